@@ -1,0 +1,160 @@
+//! The parts of Claude Code's records that are read.
+
+use std::fmt;
+
+use serde::de::{self, IgnoredAny, MapAccess, SeqAccess};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::model::json::lenient;
+use crate::model::{RawJson, Timestamp, Usage};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Record<'a> {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub subtype: Option<String>,
+    pub uuid: Option<String>,
+    pub session_id: Option<String>,
+    pub agent_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub timestamp: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    pub cwd: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub git_branch: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub version: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub is_meta: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub is_sidechain: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub is_compact_summary: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub is_api_error_message: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub origin: Option<Origin>,
+    pub message: Option<Message>,
+    /// These differ in shape between record types, and are read once the type is known.
+    #[serde(borrow)]
+    pub content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub attachment: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub snapshot: Option<&'a RawValue>,
+    pub custom_title: Option<String>,
+    pub ai_title: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Origin {
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Snapshot {
+    pub timestamp: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attachment {
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub prompt: Content,
+    pub command_mode: Option<String>,
+    pub origin: Option<Origin>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    pub content: Content,
+    #[serde(deserialize_with = "lenient")]
+    pub usage: Option<ReportedUsage>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub struct ReportedUsage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+}
+
+impl From<ReportedUsage> for Usage {
+    fn from(reported: ReportedUsage) -> Self {
+        Self {
+            input: reported.input_tokens.unwrap_or(0),
+            output: reported.output_tokens.unwrap_or(0),
+            cache_read: reported.cache_read_input_tokens.unwrap_or(0),
+            cache_creation: reported.cache_creation_input_tokens.unwrap_or(0),
+            reasoning: 0,
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub text: Option<String>,
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub input: Option<RawJson>,
+    pub tool_use_id: Option<String>,
+    pub content: Content,
+    #[serde(deserialize_with = "lenient")]
+    pub is_error: bool,
+}
+
+/// Written as a string or as a list of blocks. An object holds no text.
+#[derive(Default)]
+pub struct Content(pub Vec<Block>);
+
+impl Content {
+    pub fn into_text(self) -> String {
+        let texts = self.0.into_iter().filter_map(|block| block.text);
+        texts.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
+    }
+}
+
+// By hand, because an untagged enum would buffer and copy every tool output.
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrBlocks;
+
+        impl<'de> de::Visitor<'de> for TextOrBlocks {
+            type Value = Content;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("text or a list of blocks")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Content, E> {
+                let text = Some(text.to_owned());
+                Ok(Content(vec![Block { kind: "text".to_owned(), text, ..Block::default() }]))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Content, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Content, A::Error> {
+                IgnoredAny.visit_map(object).map(|_| Content::default())
+            }
+
+            fn visit_unit<E>(self) -> Result<Content, E> {
+                Ok(Content::default())
+            }
+        }
+
+        deserializer.deserialize_any(TextOrBlocks)
+    }
+}

@@ -1,0 +1,17 @@
+//! Longhouse keeps coding-agent sessions, searches them, and briefs the next session on the last
+//! ones. `docs/architecture.md` is the tour; [`processing`] can be used on its own.
+
+pub mod connectors;
+pub mod model;
+pub mod processing;
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,229 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use super::json::null_as_default;
+use super::{Notice, RawJson, Timestamp, is_default};
+
+/// Who an event is from. `user` is only what a person typed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    User = 0,
+    Assistant = 1,
+    Tool = 2,
+    #[default]
+    System = 3,
+}
+
+impl Role {
+    pub const ALL: [Role; 4] = [Role::User, Role::Assistant, Role::Tool, Role::System];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Role::User => "user",
+            Role::Assistant => "assistant",
+            Role::Tool => "tool",
+            Role::System => "system",
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a role is user, assistant, tool or system")]
+pub struct UnknownRole;
+
+impl FromStr for Role {
+    type Err = UnknownRole;
+
+    fn from_str(name: &str) -> Result<Self, UnknownRole> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "user" | "human" => Ok(Role::User),
+            "assistant" | "model" => Ok(Role::Assistant),
+            "tool" | "function" => Ok(Role::Tool),
+            "system" => Ok(Role::System),
+            _ => Err(UnknownRole),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Role {
+    /// Clients drop an upload that is refused, so an unknown role is kept as `system`.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(String::deserialize(deserializer)?.parse().unwrap_or_default())
+    }
+}
+
+/// Tokens as the model's service reported them, with the same meaning for every agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Usage {
+    /// Input that was neither read from nor written to the cache.
+    pub input: u64,
+    /// Includes `reasoning`.
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_creation: u64,
+    pub reasoning: u64,
+}
+
+impl Usage {
+    /// Combines two usages figure by figure.
+    pub fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+        Self {
+            input: combine(self.input, other.input),
+            output: combine(self.output, other.output),
+            cache_read: combine(self.cache_read, other.cache_read),
+            cache_creation: combine(self.cache_creation, other.cache_creation),
+            reasoning: combine(self.reasoning, other.reasoning),
+        }
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = self.zip(other, u64::saturating_add);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PlanItem {
+    pub text: String,
+    pub done: bool,
+}
+
+/// What a tool did, in terms that are the same for every agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// A file was written; a relative path is from the session's `cwd`.
+    Edit(String),
+    /// A shell command ran.
+    Command(String),
+    /// The whole plan as it now stands.
+    Plan(Vec<PlanItem>),
+}
+
+/// One message, tool call or tool result. Only `role` is required.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    /// `user`, `assistant`, `tool` or `system`; anything else is kept as `system`.
+    #[schema(value_type = String)]
+    pub role: Role,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_text: Option<String>,
+    /// On an `assistant` event, this makes it a tool call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_input_json: Option<RawJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_output_text: Option<String>,
+    /// Pairs a result with its call. Without it they pair in order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_call_id: Option<String>,
+    /// The tool failed, or its command exited with an error.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    pub is_error: bool,
+    /// On a call: what it does if its result is no error. On a result: what was done, in place of
+    /// what the call said. Left empty, they are read from tools with well-known names.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<Notice>,
+    /// Shared by the events of one model response.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Of the whole response; when several of its events carry one, the largest counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The event's identity in its session. A known key with new content replaces the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Sorts events that have a `key`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line_number: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_path: Option<String>,
+    /// Where the event's line starts in its file. Sorts and identifies events that have no `key`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_offset: Option<i64>,
+    /// The line at `source_offset`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_json: Option<String>,
+}
+
+impl Event {
+    pub fn message(role: Role, text: impl Into<String>) -> Self {
+        Self { role, content_text: Some(text.into()), ..Self::default() }
+    }
+
+    pub fn notice(notice: Notice, text: impl Into<String>) -> Self {
+        Self { notice: Some(notice), ..Self::message(Role::System, text) }
+    }
+
+    /// Text in the user's name: a prompt if a person typed it, else a notice.
+    pub fn from_user(text: &str) -> Self {
+        match Notice::typed_part(text) {
+            Ok(typed) => Self::message(Role::User, typed),
+            Err(notice) => Self::notice(notice, text),
+        }
+    }
+
+    pub fn call(name: impl Into<String>, input: Option<RawJson>, id: Option<String>) -> Self {
+        Self {
+            role: Role::Assistant,
+            tool_name: Some(name.into()),
+            tool_input_json: input,
+            tool_call_id: id,
+            ..Self::default()
+        }
+    }
+
+    pub fn result(output: impl Into<String>, is_error: bool, call_id: Option<String>) -> Self {
+        Self {
+            role: Role::Tool,
+            tool_output_text: Some(output.into()),
+            tool_call_id: call_id,
+            is_error,
+            ..Self::default()
+        }
+    }
+
+    /// Usage that belongs to no message.
+    pub fn spent(model: Option<String>, usage: Usage) -> Self {
+        Self { notice: Some(Notice::Usage), model, usage: Some(usage), ..Self::default() }
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.role == Role::Assistant && self.tool_name.is_some()
+    }
+
+    pub fn is_shown(&self) -> bool {
+        self.notice != Some(Notice::Usage)
+    }
+
+    /// The message's text, or nothing.
+    pub fn text(&self) -> &str {
+        self.content_text.as_deref().unwrap_or_default()
+    }
+
+    /// A result's text, wherever the client put it.
+    pub fn output(&self) -> &str {
+        self.tool_output_text.as_deref().unwrap_or_else(|| self.text())
+    }
+}

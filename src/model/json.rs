@@ -1,0 +1,112 @@
+//! JSON as agents really write it.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+/// Any JSON value, kept as it was written.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+#[schema(value_type = Value)]
+pub struct RawJson(Box<RawValue>);
+
+impl RawJson {
+    /// `None` if the text is not JSON.
+    pub fn parse(text: impl Into<String>) -> Option<Self> {
+        RawValue::from_string(text.into()).ok().map(Self)
+    }
+
+    pub fn of(value: &impl Serialize) -> Option<Self> {
+        serde_json::value::to_raw_value(value).ok().map(Self)
+    }
+
+    pub fn text(&self) -> &str {
+        self.0.get()
+    }
+
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.text()).ok()
+    }
+}
+
+impl From<&RawValue> for RawJson {
+    fn from(value: &RawValue) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl PartialEq for RawJson {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+/// Replaces each escaped surrogate that has no partner by `\ufffd`. JavaScript writes them when it
+/// cuts a string inside an emoji, and serde_json refuses the whole document.
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut mended = Cow::Borrowed(json);
+    let mut paired_low = None;
+    for at in memchr::memmem::find_iter(json.as_bytes(), b"\\u") {
+        let Some(unit @ 0xD800..=0xDFFF) = unit_at(at) else { continue };
+        let backslashes_before = json[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
+        if backslashes_before % 2 == 1 || paired_low == Some(at) {
+            continue;
+        }
+        if unit < 0xDC00 && matches!(unit_at(at + 6), Some(0xDC00..=0xDFFF)) {
+            paired_low = Some(at + 6);
+        } else {
+            mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+        }
+    }
+    mended
+}
+
+/// For `deserialize_with`: `null` reads as the default.
+pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// For `deserialize_with`: a value of another shape reads as the default, so that one changed
+/// field does not cost the whole record. Works only when reading from text.
+pub fn lenient<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let raw = <&RawValue>::deserialize(deserializer)?;
+    Ok(serde_json::from_str(raw.get()).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn any_utf16_reads_as_its_lossy_form(
+            units in prop::collection::vec(prop_oneof![0xD7FE..0xE002u16, Just(92), Just(117)], 0..12)
+        ) {
+            let escaped: String = units
+                .iter()
+                .map(|&unit| match unit {
+                    92 => "\\\\".to_owned(),
+                    117 => "ud800".to_owned(),
+                    _ => format!("\\u{unit:04X}"),
+                })
+                .collect();
+            let read: String = serde_json::from_str(&mend_surrogates(&format!("\"{escaped}\""))).unwrap();
+            prop_assert_eq!(read, String::from_utf16_lossy(&units).replace('u', "ud800"));
+        }
+    }
+}

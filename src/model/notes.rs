@@ -1,0 +1,5 @@
+//! The markers around stored text that is handed to an agent.
+
+/// Opens the first line of a block of notes; the line ends with `]`.
+pub const NOTES_BEGIN: &str = "[BEGIN SESSION NOTES";
+pub const NOTES_END: &str = "[END SESSION NOTES]";

@@ -1,0 +1,110 @@
+//! Paths from logs. They may come from another operating system, so they are text, not `Path`s.
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+fn is_windows(path: &str) -> bool {
+    has_drive(path) || path.starts_with("\\\\")
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || is_windows(path)
+}
+
+/// One spelling for each place: no `.`, `..` or trailing separator, and on Windows backslashes and
+/// a capital drive letter.
+pub fn normalise(path: &str) -> String {
+    let path = path.strip_prefix(r"\\?\").filter(|rest| has_drive(rest)).unwrap_or(path);
+    let windows = is_windows(path);
+    let (mut normal, rest) = match path {
+        _ if has_drive(path) => (path[..2].to_ascii_uppercase() + "\\", &path[3..]),
+        _ if windows => (r"\\".to_owned(), &path[2..]),
+        _ if path.starts_with('/') => ("/".to_owned(), &path[1..]),
+        _ => (String::new(), path),
+    };
+    let mut parts = Vec::new();
+    for part in rest.split(|letter| letter == '/' || (windows && letter == '\\')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    normal.push_str(&parts.join(if windows { "\\" } else { "/" }));
+    normal
+}
+
+/// `path` as seen from the folder `base`.
+pub fn resolve(base: Option<&str>, path: &str) -> String {
+    match base {
+        Some(base) if !is_absolute(path) => normalise(&format!("{base}/{path}")),
+        _ => normalise(path),
+    }
+}
+
+pub fn last_part(path: &str) -> Option<&str> {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty())
+}
+
+/// The path and each folder above it, innermost first.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| path.rfind(['/', '\\']).map(|end| &path[..end]))
+        .filter(|path| !path.is_empty())
+}
+
+/// What follows `folder` in `path`: empty for the folder itself, `None` for a path outside it.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let folder = folder.trim_end_matches(['/', '\\']);
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    let ignores_case = is_windows(path) || path.starts_with("/mnt/");
+    let same = start == folder || (ignores_case && start.eq_ignore_ascii_case(folder));
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(['/', '\\']) }.filter(|_| same)
+}
+
+/// A git remote as `host/owner/name`, whichever protocol it was written with, and without
+/// credentials.
+pub fn normalise_remote(remote: &str) -> Option<String> {
+    let remote = remote.trim().trim_end_matches('/');
+    let remote = remote.strip_suffix(".git").unwrap_or(remote);
+    let (has_scheme, rest) = match remote.split_once("://") {
+        Some((_, rest)) => (true, rest),
+        None => (false, remote),
+    };
+    if is_absolute(rest) || rest.starts_with('.') {
+        return Some(normalise(rest));
+    }
+    let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
+    let rest = rest.split(['?', '#']).next()?;
+    let (host, path) = if has_scheme { rest.split_once('/') } else { rest.split_once([':', '/']) }
+        .unwrap_or((rest, ""));
+    let host = host.split(':').next()?;
+    let normal = format!("{host}/{}", path.trim_start_matches('/')).to_lowercase();
+    Some(normal.trim_end_matches('/').to_owned()).filter(|normal| !normal.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_keep_their_own_style() {
+        assert_eq!(normalise("/a//b/./c/../d/"), "/a/b/d");
+        assert_eq!(normalise(r"c:/Code\app\"), r"C:\Code\app");
+        assert_eq!(resolve(Some(r"C:\Code"), "src/a.rs"), r"C:\Code\src\a.rs");
+        assert_eq!(below("/a/b/c", "/a/b"), Some("c"));
+        assert_eq!(below("/a/bc", "/a/b"), None);
+    }
+
+    #[test]
+    fn remotes_agree_across_protocols() {
+        for remote in [
+            "git@Example.com:dev/app.git",
+            "https://dev:pa/ss@example.com/dev/app/",
+            "ssh://git@example.com:2222/dev/app.git",
+            "example.com/dev/app",
+        ] {
+            assert_eq!(normalise_remote(remote).as_deref(), Some("example.com/dev/app"));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::str::FromStr;
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use utoipa::ToSchema;
+
+/// An instant, written as RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub struct Timestamp(i64);
+
+/// Years 1 to 9999, which RFC 3339 can write.
+const MICROS_RANGE: (i64, i64) = (-62_135_596_800_000_000, 253_402_300_799_999_999);
+
+impl Timestamp {
+    pub fn now() -> Self {
+        Utc::now().into()
+    }
+
+    pub fn from_micros(micros: i64) -> Self {
+        Self(micros.clamp(MICROS_RANGE.0, MICROS_RANGE.1))
+    }
+
+    /// Agents write seconds, milliseconds or microseconds; the size tells which.
+    pub fn from_epoch(number: f64) -> Self {
+        let scale = match number.abs() {
+            ..1e11 => 1e6,
+            ..1e14 => 1e3,
+            _ => 1.0,
+        };
+        Self::from_micros((number * scale).round() as i64)
+    }
+
+    pub fn micros(self) -> i64 {
+        self.0
+    }
+
+    pub fn utc(self) -> DateTime<Utc> {
+        DateTime::from_timestamp_micros(self.0).unwrap_or_default()
+    }
+
+    /// How long before `now` this was, rounded down: `5m ago`, `yesterday`, `3w ago`.
+    pub fn age(self, now: Self) -> String {
+        let elapsed = now - self;
+        match (elapsed.num_minutes(), elapsed.num_hours(), elapsed.num_days()) {
+            (..1, _, _) => "just now".to_owned(),
+            (minutes, 0, _) => format!("{minutes}m ago"),
+            (_, hours, 0) => format!("{hours}h ago"),
+            (_, _, 1) => "yesterday".to_owned(),
+            (_, _, days @ ..7) => format!("{days}d ago"),
+            (_, _, days) => format!("{}w ago", days / 7),
+        }
+    }
+}
+
+impl<Zone: chrono::TimeZone> From<DateTime<Zone>> for Timestamp {
+    fn from(time: DateTime<Zone>) -> Self {
+        Self::from_micros(time.timestamp_micros())
+    }
+}
+
+impl Add<TimeDelta> for Timestamp {
+    type Output = Self;
+
+    fn add(self, delta: TimeDelta) -> Self {
+        Self::from_micros(self.0.saturating_add(delta.num_milliseconds().saturating_mul(1000)))
+    }
+}
+
+impl Sub<TimeDelta> for Timestamp {
+    type Output = Self;
+
+    fn sub(self, delta: TimeDelta) -> Self {
+        self + -delta
+    }
+}
+
+impl Sub for Timestamp {
+    type Output = TimeDelta;
+
+    fn sub(self, earlier: Self) -> TimeDelta {
+        TimeDelta::microseconds(self.0 - earlier.0)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected a time such as 2026-03-01T09:30:00Z")]
+pub struct InvalidTime;
+
+impl FromStr for Timestamp {
+    type Err = InvalidTime;
+
+    /// A time with no zone is UTC.
+    fn from_str(text: &str) -> Result<Self, InvalidTime> {
+        let text = text.trim();
+        let zoned = DateTime::parse_from_rfc3339(text)
+            .or_else(|_| text.parse())
+            .or_else(|_| DateTime::parse_from_rfc2822(text));
+        if let Ok(time) = zoned {
+            return Ok(time.into());
+        }
+        let text = text.replacen([' ', 't'], "T", 1).replace('/', "-");
+        text.parse::<NaiveDateTime>()
+            .or_else(|_| NaiveDateTime::parse_from_str(&text, "%FT%R"))
+            .or_else(|_| text.parse::<NaiveDate>().map(NaiveDateTime::from))
+            .map(|time| time.and_utc().into())
+            .map_err(|_| InvalidTime)
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::AutoSi, true))
+    }
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrEpoch;
+
+        impl de::Visitor<'_> for TextOrEpoch {
+            type Value = Timestamp;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a time such as 2026-03-01T09:30:00Z")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Timestamp, E> {
+                text.parse().map_err(E::custom)
+            }
+
+            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Timestamp, E> {
+                Ok(Timestamp::from_epoch(number))
+            }
+
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Timestamp, E> {
+                self.visit_f64(number as f64)
+            }
+        }
+
+        deserializer.deserialize_any(TextOrEpoch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_instant_agree() {
+        for spelling in [
+            r#""2026-03-01T09:30:00Z""#,
+            r#""2026-03-01t09:30:00.000z""#,
+            r#""2026-03-01T11:30:00+02:00""#,
+            r#""2026-03-01 11:30:00 +0200""#,
+            r#""2026-03-01 09:30:00""#,
+            r#""2026/03/01 09:30""#,
+            r#""Sun, 01 Mar 2026 09:30:00 GMT""#,
+            "1772357400",
+            "1772357400000",
+        ] {
+            let time: Timestamp = serde_json::from_str(spelling).unwrap();
+            assert_eq!(time.to_string(), "2026-03-01T09:30:00Z", "{spelling}");
+        }
+    }
+
+    #[test]
+    fn ages_round_down() {
+        let now = Timestamp::now();
+        let ages = [-5, 0, 59, 60, 1440, 2880, 10_080]
+            .map(|minutes| (now - TimeDelta::minutes(minutes)).age(now));
+        assert_eq!(
+            ages,
+            ["just now", "just now", "59m ago", "1h ago", "yesterday", "2d ago", "1w ago"]
+        );
+    }
+}

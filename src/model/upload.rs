@@ -1,0 +1,127 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::json::null_as_default;
+use super::{Event, Timestamp, is_default};
+
+/// Some or all of one session. Only `provider` is required.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Upload {
+    /// A UUID is kept; any other id becomes one.
+    pub id: Option<String>,
+    /// The agent: `claude_code`, `codex`, or any other name.
+    pub provider: String,
+    /// The agent's own id. An upload that matches on this and `provider` joins that session.
+    pub provider_session_id: Option<String>,
+    /// The session that this one is a subagent or a fork of.
+    pub parent_id: Option<String>,
+    /// The session is a subagent's.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub is_sidechain: bool,
+    /// Left out, it is worked out from `repo_root` and `cwd`.
+    pub project: Option<String>,
+    /// `project` was chosen by a rule, and outranks the repository.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub project_pinned: bool,
+    pub cwd: Option<String>,
+    /// The repository's main working tree.
+    pub repo_root: Option<String>,
+    /// The repository's remote.
+    pub git_repo: Option<String>,
+    pub git_branch: Option<String>,
+    /// The agent's version.
+    pub version: Option<String>,
+    pub device_id: Option<String>,
+    pub environment: Option<String>,
+    /// The agent's own title for the session.
+    pub title: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// When the log was begun. Set only for agents whose forks copy records, keys and all: of two
+    /// sessions that share records, the one begun later inherited them.
+    pub log_started_at: Option<Timestamp>,
+    pub source_path: Option<String>,
+    /// Sorts the files of a session that continues in another. The first file is 0.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    pub part: i64,
+    pub source: Option<SourceLines>,
+    /// Saved with the events, for the shipper to go on from.
+    pub checkpoint: Option<Checkpoint>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub events: Vec<Event>,
+}
+
+impl Upload {
+    /// The start of an upload for a session known by the agent's own id.
+    pub fn new(provider: &str, own_id: impl Into<String>) -> Self {
+        Self {
+            provider: provider.to_owned(),
+            provider_session_id: Some(own_id.into()),
+            ..Self::default()
+        }
+    }
+}
+
+/// Consecutive lines of a log, with their line endings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SourceLines {
+    /// Counted from 1.
+    pub first_line: u32,
+    pub text: String,
+}
+
+/// How far a log has been shipped. It lives in the archive that it describes, so a new or restored
+/// archive is sent exactly what it lacks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Checkpoint {
+    /// Stands for the device and the log's path.
+    pub log: i64,
+    /// Stands for the log's size and time of change; 0 while there is more to send.
+    pub stamp: i64,
+    /// What the connector needs to go on from here, as JSON.
+    pub state: Option<String>,
+}
+
+/// Asks which logs have changed since they were shipped.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckpointQuery {
+    /// Each log as it is now, without a `state`.
+    pub logs: Vec<Checkpoint>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckpointReply {
+    /// The logs that have changed, each as it was last shipped.
+    pub changed: Vec<Checkpoint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Receipt {
+    pub session_id: Uuid,
+    pub events_inserted: u64,
+    pub events_skipped: u64,
+    pub session_created: bool,
+}
+
+/// The name that a provider is stored under.
+pub fn canonical_provider(name: &str) -> String {
+    match name.trim().to_lowercase().as_str() {
+        "claude" | "claude-code" | "claude_code" => "claude_code".to_owned(),
+        "pi" | "pi-agent" => "pi_agent".to_owned(),
+        other => other.to_owned(),
+    }
+}
+
+/// The id of the session that an agent knows as `own_id`. `parent` is a subagent's.
+pub fn session_id(provider: &str, parent: Option<&str>, own_id: &str) -> Uuid {
+    Uuid::try_parse(own_id).unwrap_or_else(|_| {
+        let name = format!("longhouse:{provider}/{}/{own_id}", parent.unwrap_or_default());
+        Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes())
+    })
+}
+
+/// The last eight digits, because Codex ids begin with the time.
+pub fn short_id(id: Uuid) -> String {
+    format!("{:08x}", id.as_u128() as u32)
+}
