@@ -112,6 +112,14 @@ pub enum Effect {
     Plan(Vec<PlanItem>),
 }
 
+/// `["bash", "-lc", script]` is just its script.
+pub fn command_line(words: &[String]) -> String {
+    match words {
+        [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => script.clone(),
+        _ => words.join(" "),
+    }
+}
+
 /// One message, tool call or tool result. Only `role` is required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Event {

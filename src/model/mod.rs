@@ -8,6 +8,7 @@ pub mod paths;
 mod summary;
 mod time;
 mod upload;
+mod words;
 
 pub use event::*;
 pub use json::RawJson;
@@ -16,6 +17,7 @@ pub use notice::*;
 pub use summary::*;
 pub use time::*;
 pub use upload::*;
+pub use words::*;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

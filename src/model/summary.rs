@@ -23,3 +23,10 @@ pub struct Decision {
     pub decision: String,
     pub reason: Option<String>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Commit {
+    /// Unknown when git did not print it.
+    pub hash: Option<String>,
+    pub subject: String,
+}

@@ -1,1 +1,22 @@
 //! Turns events into clean text, transcripts, summaries and facts. No database and no files.
+
+mod content;
+mod estimate;
+pub mod facts;
+mod redact;
+mod summarize;
+mod tokens;
+mod transcript;
+
+pub use content::{is_tool_result, strip_briefing, strip_noise};
+pub use estimate::token_ceiling;
+pub use redact::{redact_event, redact_json, redact_secrets};
+pub use summarize::{
+    ModelClient, ModelSettings, Summarised, SummaryError, batch_summarize, quick_summary,
+    structured_summary,
+};
+pub use tokens::{Encoding, Strategy, Truncated, UnknownEncoding, count_tokens, truncate};
+pub use transcript::{
+    SessionMessage, SessionTranscript, TranscriptMetadata, TranscriptOptions, Turn,
+    build_transcript, detect_turns,
+};

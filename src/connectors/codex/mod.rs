@@ -16,7 +16,7 @@ use self::records::{Header, HeaderRecord, Payload, Record, Subagent, text};
 use self::tools::OpenCalls;
 use super::lines::{self, LineParser, Occurrences};
 use super::{Connector, Environment, Pieces, file_name};
-use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage};
+use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, command_line, paths};
 
 const PROVIDER: &str = "codex";
 
@@ -116,11 +116,7 @@ impl Parser {
                 .or(header.forked_from_id),
             cwd: header.cwd,
             git_branch: header.git.branch,
-            git_repo: header
-                .git
-                .repository_url
-                .as_deref()
-                .and_then(crate::model::paths::normalise_remote),
+            git_repo: header.git.repository_url.as_deref().and_then(paths::normalise_remote),
             version: header.cli_version,
             part: at.filter(|_| continues).map_or(0, Timestamp::micros),
             ..Upload::new(PROVIDER, header.id.unwrap_or_default())
@@ -146,7 +142,7 @@ impl Parser {
             }
             "exec_command_end" | "CommandExecution" => Some(match payload.source.as_deref() {
                 Some("user_shell") => {
-                    let command = tools::command_line(&payload.command);
+                    let command = command_line(&payload.command);
                     let output = payload.aggregated_output.unwrap_or_default();
                     Event::notice(Notice::Command, format!("!{command}\n{output}"))
                 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{Payload, text, texts};
 use crate::model::json::mend_surrogates;
-use crate::model::{Effect, Event, PlanItem, RawJson};
+use crate::model::{Effect, Event, PlanItem, RawJson, command_line};
 
 const SCRIPT_TOOL: &str = "exec";
 const MAX_OPEN_CALLS: usize = 64;
@@ -95,14 +95,6 @@ impl OpenCalls {
     /// Calls that an ended turn left open will never be answered.
     pub fn abandon(&mut self) {
         self.0.clear();
-    }
-}
-
-/// `["bash", "-lc", script]` is just its script.
-pub fn command_line(words: &[String]) -> String {
-    match words {
-        [_, flag, script] if flag.ends_with('c') || flag == "-Command" => script.clone(),
-        _ => words.join(" "),
     }
 }
 

@@ -1,0 +1,110 @@
+use serde_json::json;
+
+use super::*;
+use crate::model::{Notice, RawJson, Role, Usage};
+
+fn facts(events: impl IntoIterator<Item = Event>) -> Facts {
+    let mut facts = Facts::default();
+    for event in events {
+        facts.add(&event, Some("/code/app"), &mut Activity::new());
+        // As between two uploads.
+        facts = serde_json::from_str(&serde_json::to_string(&facts).unwrap()).unwrap();
+    }
+    facts
+}
+
+fn user(text: &str) -> Event {
+    Event::message(Role::User, text)
+}
+
+fn reply(text: &str) -> Event {
+    Event::message(Role::Assistant, text)
+}
+
+fn tool(name: &str, input: serde_json::Value, output: &str, failed: bool) -> [Event; 2] {
+    [Event::call(name, RawJson::of(&input), None), Event::result(output, failed, None)]
+}
+
+fn edit(path: &str, failed: bool) -> [Event; 2] {
+    tool("Edit", json!({ "file_path": path }), "", failed)
+}
+
+fn shell(command: &str, output: &str, failed: bool) -> [Event; 2] {
+    tool("Bash", json!({ "command": command }), output, failed)
+}
+
+#[test]
+fn a_response_counts_once_with_its_largest_usage() {
+    let line = |output| Event {
+        response_id: Some("a".into()),
+        model: Some("m".into()),
+        usage: Some(Usage { input: 10, output, ..Usage::default() }),
+        ..reply("one two three four five")
+    };
+    let tally = facts([line(1), line(40)]).tally;
+    assert_eq!((tally.assistant_turns, tally.tokens_estimate()), (1, 13));
+    assert_eq!(tally.usage["m"], Usage { input: 10, output: 40, ..Usage::default() });
+}
+
+#[test]
+fn only_what_worked_is_an_edit_or_a_commit() {
+    let work = facts(
+        [
+            edit("a.rs", false),
+            shell("git commit -qm 'Add a' && git log --oneline -1", "abc1234 Add a", false),
+            edit("b.rs", false),
+            edit("c.rs", true),
+            shell("git commit -m 'Add b' | tail -1", "nothing to commit", false),
+        ]
+        .concat(),
+    )
+    .work;
+    let files: Vec<_> =
+        work.files.iter().map(|(path, file)| (&**path, file.is_uncommitted)).collect();
+    assert_eq!(files, [("/code/app/a.rs", false), ("/code/app/b.rs", true)]);
+    assert_eq!(
+        work.commits,
+        [crate::model::Commit { hash: Some("abc1234".into()), subject: "Add a".into() }]
+    );
+}
+
+#[test]
+fn a_piped_test_run_is_judged_by_its_output() {
+    let failed =
+        |output| facts(shell("pytest | tail -1", output, false)).work.last_test.unwrap().failed;
+    assert!(failed("2 failed, 3 passed"));
+    assert!(!failed("5 passed; 0 failed"));
+}
+
+#[test]
+fn filler_never_replaces_the_request_or_the_outcome() {
+    let facts = facts([
+        user("Round the invoice total once."),
+        reply("Totals are now rounded once.\n\nNext steps:\n- Backfill old invoices"),
+        user("ship it"),
+        reply("Committed."),
+    ]);
+    let [exchange] = &facts.conversation.exchanges[..] else { panic!("{facts:?}") };
+    assert!(exchange.reply.starts_with("Totals are now rounded once."));
+    assert_eq!(facts.title().unwrap(), "Round the invoice total once");
+    assert_eq!(facts.conversation.next_steps, ["Backfill old invoices"]);
+    assert_eq!(facts.conversation.open_request(), None);
+}
+
+#[test]
+fn trivial_is_never_a_matter_of_length() {
+    let command = Event::notice(Notice::Command, "<command-name>/cost</command-name>");
+    assert!(facts([command]).is_trivial());
+    assert!(facts([reply("Hello")]).is_trivial());
+    assert!(!facts([user("hi"), reply("hi")]).is_trivial());
+    assert!(!facts([user("List the callers")]).is_trivial());
+}
+
+#[test]
+fn only_explicit_statements_are_decisions() {
+    let said =
+        "Should we use Redis? Maybe we could. We decided to use SQLite because it needs no server.";
+    let [stated] = &facts([user(said)]).conversation.decisions[..] else { panic!() };
+    assert_eq!(stated.decision.decision, "We decided to use SQLite");
+    assert_eq!(stated.decision.reason.as_deref(), Some("it needs no server"));
+}
