@@ -199,7 +199,7 @@ pub fn blocks(markdown: &str) -> Vec<Block> {
             Markdown::End(TagEnd::Paragraph | TagEnd::HtmlBlock) => flush(&mut text, &open),
             // Far more often `__init__` than bold.
             Markdown::Start(Tag::Strong) | Markdown::End(TagEnd::Strong)
-                if markdown[range].starts_with('_') =>
+                if markdown[range.clone()].starts_with('_') =>
             {
                 text.push_str("__");
             }

@@ -1,8 +1,79 @@
+//! Replaces secrets by placeholders. It cannot be undone, so what may be code is left alone.
+//!
+//! Every finder reports spans of the original text, also from inside escaped JSON strings, so
+//! nothing is encoded again and the bytes around a secret never change.
+
+mod assignment;
+mod clue;
+mod json;
+mod name;
+mod pattern;
+mod pem;
+mod rules;
+mod span;
+#[cfg(test)]
+mod tests;
+mod text;
+mod url;
+mod value;
+
 use std::borrow::Cow;
+
+use crate::model::{Effect, Event, RawJson};
+use span::LineBreaks;
+
+/// A placeholder can give its neighbour the word boundary that it lacked.
+const MOST_PASSES: usize = 4;
+
+/// Redacts prose, code or tool output. JSON in it is read as JSON.
 pub fn redact_secrets(text: &str) -> Cow<'_, str> {
-    text.into()
+    redact(text, LineBreaks::Drop)
 }
+
+/// Redacts one JSON value or many lines of JSON, whole or damaged. Valid JSON stays valid, and the
+/// number of lines stays the same.
 pub fn redact_json(text: &str) -> Cow<'_, str> {
-    text.into()
+    redact(text, LineBreaks::Keep)
 }
-pub fn redact_event(_event: &mut crate::model::Event) {}
+
+/// Redacts all that an event says. Its ids and source path identify it, and stay.
+pub fn redact_event(event: &mut Event) {
+    let Event { content_text, tool_output_text, tool_name, model, .. } = event;
+    for text in [content_text, tool_output_text, tool_name, model].into_iter().flatten() {
+        rewrite(text, redact_secrets);
+    }
+    for effect in &mut event.effects {
+        match effect {
+            Effect::Edit(text) | Effect::Command(text) => rewrite(text, redact_secrets),
+            Effect::Plan(items) => {
+                items.iter_mut().for_each(|item| rewrite(&mut item.text, redact_secrets));
+            }
+        }
+    }
+    if let Some(input) = &event.tool_input_json
+        && let Cow::Owned(redacted) = redact_json(input.text())
+    {
+        event.tool_input_json = RawJson::parse(redacted);
+    }
+    if let Some(line) = &mut event.raw_json {
+        rewrite(line, redact_json);
+    }
+}
+
+fn rewrite(text: &mut String, redact: fn(&str) -> Cow<str>) {
+    if let Cow::Owned(redacted) = redact(text) {
+        *text = redacted;
+    }
+}
+
+fn redact(text: &str, line_breaks: LineBreaks) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MOST_PASSES {
+        let spans = text::find(&text, 0);
+        if spans.is_empty() {
+            break;
+        }
+        text = span::replace(&text, &spans, line_breaks).into();
+    }
+    text
+}

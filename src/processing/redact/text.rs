@@ -1,0 +1,69 @@
+//! Follows each clue in a text, and hands the lines that are JSON to the JSON reader.
+
+use memchr::{memchr2, memrchr2};
+use serde::de::IgnoredAny;
+
+use super::clue::{self, Clue, Kind};
+use super::span::{self, Span};
+use super::{assignment, json, pattern, pem, url};
+
+/// Joins the strings of a JSON array, which are a command's words or a file's lines. Finders take
+/// it for a space between words, and for the end of a line.
+pub const ITEM_BREAK: u8 = 0x0c;
+
+/// JSON inside more strings than this is read as plain text.
+const DEEPEST_JSON: usize = 6;
+
+/// Merged spans. `depth` is the number of JSON strings that the text was inside.
+pub fn find(text: &str, depth: usize) -> Vec<Span> {
+    let clues = clue::find(text);
+    if clues.is_empty() {
+        return Vec::new();
+    }
+    let reads_json = depth < DEEPEST_JSON;
+    if reads_json
+        && is_json_document(text)
+        && let Some(spans) = json::find(text, 0..text.len(), &clues, depth)
+    {
+        return span::merge(spans);
+    }
+
+    let bytes = text.as_bytes();
+    let mut spans = Vec::new();
+    let mut rest = clues.as_slice();
+    while let Some(first) = rest.first() {
+        let start = memrchr2(b'\n', ITEM_BREAK, &bytes[..first.start]).map_or(0, |at| at + 1);
+        let end = memchr2(b'\n', ITEM_BREAK, &bytes[first.end..])
+            .map_or(bytes.len(), |at| first.end + at);
+        let on_line;
+        (on_line, rest) = rest.split_at(rest.partition_point(|clue| clue.start < end));
+        let may_be_json = reads_json && text[start..end].trim_start().starts_with(['{', '[']);
+        match may_be_json.then(|| json::find(text, start..end, on_line, depth)).flatten() {
+            Some(found) => spans.extend(found),
+            None => follow(text, on_line, &mut spans),
+        }
+    }
+    span::merge(spans)
+}
+
+/// A lone string or a value over several lines, neither of which shows line by line.
+fn is_json_document(text: &str) -> bool {
+    let text = text.trim();
+    (text.starts_with('"') || (text.starts_with(['{', '[']) && text.contains('\n')))
+        && serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+fn follow(text: &str, clues: &[Clue], spans: &mut Vec<Span>) {
+    // Neither reads a stretch twice, which keeps the time linear.
+    let mut values = assignment::Reader::default();
+    let mut patterns = pattern::Matcher::default();
+    for clue in clues {
+        spans.extend(match clue.kind {
+            Kind::Rule(index) => patterns.find(text, clue.start, index),
+            Kind::Name => values.find(text, clue.end),
+            Kind::Url => url::find(text, clue.end),
+            Kind::PrivateKey => pem::find(text, clue.start),
+            Kind::Escape => None,
+        });
+    }
+}

@@ -1,0 +1,29 @@
+//! The password, or the token given as a user name, in `scheme://user:password@host`.
+
+use super::span::{REDACTED, Span};
+use super::value;
+
+const SHORTEST_USER_TOKEN: usize = 20;
+
+/// The length of what stands between `://`, which ends at `start`, and the host's `@`.
+pub fn user_info(bytes: &[u8], start: usize) -> Option<usize> {
+    let rest = &bytes[start..];
+    let is_part = |byte: &&u8| **byte > b' ' && !b"/\"'`<>".contains(byte);
+    rest[..rest.iter().take_while(is_part).count()].iter().rposition(|&byte| byte == b'@')
+}
+
+pub fn find(text: &str, start: usize) -> Option<Span> {
+    let end = start + user_info(text.as_bytes(), start)?;
+    let info = &text[start..end];
+    let (user, password) = info.split_once(':').unwrap_or((info, ""));
+    // In `host:80?to=a@b` it is a port and a query.
+    let after_port = password.trim_start_matches(|it: char| it.is_ascii_digit());
+    let has_port = after_port.len() < password.len() && after_port.starts_with(['?', '#', ',']);
+    if has_port || user.contains(['?', '#', '[']) || info.contains('\\') {
+        None
+    } else if user.len() >= SHORTEST_USER_TOKEN && password.is_empty() && value::is_random(user) {
+        Some(Span::new(start..start + user.len(), REDACTED))
+    } else {
+        value::is_password(password).then(|| Span::new(end - password.len()..end, REDACTED))
+    }
+}
