@@ -1,6 +1,8 @@
-//! Turns events into clean text, transcripts, summaries and facts. No database and no files.
+//! Turns events into clean text, transcripts, summaries, vectors and facts. No database and no files.
 
 mod content;
+mod embeddings;
+mod endpoint;
 mod estimate;
 pub mod facts;
 mod redact;
@@ -9,6 +11,11 @@ mod tokens;
 mod transcript;
 
 pub use content::{is_tool_result, strip_briefing, strip_noise};
+pub use embeddings::{
+    ChunkKind, EmbeddingChunk, EmbeddingClient, EmbeddingSettings, build_embedding_chunks,
+    reduce_embeddings,
+};
+pub use endpoint::ModelError;
 pub use estimate::token_ceiling;
 pub use redact::{redact_event, redact_json, redact_secrets};
 pub use summarize::{

@@ -4,21 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
-use async_openai::config::Config;
-use async_openai::error::OpenAIError;
-use async_openai::middleware::HttpRequestFactory;
-use http::{HeaderMap, HeaderValue};
-use secrecy::{ExposeSecret, SecretString};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
-use super::error::{Cause, SummaryError};
-
-const LARGEST_RESPONSE: usize = 4 << 20;
-/// Local servers are given stand-ins such as `ollama` or `none`, which are ordinary words.
-const SHORTEST_REAL_KEY: usize = 12;
+use super::SummaryError;
+use crate::processing::endpoint::{self, Api, Cause, Reply};
 
 /// Not `Debug`, since it holds the key.
 #[derive(Clone)]
@@ -35,7 +25,7 @@ pub struct ModelSettings {
 
 #[derive(Clone)]
 pub struct ModelClient {
-    api: async_openai::Client<Endpoint>,
+    api: Api,
     model: String,
     output_tokens: u32,
     /// Whether the server takes `max_completion_tokens` rather than `max_tokens`.
@@ -44,40 +34,10 @@ pub struct ModelClient {
 
 impl ModelClient {
     pub fn new(settings: ModelSettings) -> anyhow::Result<Self> {
-        ensure!(!settings.model.trim().is_empty(), "the model's name is empty");
-        let base = Url::parse(&settings.base_url)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .context("the model's base URL must begin with http:// or https://")?;
-        let mut builder = reqwest::Client::builder()
-            .timeout(settings.timeout)
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never());
-        if base.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        if matches!(base.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
-        let http = builder.build().context("could not set up the model's HTTP client")?;
-
-        let is_openai = base.host_str() == Some("api.openai.com");
-        let endpoint = Endpoint::new(base, settings.api_key.as_deref().unwrap_or_default().trim())?;
-        let api = async_openai::Client::build(http.clone(), endpoint).with_http_service(
-            tower::service_fn(move |request: HttpRequestFactory| {
-                let http = http.clone();
-                async move {
-                    let response = send(http, request.build().await?).await;
-                    response.map_err(|error| OpenAIError::Boxed(Box::new(error)))
-                }
-            }),
-        );
-        Ok(Self {
-            api,
-            model: settings.model,
-            output_tokens: settings.output_tokens,
-            uses_new_limit_name: Arc::new(is_openai.into()),
-        })
+        let ModelSettings { model, base_url, api_key, timeout, output_tokens } = settings;
+        let api = endpoint::connect::<Completion>(&model, &base_url, api_key.as_deref(), timeout)?;
+        let is_openai = api.config().is_openai();
+        Ok(Self { api, model, output_tokens, uses_new_limit_name: Arc::new(is_openai.into()) })
     }
 
     pub fn model(&self) -> &str {
@@ -102,14 +62,8 @@ impl ModelClient {
         }
     }
 
-    /// Our own key need not look like any that redaction knows.
     pub(super) fn without_key(&self, text: &str) -> String {
-        let key = self.api.config().key.expose_secret();
-        if key.len() < SHORTEST_REAL_KEY {
-            text.to_owned()
-        } else {
-            text.replace(key, "[REDACTED]")
-        }
+        self.api.config().without_key(text)
     }
 
     async fn call(
@@ -127,81 +81,7 @@ impl ModelClient {
             max_tokens: (!new_name).then_some(self.output_tokens),
             max_completion_tokens: new_name.then_some(self.output_tokens),
         };
-        self.api.chat().create_byot(request).await.map_err(|error| match error {
-            OpenAIError::Boxed(error) => {
-                error.downcast().map_or(Cause::Server.into(), |ours| *ours)
-            }
-            OpenAIError::Reqwest(error) => error.into(),
-            _ => Cause::Malformed.into(),
-        })
-    }
-}
-
-/// Lets only a readable completion through to async-openai, which would log any other body whole
-/// and lose its status and headers.
-async fn send(
-    http: reqwest::Client,
-    request: reqwest::Request,
-) -> Result<reqwest::Response, SummaryError> {
-    let mut response = http.execute(request).await?;
-    let mut body = Vec::new();
-    while body.len() < LARGEST_RESPONSE
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    let succeeded = response.status().is_success();
-    match serde_json::from_slice::<Completion>(&body) {
-        Ok(Completion { error: None, choices: Some(_), .. }) if succeeded => {
-            Ok(http::Response::new(body).into())
-        }
-        Err(_) if succeeded => Err(Cause::Malformed.into()),
-        _ => Err(SummaryError::from_response(response.status(), response.headers(), &body)),
-    }
-}
-
-/// In place of async-openai's own settings, which read `OPENAI_*` variables.
-#[derive(Clone)]
-struct Endpoint {
-    base: Url,
-    key: SecretString,
-    headers: HeaderMap,
-}
-
-impl Endpoint {
-    fn new(base: Url, key: &str) -> anyhow::Result<Self> {
-        let mut headers = HeaderMap::new();
-        if !key.is_empty() {
-            let mut value = HeaderValue::try_from(format!("Bearer {key}"))
-                .context("the model's API key has a character that a header cannot hold")?;
-            value.set_sensitive(true);
-            headers.insert(http::header::AUTHORIZATION, value);
-        }
-        Ok(Self { base, key: key.into(), headers })
-    }
-}
-
-impl Config for Endpoint {
-    fn headers(&self) -> HeaderMap {
-        self.headers.clone()
-    }
-
-    fn url(&self, path: &str) -> String {
-        let mut url = self.base.clone();
-        url.set_path(&[self.base.path().trim_end_matches('/'), path].concat());
-        url.into()
-    }
-
-    fn query(&self) -> Vec<(&str, &str)> {
-        Vec::new()
-    }
-
-    fn api_base(&self) -> &str {
-        self.base.as_str()
-    }
-
-    fn api_key(&self) -> &SecretString {
-        &self.key
+        self.api.chat().create_byot(request).await.map_err(endpoint::failure)
     }
 }
 
@@ -227,6 +107,14 @@ pub(super) struct Completion {
     pub choices: Option<Vec<Choice>>,
     pub usage: Option<ReportedUsage>,
     error: Option<IgnoredAny>,
+}
+
+impl Reply for Completion {
+    const MOST_BYTES: usize = 4 << 20;
+
+    fn is_answer(&self) -> bool {
+        self.error.is_none() && self.choices.is_some()
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -1,7 +1,6 @@
 //! Summaries from any server that speaks OpenAI's chat API.
 
 mod client;
-mod error;
 mod prompt;
 mod reply;
 #[cfg(test)]
@@ -10,13 +9,14 @@ mod tests;
 use futures::{StreamExt, stream};
 
 pub use client::{ModelClient, ModelSettings};
-pub use error::SummaryError;
 
-use super::{SessionTranscript, token_ceiling};
+use super::{ModelError, SessionTranscript, token_ceiling};
 use crate::model::Summary;
 
 /// Tokenizers differ, but not by this factor.
 const SUSPECT_PROMPT_SHRINKAGE: u64 = 2;
+
+pub type SummaryError = ModelError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summarised {

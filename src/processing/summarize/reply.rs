@@ -6,9 +6,9 @@ use regex::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::error::Cause;
 use crate::model::json::mend_surrogates;
 use crate::model::{Decision, Summary};
+use crate::processing::endpoint::Cause;
 use crate::processing::{redact_secrets, strip_briefing};
 
 const TITLE_WORDS: usize = 8;

@@ -108,5 +108,5 @@ async fn a_mute_server_times_out() {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let client = client_of(&listener, Duration::from_millis(50));
     let error = quick_summary(&transcript("a"), &client).await.unwrap_err();
-    assert_eq!(error.cause, error::Cause::Timeout);
+    assert_eq!(error.cause, crate::processing::endpoint::Cause::Timeout);
 }

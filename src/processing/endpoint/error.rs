@@ -1,4 +1,4 @@
-//! Why a summary could not be made.
+//! Why a call to a model failed.
 //!
 //! Servers quote keys and prompts in their errors, so a cause is always in our own words.
 
@@ -11,7 +11,7 @@ use http::{HeaderMap, StatusCode};
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum Cause {
+pub(in crate::processing) enum Cause {
     #[error("the model's server could not be reached; check the base URL")]
     Unreachable,
     #[error("the connection to the model's server broke")]
@@ -28,13 +28,13 @@ pub(super) enum Cause {
     Redirect,
     #[error("the model's rate limit was reached")]
     RateLimit,
-    #[error("the transcript is too long for the model; lower the input budget")]
+    #[error("the input is too long for the model; lower the input budget")]
     TooLong,
     #[error("the model's server refused the output token limit")]
     OutputLimit,
     #[error("the model's server reported an error")]
     Server,
-    #[error("the reply is not a chat completion; check the base URL")]
+    #[error("the reply is not in the form of OpenAI's API; check the base URL")]
     Malformed,
     #[error("the model's reply is empty")]
     Empty,
@@ -46,17 +46,19 @@ pub(super) enum Cause {
     ErrorText,
     #[error("the model's reply holds no summary")]
     NoSummary,
+    #[error("the model's reply does not hold one vector of the same length for each text")]
+    WrongVectors,
 }
 
 #[derive(Clone, Debug)]
-pub struct SummaryError {
-    pub(super) cause: Cause,
+pub struct ModelError {
+    pub(in crate::processing) cause: Cause,
     status: Option<StatusCode>,
     retry_after: Option<Duration>,
     tokens_spent: u64,
 }
 
-impl SummaryError {
+impl ModelError {
     /// What a reply cost although it was of no use.
     pub fn tokens_spent(&self) -> u64 {
         self.tokens_spent
@@ -72,7 +74,7 @@ impl SummaryError {
         matches!(self.cause, Cause::BadKey | Cause::NoQuota | Cause::UnknownModel | Cause::Redirect)
     }
 
-    pub(super) fn after_spending(self, tokens_spent: u64) -> Self {
+    pub(in crate::processing) fn after_spending(self, tokens_spent: u64) -> Self {
         Self { tokens_spent, ..self }
     }
 
@@ -121,13 +123,13 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     Some(wait.min(LONGEST_RETRY_AFTER))
 }
 
-impl From<Cause> for SummaryError {
+impl From<Cause> for ModelError {
     fn from(cause: Cause) -> Self {
         Self { cause, status: None, retry_after: None, tokens_spent: 0 }
     }
 }
 
-impl From<reqwest::Error> for SummaryError {
+impl From<reqwest::Error> for ModelError {
     fn from(error: reqwest::Error) -> Self {
         match error {
             _ if error.is_timeout() => Cause::Timeout.into(),
@@ -137,7 +139,7 @@ impl From<reqwest::Error> for SummaryError {
     }
 }
 
-impl fmt::Display for SummaryError {
+impl fmt::Display for ModelError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.status {
             Some(status) => write!(formatter, "HTTP {}: {}", status.as_u16(), self.cause),
@@ -146,4 +148,4 @@ impl fmt::Display for SummaryError {
     }
 }
 
-impl std::error::Error for SummaryError {}
+impl std::error::Error for ModelError {}
