@@ -2,6 +2,7 @@
 //! ones. `docs/architecture.md` is the tour; [`processing`] can be used on its own.
 
 pub mod connectors;
+pub mod local_model;
 pub mod model;
 pub mod processing;
 
