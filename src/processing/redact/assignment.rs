@@ -27,23 +27,33 @@ pub fn may_follow_name(text: &str, end: usize) -> bool {
 #[derive(Default)]
 pub struct Reader {
     /// Where the last value without quotes ended.
-    read_to: usize,
+    value_end: usize,
+    /// Kept apart, since a cookie takes the rest of its line, where other names may be.
+    cookie_end: usize,
 }
 
 impl Reader {
     pub fn find(&mut self, text: &str, name_end: usize) -> Option<Span> {
-        if name_end < self.read_to {
-            return None;
-        }
         let written = name::ending_at(text, name_end);
         let name = Name::read(written)?;
+        let read_to =
+            if name.holds == Holds::Cookie { &mut self.cookie_end } else { &mut self.value_end };
+        if name_end < *read_to {
+            return None;
+        }
         let before = &text[..name_end - written.len()];
         let (rest, form) = after_separator(before, written, &text[name_end..])?;
-        let (rest, length, form) = match quoted(rest) {
+        let (rest, length, mut form) = match quoted(rest) {
             Some((rest, length)) => (rest, length?, Form::Quoted),
             None if name.holds == Holds::Cookie => {
                 let is_part = |byte: u8| byte >= b' ' && !b"\"'`\\".contains(&byte);
                 (rest, run(rest.as_bytes(), LONGEST_COOKIE, is_part), form)
+            }
+            None if name.is_upper
+                && form == Form::Tight
+                && let Some(length) = bracketed_word(rest) =>
+            {
+                (rest, length, form)
             }
             None => {
                 let scheme = value::scheme_length(name, rest);
@@ -52,15 +62,19 @@ impl Reader {
         };
         let start = text.len() - rest.len();
         let (mut found, after) = rest.split_at_checked(length)?;
-        let mut form = form;
         if form != Form::Quoted {
-            self.read_to = start + length;
-            if after.starts_with(['(', '[', '{']) || (after.starts_with('<') && form != Form::Tag) {
+            *read_to = start + length;
+            let goes_on = match form {
+                Form::Tag => !after.starts_with("</"),
+                _ => after.starts_with(['(', '[', '{', '<']),
+            };
+            if goes_on {
                 return None;
             }
             found = found.trim_end_matches(['.', ':', ',', ';']);
             let ends_line = after.bytes().next().is_none_or(|byte| byte < b' ');
-            if form == Form::Loose && ends_line && found.len() == length && is_setting(before) {
+            let may_be_setting = form == Form::Loose || (form == Form::Tight && !name.is_upper);
+            if may_be_setting && ends_line && found.len() == length && is_setting(before) {
                 form = Form::Setting;
             }
         }
@@ -92,6 +106,7 @@ fn after_separator<'a>(before: &str, name: &str, rest: &'a str) -> Option<(&'a s
         // A path such as `/etc/passwd:12:`, or the branches of `a ? token : other`.
         [b':', ..] if before.ends_with(['/', ':']) => return None,
         [b':', ..] if before.ends_with("? ") || before.ends_with("? \"") => return None,
+        [b':', b'*', b'*', ..] if before.ends_with("**") => (&separator[3..], Form::Loose),
         [b':', ..] => match after_type(&separator[1..]) {
             Some(value) => (value, Form::Code),
             None => (&separator[1..], Form::Loose),
@@ -134,6 +149,18 @@ fn bare_length(bytes: &[u8], form: Form) -> usize {
         byte => !byte.is_ascii_graphic() || b"\"'`\\()[]{}<>".contains(&byte),
     };
     (0..bytes.len()).find(|&at| ends_value(at)).unwrap_or(bytes.len())
+}
+
+/// The length of a generated password such as `k(9]x`, which no call or index looks like.
+fn bracketed_word(text: &str) -> Option<usize> {
+    let is_part = |byte: u8| byte.is_ascii_graphic() && !b"\"'`\\".contains(&byte);
+    let (word, after) = text.split_at(run(text.as_bytes(), WIDEST_GAP, is_part));
+    let is_password = word.contains(['(', ')', '[', ']', '{', '}'])
+        && word.starts_with(char::is_alphanumeric)
+        && !word.ends_with(['(', ')', '[', ']', '{', '}', ',', ';', '.', ':'])
+        && !word.contains('.')
+        && after.bytes().next().is_none_or(|byte| byte < b' ');
+    is_password.then_some(word.len())
 }
 
 /// Whether the punctuation before these bytes parts two settings, and is not in a password.

@@ -9,7 +9,7 @@ use super::rules::{RULES, Shape};
 use super::{assignment, name, pattern, pem, url};
 
 const SLOT_BITS: u32 = 14;
-const BLOCK: usize = 128;
+const BLOCK: usize = u64::BITS as usize;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -80,16 +80,18 @@ pub fn find(text: &str) -> Vec<Clue> {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
-        // Noted without a branch, since a wrong guess costs more than ten lookups.
-        let (mut hits, mut count) = ([(0, 0); BLOCK], 0);
-        for (at, window) in (0_u8..).zip(block.array_windows()) {
-            let group = slots[slot_of(*window)];
-            hits[count % BLOCK] = (at, group);
-            count += usize::from(group != 0);
-        }
-        for &(at, group) in &hits[..count] {
-            let group = &keywords.groups[usize::from(group) - 1];
-            confirm(text, start + usize::from(at), group, &mut clues);
+        let group_at =
+            |at: usize| block[at..].first_chunk().map_or(0, |&four| slots[slot_of(four)]);
+        // One bit for each place, since a branch for each would often be guessed wrong. Loops of
+        // eight are unrolled.
+        let eight_from = |first: usize| {
+            (0..8).rev().fold(0, |hits, at| hits * 2 + u64::from(group_at(first + at) != 0))
+        };
+        let mut hits = (0..BLOCK / 8).fold(0, |hits, at| hits | eight_from(at * 8) << (at * 8));
+        while hits != 0 {
+            let at = hits.trailing_zeros() as usize;
+            hits &= hits - 1;
+            confirm(text, start + at, &keywords.groups[usize::from(group_at(at)) - 1], &mut clues);
         }
     }
     clues

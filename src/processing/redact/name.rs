@@ -66,6 +66,8 @@ pub enum Holds {
     Key,
     /// Also a word of lexers and designers, so it takes more evidence.
     Token,
+    /// Such as `SORT_KEY` or `auth`: only a value that looks generated is a secret.
+    Anything,
     AwsSecret,
     Authorization,
     Cookie,
@@ -93,7 +95,7 @@ impl Name {
                 Holds::Key
             } else {
                 (name.ends_with("_KEY") && !any(&["publickey", "cachekey", "publishablekey"]))
-                    .then_some(Holds::Token)?
+                    .then_some(Holds::Anything)?
             }
         } else if any(&["password", "passwd", "passphrase", "pwd"]) || name.ends_with("_PASS") {
             Holds::Password
@@ -103,10 +105,11 @@ impl Name {
             Holds::Authorization
         } else if ends(&"cookie") {
             Holds::Cookie
+        } else if ends(&"token") {
+            (!any(HARMLESS_TOKENS)).then_some(Holds::Token)?
         } else {
-            let is_token = ends(&"token") && !any(HARMLESS_TOKENS);
             let is_word = |word| name.rsplit(['_', '-', '.']).next() == Some(word);
-            (is_token || is_word("auth") || name.ends_with("_pass")).then_some(Holds::Token)?
+            (is_word("auth") || is_word("pass") && name != "pass").then_some(Holds::Anything)?
         };
         Some(Self { holds, is_upper: is_upper() })
     }

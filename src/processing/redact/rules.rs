@@ -113,6 +113,7 @@ pub const RULES: &[Rule] = &[
     phrase("[TELEGRAM_TOKEN]", &["telegram.org/bot"], r"telegram\.org/bot(\d+:[\w-]{30,})", "api.telegram.org/bot<d10>:<a35>"),
     phrase("[URL_SIGNATURE]", &["sig=", "x-amz-signature=", "x-goog-signature="], r"[\w-]+=([\w%+/]{32,}=*)", "?sv=2&sig=<a43>%3D"),
     // Commands and statements
+    phrase(REDACTED, &["password is "], r#"(?i:password is) +["'`]?([^\s"'`\\]{7,}[^\s"'`\\.,;:)])"#, "the password is <a12>, I think"),
     password(&["curl"], r#"curl\s(?:[^\n|;]|\\\n)*?(?:\B-u|--user)[\s=]?["']?[^\s:"']*:([^\s"'`\\]+)"#, "curl -s -u deploy:<a12> localhost"),
     password(&["mysql", "mariadb"], r#"\w+\s(?:[^\n|;&]*?\s)?-p["']?([^\s"'`\\]+)"#, "mysql -u root -p<a12> shop"),
     password(&["sshpass"], r#"sshpass\s+-p\s?["']?([^\s"'`\\]+)"#, "sshpass -p '<a12>' ssh box"),

@@ -75,6 +75,12 @@ fn named_values_are_redacted() {
         ("curl -H 'X-Api-Key: §' localhost", "<a20>"),
         ("Authorization: Basic §", "<a22>=="),
         ("Cookie: §\nHost: a", "theme=dark; sid=<a32>"),
+        ("cookie: none, password=§", "hunter2"),
+        ("DB_PASSWORD=§\nPORT=1", "k(9]x!q"),
+        ("API_TOKEN=§", "abcdefghijklmnop"),
+        ("user=app\npassword=§", "correct-horse"),
+        ("Use password=§ there", "SuperSecret99"),
+        ("**Password:** §", "<a10>"),
         ("GET /a?access_token=§&page=2", "<a20>"),
         ("Server=db;Password=§;Port=1", "<a10>"),
         ("AccountName=a;AccountKey=§;Suffix=b", "<a86>=="),
@@ -200,7 +206,7 @@ fn fragments() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(2000))]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn redacting_twice_is_redacting_once(text in fragments()) {

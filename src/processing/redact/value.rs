@@ -6,7 +6,8 @@ use super::span::{REDACTED, Span};
 const SHORTEST_KEY: usize = 8;
 const SHORTEST_BARE_PASSWORD: usize = 4;
 const SHORTEST_WORDY_KEY: usize = 12;
-const SHORTEST_COOKIE: usize = 16;
+const SHORTEST_HEADER_VALUE: usize = 16;
+const AWS_SECRET_LENGTH: usize = 40;
 
 const SCHEMES: [&str; 5] = ["bearer ", "basic ", "token ", "apikey ", "bot "];
 const TEMPLATE_MARKS: [&str; 10] = ["${", "$(", "{{", "#{", "%(", "...", "…", "***", "•••", "://"];
@@ -70,7 +71,7 @@ pub enum Form {
     Tag,
     /// `name=value`
     Tight,
-    /// `name: value`, alone on its line.
+    /// `name: value` or `name=value`, alone on its line.
     Setting,
     /// `name: value` or `--name value` among other words.
     Loose,
@@ -93,21 +94,24 @@ pub fn secret(name: Name, value: &str, form: Form) -> Option<Span> {
     let is_secret = match name.holds {
         Holds::Cookie => {
             let mut values = found.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
-            values.any(|it| it.len() >= SHORTEST_COOKIE && is_opaque(it))
+            values.any(|it| it.len() >= SHORTEST_HEADER_VALUE && is_opaque(it))
         }
         Holds::Password if is_literal || is_variable => is_password(found),
         Holds::Password => {
-            let is_word = found.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_word = found.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
             found.len() >= SHORTEST_BARE_PASSWORD
                 && (is_data || (is_word && form == Form::Setting))
                 && is_password(found)
         }
         _ if found.len() < SHORTEST_KEY || found.contains(char::is_whitespace) => false,
-        Holds::Key | Holds::AwsSecret if is_variable => true,
+        Holds::AwsSecret if found.len() == AWS_SECRET_LENGTH && is_mixed_case(found) => true,
+        Holds::Key | Holds::Token | Holds::AwsSecret if is_variable => true,
         Holds::Key | Holds::AwsSecret if is_literal && found.len() >= SHORTEST_WORDY_KEY => {
             is_opaque(found) || !names_a_secret(found)
         }
-        Holds::Authorization if start > 0 && found.ends_with('=') => true,
+        Holds::Authorization if start > 0 => {
+            found.len() >= SHORTEST_HEADER_VALUE || found.ends_with('=') || is_opaque(found)
+        }
         _ => is_data && is_opaque(found),
     };
     let placeholder = match name.holds {
@@ -184,6 +188,13 @@ fn is_code(value: &str) -> bool {
     let is_path = !path.starts_with(|first: char| first.is_ascii_digit())
         && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:?-/".contains(&byte));
     let has_digit = path.contains(|it: char| it.is_ascii_digit());
+    // People make passwords so, and name few variables so.
+    if path.starts_with(char::is_uppercase)
+        && path.ends_with(char::is_numeric)
+        && !path.contains('.')
+    {
+        return false;
+    }
     let (is_qualified, is_named) = (path.contains(['.', ':']), names_a_secret(path));
     is_path
         && if is_wordy(path) {
