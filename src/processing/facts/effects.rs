@@ -18,7 +18,7 @@ const SHELL_TOOLS: &[&str] = &[
     "local_shell",
     "run_shell_command",
 ];
-const PLAN_TOOLS: &[&str] = &["todowrite", "update_plan"];
+const PLAN_TOOLS: &[&str] = &["todowrite", "todo_write", "write_todos", "update_plan"];
 const PATCH_TOOL: &str = "apply_patch";
 
 #[derive(Default, Deserialize)]
@@ -28,7 +28,7 @@ struct Input {
     file_path: Option<String>,
     #[serde(alias = "cmd")]
     command: Option<Words>,
-    #[serde(alias = "patch", alias = "raw", deserialize_with = "lenient")]
+    #[serde(alias = "patch", alias = "patchText", alias = "raw", deserialize_with = "lenient")]
     input: String,
     #[serde(deserialize_with = "lenient")]
     workdir: Option<String>,
@@ -45,7 +45,7 @@ enum Words {
 
 #[derive(Deserialize)]
 struct Step {
-    #[serde(alias = "step")]
+    #[serde(alias = "step", alias = "description")]
     content: String,
     #[serde(default)]
     status: String,
