@@ -1,5 +1,6 @@
 //! Reads logs of one JSON record per line: in pieces, from a checkpoint, and through damage.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -9,21 +10,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Piece, Pieces};
+use super::slots::SLOTS_PER_RECORD;
+use super::{PIECE_BYTES, Piece, Pieces};
 use crate::model::json::mend_surrogates;
 use crate::model::{Event, SourceLines, Timestamp, Upload};
 
-const PIECE_BYTES: usize = 2 << 20;
 /// How much of the start, and of the end of what was read, is compared to notice a rewrite.
 const SAMPLE_BYTES: u64 = 16 << 10;
 /// Bounds the search for whole records in a damaged line.
 const SALVAGE_ATTEMPTS: usize = 64;
-/// Room in a position for the events of one line.
-const EVENTS_PER_LINE: i64 = 1 << 10;
 
 /// One agent's line format. The value is the parser's state, which is saved in checkpoints: keep
 /// it small.
 pub trait LineParser: Default + Serialize + DeserializeOwned + Send + 'static {
+    /// A record may be written again, with the same keys, when it changes.
+    const REVISES: bool = false;
+
     /// Adds the events of one record, each with a key. An error means that the record is damaged,
     /// and must leave `self` and `events` as they were.
     fn record(
@@ -132,6 +134,9 @@ impl<P: LineParser> Reader<P> {
         if piece.is_last && is_whole(&String::from_utf8_lossy(&bytes)) {
             piece.damaged += self.line(&bytes, &mut source.text, &mut events);
         }
+        if P::REVISES {
+            keep_last_revisions(&mut events);
+        }
         piece.upload = self.progress.parser.session(&self.path).map(|session| Upload {
             source: (!source.text.is_empty()).then_some(source),
             events,
@@ -153,7 +158,7 @@ impl<P: LineParser> Reader<P> {
         let mut record = |json: &str| self.progress.parser.record(&self.path, json, events).is_ok();
         let damaged = if json.is_empty() || record(&json) { 0 } else { salvage(&json, record) };
         for (index, event) in (0..).zip(&mut events[first..]) {
-            let position = i64::from(self.progress.lines) * EVENTS_PER_LINE + index;
+            let position = i64::from(self.progress.lines) * SLOTS_PER_RECORD + index;
             event.position.get_or_insert(position);
             event.line_number.get_or_insert(self.progress.lines);
         }
@@ -161,7 +166,14 @@ impl<P: LineParser> Reader<P> {
     }
 }
 
-fn without_padding(line: &str) -> &str {
+pub fn keep_last_revisions(events: &mut Vec<Event>) {
+    let mut seen = HashSet::new();
+    events.reverse();
+    events.retain(|event| seen.insert(event.key.clone()));
+    events.sort_by_key(|event| event.position);
+}
+
+pub fn without_padding(line: &str) -> &str {
     line.trim_matches(['\u{feff}', '\0', ' ', '\t', '\r', '\n'])
 }
 
@@ -203,6 +215,11 @@ pub struct Occurrences {
 }
 
 impl Occurrences {
+    /// A record's own id, or a key in its place.
+    pub fn id_or_key(&mut self, id: Option<String>, time: Option<Timestamp>, name: &str) -> String {
+        id.unwrap_or_else(|| self.key(time, name))
+    }
+
     pub fn key(&mut self, time: Option<Timestamp>, name: &str) -> String {
         /// Bounds the state of a log in which every record has the same time.
         const REMEMBERED: usize = 64;

@@ -1,6 +1,7 @@
 //! Claude Code: `~/.claude/projects/<folder>/<session>.jsonl`, with subagents in files of their own.
 
 mod records;
+mod restore;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use self::records::{Attachment, Content, Message, Origin, Record, Snapshot};
+use self::records::{Attachment, Message, Origin, Record, Snapshot};
+use super::content::Content;
 use super::lines::{self, LineParser, Occurrences};
-use super::{Connector, Environment, Pieces, file_name};
+use super::{Archived, Connector, Environment, Head, Pieces, file_name, has_extension};
 use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, paths};
 
 const PROVIDER: &str = "claude_code";
@@ -31,21 +33,33 @@ impl Connector for Claude {
     }
 
     fn is_log(&self, path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+        has_extension(path, "jsonl")
     }
 
-    fn recognises(&self, path: &Path, head: &str) -> bool {
-        let has = |word: &str| head.contains(&format!("\"{word}\""));
-        let has_messages = has("message") && has("content") && (has("user") || has("assistant"));
+    fn may_hold_logs(&self, folder: &Path) -> bool {
+        file_name(folder) != "tool-results"
+    }
+
+    fn recognises(&self, path: &Path, head: &Head) -> bool {
+        let has = |word| head.has(word);
+        let has_messages = || has("message") && has("content") && (has("user") || has("assistant"));
         self.is_log(path)
             && (has("isSidechain")
                 || has("file-history-snapshot")
                 || has("queue-operation")
-                || (has_messages && (has("sessionId") || has("uuid")) && !has("payload")))
+                || (has_messages() && (has("sessionId") || has("uuid")) && !has("payload")))
     }
 
     fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
         lines::read::<Parser>(path, state)
+    }
+
+    fn restore_path(
+        &self,
+        environment: &Environment,
+        session: &Archived,
+    ) -> Option<anyhow::Result<PathBuf>> {
+        Some(restore::place(session).map(|place| environment.claude_folder().join(place)))
     }
 }
 
@@ -166,7 +180,7 @@ impl Parser {
         for block in content.0 {
             match (block.kind.as_str(), block.text) {
                 ("tool_result", _) => {
-                    let output = block.content.into_text();
+                    let output = block.content.0;
                     let output = spilled_output(path, &output).unwrap_or(output);
                     events.push(Event::result(output, block.is_error, block.tool_use_id));
                 }
@@ -221,16 +235,7 @@ fn assistant(record: &Record, message: Message, events: &mut Vec<Event>) {
         return events.push(Event::notice(notice, message.content.into_text()));
     }
     let first = events.len();
-    events.extend(message.content.0.into_iter().filter_map(|block| {
-        match block.kind.as_str() {
-            "text" => block
-                .text
-                .filter(|text| !text.trim().is_empty())
-                .map(|text| Event::message(Role::Assistant, text)),
-            "tool_use" | "server_tool_use" => Some(Event::call(block.name?, block.input, block.id)),
-            _ => None,
-        }
-    }));
+    events.extend(message.content.into_replies(Event::call).flatten());
     let usage = message.usage.map(Usage::from);
     if events.len() == first {
         // Thinking is not an event, but a response cut short after it still cost tokens.

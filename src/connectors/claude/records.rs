@@ -1,13 +1,11 @@
 //! The parts of Claude Code's records that are read.
 
-use std::fmt;
-
-use serde::de::{self, IgnoredAny, MapAccess, SeqAccess};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::connectors::content::Content;
 use crate::model::json::lenient;
-use crate::model::{RawJson, Timestamp, Usage};
+use crate::model::{Timestamp, Usage};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -96,65 +94,5 @@ impl From<ReportedUsage> for Usage {
             cache_creation: reported.cache_creation_input_tokens.unwrap_or(0),
             reasoning: 0,
         }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Block {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub text: Option<String>,
-    pub id: Option<String>,
-    pub name: Option<String>,
-    pub input: Option<RawJson>,
-    pub tool_use_id: Option<String>,
-    pub content: Content,
-    #[serde(deserialize_with = "lenient")]
-    pub is_error: bool,
-}
-
-/// Written as a string or as a list of blocks. An object holds no text.
-#[derive(Default)]
-pub struct Content(pub Vec<Block>);
-
-impl Content {
-    pub fn into_text(self) -> String {
-        let texts = self.0.into_iter().filter_map(|block| block.text);
-        texts.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
-    }
-}
-
-// By hand, because an untagged enum would buffer and copy every tool output.
-impl<'de> Deserialize<'de> for Content {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct TextOrBlocks;
-
-        impl<'de> de::Visitor<'de> for TextOrBlocks {
-            type Value = Content;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("text or a list of blocks")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Content, E> {
-                let text = Some(text.to_owned());
-                Ok(Content(vec![Block { kind: "text".to_owned(), text, ..Block::default() }]))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Content, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Content)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Content, A::Error> {
-                IgnoredAny.visit_map(object).map(|_| Content::default())
-            }
-
-            fn visit_unit<E>(self) -> Result<Content, E> {
-                Ok(Content::default())
-            }
-        }
-
-        deserializer.deserialize_any(TextOrBlocks)
     }
 }

@@ -4,6 +4,7 @@
 //! the person. Text is taken from the events.
 
 mod records;
+mod restore;
 mod titles;
 mod tools;
 
@@ -15,7 +16,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::records::{Header, HeaderRecord, Payload, Record, Subagent, text};
 use self::tools::OpenCalls;
 use super::lines::{self, LineParser, Occurrences};
-use super::{Connector, Environment, Pieces, file_name};
+use super::slots::interruption;
+use super::{Archived, Connector, Environment, Head, Pieces, file_name};
 use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, command_line, paths};
 
 const PROVIDER: &str = "codex";
@@ -36,8 +38,8 @@ impl Connector for Codex {
         name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
     }
 
-    fn recognises(&self, path: &Path, head: &str) -> bool {
-        self.is_log(path) && head.contains("\"session_meta\"") && head.contains("\"payload\"")
+    fn recognises(&self, path: &Path, head: &Head) -> bool {
+        self.is_log(path) && head.has("session_meta") && head.has("payload")
     }
 
     fn surroundings(&self, path: &Path) -> u64 {
@@ -46,6 +48,14 @@ impl Connector for Codex {
 
     fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
         lines::read::<Parser>(path, state)
+    }
+
+    fn restore_path(
+        &self,
+        environment: &Environment,
+        session: &Archived,
+    ) -> Option<anyhow::Result<PathBuf>> {
+        Some(restore::place(session).map(|place| environment.codex_folder().join(place)))
     }
 }
 
@@ -158,7 +168,7 @@ impl Parser {
             }
             "turn_aborted" => {
                 self.calls.abandon();
-                Some(Event::notice(Notice::Interrupt, "The turn was interrupted."))
+                Some(interruption())
             }
             "task_complete" => {
                 self.calls.abandon();

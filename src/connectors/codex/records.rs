@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use crate::connectors::content::join_lines;
 use crate::model::json::lenient;
 use crate::model::{RawJson, Timestamp, Usage};
 
@@ -158,5 +159,5 @@ pub fn texts(value: Option<&RawValue>) -> Vec<String> {
 }
 
 pub fn text(value: Option<&RawValue>) -> String {
-    texts(value).into_iter().reduce(|joined, text| joined + "\n" + &text).unwrap_or_default()
+    join_lines(texts(value))
 }

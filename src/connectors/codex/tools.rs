@@ -10,8 +10,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::records::{Payload, text, texts};
-use crate::model::json::mend_surrogates;
-use crate::model::{Effect, Event, PlanItem, RawJson, command_line};
+use crate::connectors::tools::input_from_text;
+use crate::model::{Effect, Event, PlanItem, command_line};
 
 const SCRIPT_TOOL: &str = "exec";
 const MAX_OPEN_CALLS: usize = 64;
@@ -38,9 +38,7 @@ impl OpenCalls {
         };
         let is_script = name == SCRIPT_TOOL;
         let written = text(payload.arguments.or(payload.input).or(payload.action));
-        let as_object = written.starts_with('{').then(|| RawJson::parse(mend_surrogates(&written)));
-        let input =
-            as_object.flatten().or_else(|| RawJson::of(&serde_json::json!({ "input": written })));
+        let input = input_from_text(&written);
         if let Some(id) = payload.call_id.clone() {
             if self.0.len() == MAX_OPEN_CALLS {
                 self.0.remove(0);

@@ -1,0 +1,76 @@
+//! Cline: `~/.cline/data/sessions/<id>/<id>.messages.json`, formerly `tasks/<id>/ui_messages.json`
+//! there or in the editor's storage.
+
+mod sessions;
+mod tasks;
+
+use std::path::{Path, PathBuf};
+
+use super::files::{folder_name, read_text, stamp};
+use super::tools::Tools;
+use super::{Connector, Environment, Head, Pieces, documents, file_name};
+
+const PROVIDER: &str = "cline";
+const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
+const TOOLS: Tools = Tools {
+    edits: &["editor", "write_to_file", "replace_in_file", "delete_file"],
+    commands: &["run_commands", "execute_command"],
+};
+
+pub struct Cline;
+
+impl Connector for Cline {
+    fn provider(&self) -> &'static str {
+        PROVIDER
+    }
+
+    fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
+        let data = (environment.path("CLINE_DATA_DIR"))
+            .unwrap_or_else(|| environment.folder("CLINE_DIR", ".cline").join("data"));
+        let sessions =
+            environment.path("CLINE_SESSION_DATA_DIR").unwrap_or_else(|| data.join("sessions"));
+        let editors = (EDITORS.iter().flat_map(|editor| environment.editor_folders(editor)))
+            .chain([environment.home.join(".vscode-server/data/User")])
+            .map(|user| user.join("globalStorage/saoudrizwan.claude-dev/tasks"));
+        [sessions, data.join("tasks")].into_iter().chain(editors).collect()
+    }
+
+    fn may_hold_logs(&self, folder: &Path) -> bool {
+        !matches!(folder_name(folder, 2), "tasks" | "sessions")
+            || matches!(folder_name(folder, 1), "tasks" | "sessions")
+    }
+
+    fn is_log(&self, path: &Path) -> bool {
+        is_task(path) || file_name(path).ends_with(sessions::LOG_SUFFIX)
+    }
+
+    fn recognises(&self, path: &Path, head: &Head) -> bool {
+        self.is_log(path) && head.has(if is_task(path) { "say" } else { "sessionId" })
+    }
+
+    fn surroundings(&self, path: &Path) -> u64 {
+        stamp(&if is_task(path) {
+            path.with_file_name(tasks::METADATA)
+        } else {
+            sessions::manifest_of(path)
+        })
+    }
+
+    fn log_served_by(&self, path: &Path) -> Option<PathBuf> {
+        if file_name(path) == tasks::METADATA {
+            return Some(path.with_file_name(tasks::LOG));
+        }
+        let log = path.with_file_name(format!("{}{}", folder_name(path, 1), sessions::LOG_SUFFIX));
+        (sessions::manifest_of(&log) == path).then_some(log)
+    }
+
+    fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
+        let read = if is_task(path) { tasks::read } else { sessions::read };
+        let draft = read(path, &read_text(path)?);
+        Ok(documents::one(state, draft.unwrap_or_else(documents::Draft::unreadable)))
+    }
+}
+
+fn is_task(path: &Path) -> bool {
+    file_name(path) == tasks::LOG
+}

@@ -1,0 +1,200 @@
+//! Reads logs whose sessions are changed in place, and so are read whole: JSON documents and
+//! databases. Only one session is in memory at a time, and only what has changed is passed on.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::iter;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::files::{fingerprint, parse};
+use super::slots::keyed;
+use super::{PIECE_BYTES, Piece, Pieces};
+use crate::model::{Event, Timestamp, Upload};
+
+/// The last events of a session are the ones that an agent still changes.
+const UNSETTLED_EVENTS: usize = 16;
+/// How many sessions of one log can grow at once without being passed on from their start.
+const GROWING_SESSIONS: usize = 16;
+
+/// A session being put together, record by record.
+#[derive(Default)]
+pub struct Draft {
+    pub session: Upload,
+    pub damaged: u64,
+    next_number: i64,
+    latest_at: Option<Timestamp>,
+    repeats: HashMap<String, u32>,
+}
+
+impl Draft {
+    pub fn new(session: Upload) -> Self {
+        Self { latest_at: session.started_at, session, ..Self::default() }
+    }
+
+    pub fn unreadable() -> Self {
+        Self { damaged: 1, ..Self::default() }
+    }
+
+    /// Reads one record, or counts it as damaged.
+    pub fn parse<T: DeserializeOwned>(&mut self, json: &str) -> Option<T> {
+        let record = parse(json);
+        self.damaged += u64::from(record.is_none());
+        record
+    }
+
+    /// Adds the next record. One with no time has the time of the one before.
+    pub fn add(
+        &mut self,
+        id: &str,
+        at: Option<Timestamp>,
+        slots: impl IntoIterator<Item = Option<Event>>,
+    ) {
+        let repeats =
+            self.repeats.entry(id.to_owned()).and_modify(|count| *count += 1).or_default();
+        let id = if *repeats == 0 { id.to_owned() } else { format!("{id}#{repeats}") };
+        self.latest_at = at.or(self.latest_at);
+        self.session.events.extend(keyed(&id, Some(self.next_number), self.latest_at, slots));
+        self.next_number = self.next_number.saturating_add(1);
+    }
+
+    /// Leaves room for records that the source no longer lists.
+    pub fn skip_to(&mut self, number: i64) {
+        self.next_number = self.next_number.max(number);
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Progress {
+    /// Of every session, as it was read.
+    versions: BTreeSet<u64>,
+    /// Of the settled events of the sessions that were read last.
+    digests: VecDeque<u64>,
+}
+
+/// A log that is one session.
+pub fn one(state: Option<&str>, draft: Draft) -> Pieces {
+    many(state, iter::once(Ok((None, draft))), Ok)
+}
+
+/// A log of many sessions. Each comes with a version, which covers its id and changes with its
+/// content, and is loaded only if that version has not been read.
+pub fn many<T>(
+    state: Option<&str>,
+    sessions: impl Iterator<Item = anyhow::Result<(Option<u64>, T)>> + Send + 'static,
+    mut load: impl FnMut(T) -> anyhow::Result<Draft> + Send + 'static,
+) -> Pieces {
+    let mut progress: Progress = state.and_then(parse).unwrap_or_default();
+    let known = std::mem::take(&mut progress.versions);
+    let mut sessions = Some(sessions);
+    let mut ready = VecDeque::<Piece>::new();
+    Box::new(iter::from_fn(move || {
+        // One piece is held back, so that the last can carry the state.
+        while let Some(unread) = sessions.as_mut().filter(|_| ready.len() < 2) {
+            let Some(session) = unread.next() else {
+                sessions = None;
+                let last = ready.pop_back().unwrap_or_default();
+                let state = serde_json::to_string(&progress).ok();
+                ready.push_back(Piece { state, is_last: true, ..last });
+                break;
+            };
+            let loaded = session.and_then(|(version, session)| {
+                progress.versions.extend(version);
+                let is_known = version.is_some_and(|version| known.contains(&version));
+                (!is_known).then(|| load(session)).transpose()
+            });
+            match loaded {
+                Ok(Some(draft)) => ready.extend(progress.pieces(draft)),
+                Ok(None) => {}
+                Err(error) => {
+                    sessions = None;
+                    ready.clear();
+                    return Some(Err(error));
+                }
+            }
+        }
+        ready.pop_front().map(Ok)
+    }))
+}
+
+impl Progress {
+    fn pieces(&mut self, Draft { mut session, damaged, .. }: Draft) -> Vec<Piece> {
+        let events = std::mem::take(&mut session.events);
+        if !events.iter().any(Event::is_shown) {
+            return Vec::from_iter((damaged > 0).then(|| Piece { damaged, ..Piece::default() }));
+        }
+        let settled = events.len().saturating_sub(UNSETTLED_EVENTS);
+        let mut digest = fingerprint(&session.provider_session_id);
+        let mut settled_digest = None;
+        let (mut batches, mut bytes) = (vec![Vec::new()], 0);
+        for (count, event) in (1..).zip(events) {
+            let json = serde_json::to_vec(&event).unwrap_or_default();
+            digest = xxh3_64_with_seed(&json, digest);
+            if count == settled {
+                settled_digest = Some(digest);
+            }
+            if self.digests.contains(&digest) {
+                (batches, bytes) = (vec![Vec::new()], 0);
+                continue;
+            }
+            match batches.last_mut().filter(|_| bytes < PIECE_BYTES) {
+                Some(batch) => batch.push(event),
+                None => {
+                    batches.push(vec![event]);
+                    bytes = 0;
+                }
+            }
+            bytes += json.len();
+        }
+        if let Some(digest) = settled_digest {
+            self.digests.retain(|known| *known != digest);
+            self.digests.truncate(GROWING_SESSIONS - 1);
+            self.digests.push_front(digest);
+        }
+        (batches.into_iter().zip(iter::once(damaged).chain(iter::repeat(0))))
+            .map(|(events, damaged)| Piece {
+                upload: Some(Upload { events, ..session.clone() }),
+                damaged,
+                ..Piece::default()
+            })
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Role;
+
+    fn read(state: Option<&str>, texts: &[String]) -> Vec<Piece> {
+        let mut draft = Draft::new(Upload::new("agent", "session"));
+        for text in texts {
+            draft.add("message", None, [Some(Event::message(Role::User, text))]);
+        }
+        one(state, draft).map(Result::unwrap).collect()
+    }
+
+    fn event_counts(pieces: &[Piece]) -> Vec<usize> {
+        pieces.iter().map(|piece| piece.upload.as_ref().unwrap().events.len()).collect()
+    }
+
+    #[test]
+    fn a_large_session_comes_in_pieces_and_the_last_has_the_state() {
+        let pieces = read(None, &vec!["x".repeat(PIECE_BYTES / 2); 5]);
+        assert_eq!(event_counts(&pieces), [2, 2, 1]);
+        let ends: Vec<_> =
+            pieces.iter().map(|piece| (piece.is_last, piece.state.is_some())).collect();
+        assert_eq!(ends, [(false, false), (false, false), (true, true)]);
+    }
+
+    #[test]
+    fn a_session_that_grew_is_not_passed_on_from_its_start() {
+        let mut texts = vec!["hello".to_owned(); 100];
+        let state = read(None, &texts).pop().unwrap().state;
+        texts.push("more".to_owned());
+        assert_eq!(event_counts(&read(state.as_deref(), &texts)), [UNSETTLED_EVENTS + 1]);
+        texts[0] = "changed".to_owned();
+        assert_eq!(event_counts(&read(state.as_deref(), &texts)), [101]);
+    }
+}

@@ -1,0 +1,72 @@
+//! Where programs keep their files on this machine.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+/// The home folder and the variables that tell where agents keep their files.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    pub home: PathBuf,
+    variables: HashMap<OsString, OsString>,
+}
+
+impl Environment {
+    pub fn current() -> anyhow::Result<Self> {
+        Ok(Self { home: etcetera::home_dir()?, variables: std::env::vars_os().collect() })
+    }
+
+    /// A home folder with no variables set.
+    pub fn at(home: impl Into<PathBuf>) -> Self {
+        Self { home: home.into(), variables: HashMap::new() }
+    }
+
+    /// The path that `variable` names, if it is set.
+    pub fn path(&self, variable: &str) -> Option<PathBuf> {
+        self.variables.get(OsStr::new(variable)).filter(|path| !path.is_empty()).map(PathBuf::from)
+    }
+
+    /// The folder that `variable` names, else `default` under the home folder.
+    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        self.path(variable).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub fn claude_folder(&self) -> PathBuf {
+        self.folder("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    pub fn codex_folder(&self) -> PathBuf {
+        self.folder("CODEX_HOME", ".codex")
+    }
+
+    pub fn gemini_folder(&self) -> PathBuf {
+        self.path("GEMINI_CLI_HOME").as_ref().unwrap_or(&self.home).join(".gemini")
+    }
+
+    pub fn qwen_folder(&self) -> PathBuf {
+        self.folder("QWEN_HOME", ".qwen")
+    }
+
+    pub fn copilot_folder(&self) -> PathBuf {
+        self.folder("COPILOT_HOME", ".copilot")
+    }
+
+    pub(super) fn config_folder(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config")
+    }
+
+    /// The agents that use this use it on macOS and Windows too.
+    pub(super) fn data_folder(&self) -> PathBuf {
+        self.folder("XDG_DATA_HOME", ".local/share")
+    }
+
+    /// The `User` folder of VS Code or a fork of it, as on Linux, macOS and Windows.
+    pub(super) fn editor_folders(&self, editor: &str) -> [PathBuf; 3] {
+        [
+            self.config_folder(),
+            self.home.join("Library/Application Support"),
+            self.folder("APPDATA", "AppData/Roaming"),
+        ]
+        .map(|folder| folder.join(editor).join("User"))
+    }
+}

@@ -1,0 +1,65 @@
+//! OpenCode: `~/.local/share/opencode/opencode.db`, formerly a tree of JSON files in `storage`.
+//!
+//! An upgrade leaves the older store behind, so a session is read from the newest that has it.
+
+mod messages;
+mod tables;
+mod tree;
+
+use std::path::{Path, PathBuf};
+
+use super::database::{owner_of_wal, wal_stamp};
+use super::files::is_within;
+use super::{Connector, Environment, Head, Pieces, documents, file_name, has_extension};
+
+const PROVIDER: &str = "opencode";
+
+pub struct OpenCode;
+
+impl Connector for OpenCode {
+    fn provider(&self) -> &'static str {
+        PROVIDER
+    }
+
+    fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
+        let folder = environment.data_folder().join("opencode");
+        let named = environment.path("OPENCODE_DB").map(|name| folder.join(name));
+        let elsewhere = named.filter(|path| path.parent() != Some(&folder));
+        [folder].into_iter().chain(elsewhere).collect()
+    }
+
+    fn may_hold_logs(&self, folder: &Path) -> bool {
+        file_name(folder) == "storage" || is_within(folder, "session", 1)
+    }
+
+    fn is_log(&self, path: &Path) -> bool {
+        is_database(path) || tree::storage_of(path).is_some()
+    }
+
+    fn recognises(&self, path: &Path, head: &Head) -> bool {
+        match is_database(path) {
+            // Other databases are never opened: closing one would drop this process's locks on it.
+            true => file_name(path).contains(PROVIDER) && tables::is_opencodes(path),
+            false => tree::storage_of(path).is_some() && head.has("projectID"),
+        }
+    }
+
+    fn surroundings(&self, path: &Path) -> u64 {
+        if is_database(path) { wal_stamp(path) } else { tree::surroundings(path) }
+    }
+
+    fn log_served_by(&self, path: &Path) -> Option<PathBuf> {
+        owner_of_wal(path).or_else(|| tree::session_file_of(path))
+    }
+
+    fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
+        match is_database(path) {
+            true => tables::read(path, state),
+            false => Ok(documents::one(state, tree::read(path)?)),
+        }
+    }
+}
+
+fn is_database(path: &Path) -> bool {
+    has_extension(path, "db") || has_extension(path, "sqlite")
+}

@@ -1,0 +1,152 @@
+//! pi: `~/.pi/agent/sessions/<folder>/<time>_<session>.jsonl`.
+//!
+//! A session is a tree in one file. Every branch is kept, in the order written, because what an
+//! abandoned branch did to the files was still done.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::content::{Content, Text};
+use super::files::file_stem;
+use super::lines::{self, LineParser, Occurrences};
+use super::slots::{Slots, Tokens, interruption, keyed, notice, prompt, response};
+use super::tools::common_call;
+use super::{Connector, Environment, Head, Pieces, has_extension};
+use crate::model::json::lenient;
+use crate::model::{Event, Notice, Timestamp, Upload, paths};
+
+const PROVIDER: &str = "pi_agent";
+
+pub struct Pi;
+
+impl Connector for Pi {
+    fn provider(&self) -> &'static str {
+        PROVIDER
+    }
+
+    fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
+        let usual = || environment.folder("PI_CODING_AGENT_DIR", ".pi/agent").join("sessions");
+        vec![environment.path("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(usual)]
+    }
+
+    fn is_log(&self, path: &Path) -> bool {
+        has_extension(path, "jsonl")
+    }
+
+    fn recognises(&self, path: &Path, head: &Head) -> bool {
+        self.is_log(path)
+            && head.records().any(|entry: Entry| entry.kind == "session" && entry.cwd.is_some())
+    }
+
+    fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
+        lines::read::<Parser>(path, state)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    #[serde(rename = "type")]
+    kind: String,
+    id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    timestamp: Option<Timestamp>,
+    cwd: Option<String>,
+    /// The path of the log that this one is a fork of.
+    #[serde(alias = "branchedFrom")]
+    parent_session: Option<String>,
+    name: Option<String>,
+    summary: Option<String>,
+    content: Text,
+    message: Message,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message {
+    role: String,
+    content: Content,
+    model: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    usage: Option<Tokens>,
+    stop_reason: Option<String>,
+    error_message: Option<String>,
+    tool_call_id: Option<String>,
+    is_error: bool,
+    command: String,
+    output: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Parser {
+    session: Upload,
+    has_messages: bool,
+    latest_at: Option<Timestamp>,
+    occurrences: Occurrences,
+}
+
+impl LineParser for Parser {
+    fn record(&mut self, _: &Path, json: &str, events: &mut Vec<Event>) -> serde_json::Result<()> {
+        let entry: Entry = serde_json::from_str(json)?;
+        self.latest_at = entry.timestamp.or(self.latest_at);
+        if entry.kind == "session" {
+            let session = &mut self.session;
+            session.provider_session_id = entry.id;
+            session.cwd = entry.cwd;
+            session.log_started_at = entry.timestamp;
+            let parent_log = entry.parent_session.as_deref().and_then(paths::last_part);
+            session.parent_id = parent_log.map(|name| id_in_name(Path::new(name)));
+            return Ok(());
+        }
+        let id = self.occurrences.id_or_key(entry.id, self.latest_at, &entry.kind);
+        let slots = match entry.kind.as_str() {
+            "message" => {
+                self.has_messages = true;
+                message(&id, entry.message)
+            }
+            "compaction" | "branch_summary" => {
+                vec![notice(Notice::Compaction, entry.summary.unwrap_or_default())]
+            }
+            "custom_message" => vec![notice(Notice::Context, entry.content.0)],
+            "session_info" => {
+                self.session.title = entry.name;
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        events.extend(keyed(&id, None, self.latest_at, slots));
+        Ok(())
+    }
+
+    fn session(&self, path: &Path) -> Option<Upload> {
+        let mut session = Upload { provider: PROVIDER.to_owned(), ..self.session.clone() };
+        session.provider_session_id.get_or_insert_with(|| id_in_name(path));
+        self.has_messages.then_some(session)
+    }
+}
+
+fn id_in_name(log: &Path) -> String {
+    file_stem(log).rsplit('_').next().unwrap_or_default().to_owned()
+}
+
+fn message(id: &str, message: Message) -> Slots {
+    vec![match message.role.as_str() {
+        "assistant" => {
+            let ending = match message.stop_reason.as_deref() {
+                Some("aborted") => Some(interruption()),
+                _ => message.error_message.and_then(|error| notice(Notice::ApiError, error)),
+            };
+            let slots = message.content.into_replies(common_call).chain([ending]);
+            return response(id, message.model.as_deref(), message.usage.map(Tokens::usage), slots);
+        }
+        "user" => prompt(&message.content.into_text(), false),
+        "toolResult" => {
+            Some(Event::result(message.content.into_text(), message.is_error, message.tool_call_id))
+        }
+        "bashExecution" => {
+            notice(Notice::Command, format!("!{}\n{}", message.command, message.output))
+        }
+        _ => notice(Notice::Context, message.content.into_text()),
+    }]
+}

@@ -1,0 +1,109 @@
+//! The events of one record. Each has a numbered slot, which may be empty, so that it keeps its key
+//! when the agent fills in the record later.
+
+use serde::Deserialize;
+
+use crate::model::{Event, Notice, Role, Timestamp, Usage};
+
+/// Room in a position for the events of one record.
+pub const SLOTS_PER_RECORD: i64 = 1 << 10;
+
+pub type Slots = Vec<Option<Event>>;
+
+/// The record's events with their keys and time. Given the record's number they get positions too.
+pub fn keyed(
+    id: &str,
+    number: Option<i64>,
+    at: Option<Timestamp>,
+    slots: impl IntoIterator<Item = Option<Event>>,
+) -> impl Iterator<Item = Event> {
+    (0..).zip(slots).filter_map(move |(slot, event)| {
+        let event = event?;
+        Some(Event {
+            key: Some(format!("{id}/{slot}")),
+            position: number
+                .map(|number| number.saturating_mul(SLOTS_PER_RECORD).saturating_add(slot)),
+            timestamp: event.timestamp.or(at),
+            ..event
+        })
+    })
+}
+
+fn unless_blank(text: String) -> Option<String> {
+    Some(text).filter(|text| !text.trim().is_empty())
+}
+
+pub fn reply(text: String) -> Option<Event> {
+    Some(Event::message(Role::Assistant, unless_blank(text)?))
+}
+
+pub fn notice(notice: Notice, text: impl Into<String>) -> Option<Event> {
+    Some(Event::notice(notice, unless_blank(text.into())?))
+}
+
+/// Text in the user's name. A subagent's comes from the agent that started it.
+pub fn prompt(text: &str, is_subagent: bool) -> Option<Event> {
+    let event = (!text.trim().is_empty()).then(|| Event::from_user(text))?;
+    match event.role {
+        Role::User if is_subagent => notice(Notice::Task, event.text()),
+        _ => Some(event),
+    }
+}
+
+pub fn interruption() -> Event {
+    Event::notice(Notice::Interrupt, "The turn was interrupted.")
+}
+
+/// One model response: what it cost, then what it holds.
+pub fn response(
+    id: &str,
+    model: Option<&str>,
+    usage: Option<Usage>,
+    slots: impl IntoIterator<Item = Option<Event>>,
+) -> Slots {
+    let spent = usage.filter(|usage| *usage != Usage::default());
+    let mut slots: Slots =
+        [spent.map(|usage| Event::spent(None, usage))].into_iter().chain(slots).collect();
+    for event in slots.iter_mut().flatten() {
+        if event.role == Role::Assistant || event.usage.is_some() {
+            event.response_id = Some(id.to_owned());
+            event.model = model.map(str::to_owned);
+        }
+    }
+    slots
+}
+
+/// Token counts, under the names that agents give them.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tokens {
+    #[serde(alias = "inputTokens", alias = "tokensIn")]
+    input: Option<u64>,
+    #[serde(alias = "outputTokens", alias = "tokensOut")]
+    output: Option<u64>,
+    #[serde(alias = "cacheReadTokens", alias = "cacheReads", alias = "cacheReadInputTokens")]
+    cache_read: Option<u64>,
+    #[serde(alias = "cacheWriteTokens", alias = "cacheWrites", alias = "cacheCreationInputTokens")]
+    cache_write: Option<u64>,
+    reasoning_tokens: Option<u64>,
+}
+
+impl Tokens {
+    /// For agents whose input leaves out what was cached.
+    pub fn usage(self) -> Usage {
+        Usage {
+            input: self.input.unwrap_or(0),
+            output: self.output.unwrap_or(0),
+            cache_read: self.cache_read.unwrap_or(0),
+            cache_creation: self.cache_write.unwrap_or(0),
+            reasoning: self.reasoning_tokens.unwrap_or(0),
+        }
+    }
+
+    /// For agents whose input includes it, as it does with most of their model providers.
+    pub fn usage_less_cache(self) -> Usage {
+        let usage = self.usage();
+        let cached = usage.cache_read.saturating_add(usage.cache_creation);
+        Usage { input: usage.input.checked_sub(cached).unwrap_or(usage.input), ..usage }
+    }
+}
