@@ -5,6 +5,8 @@ pub mod connectors;
 pub mod local_model;
 pub mod model;
 pub mod processing;
+pub mod search;
+pub mod store;
 
 /// Property tests run the same cases every time.
 #[cfg(test)]

@@ -225,6 +225,11 @@ impl Event {
         self.notice != Some(Notice::Usage)
     }
 
+    /// Only the start of an output that its agent kept in a file, which could not be read.
+    pub fn is_stub(&self) -> bool {
+        self.output().starts_with("<persisted-output>")
+    }
+
     /// The message's text, or nothing.
     pub fn text(&self) -> &str {
         self.content_text.as_deref().unwrap_or_default()

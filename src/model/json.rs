@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -25,6 +26,24 @@ impl RawJson {
 
     pub fn text(&self) -> &str {
         self.0.get()
+    }
+
+    /// Its strings and numbers, decoded, a line each. Nesting too deep to decode stays as written.
+    pub fn values(&self) -> String {
+        fn gather(value: &Value, text: &mut String) {
+            match value {
+                Value::String(string) => text.extend([string, "\n"]),
+                Value::Number(number) => text.extend([&number.to_string(), "\n"]),
+                Value::Array(items) => items.iter().for_each(|item| gather(item, text)),
+                Value::Object(fields) => fields.values().for_each(|field| gather(field, text)),
+                Value::Null | Value::Bool(_) => {}
+            }
+        }
+        let Some(value) = self.read() else { return self.text().to_owned() };
+        let mut text = String::with_capacity(self.text().len());
+        gather(&value, &mut text);
+        text.pop();
+        text
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {

@@ -42,7 +42,7 @@ impl Facts {
         let was_asked = self.conversation.was_asked();
         let was_answered = self.tally.assistant_turns > 0;
         let is_open = self.conversation.open_request().is_some() || self.work.has_open_work();
-        !(was_asked && was_answered) && !is_open
+        !(is_open || (was_asked && was_answered))
     }
 
     /// A title for a session that its agent gave none.

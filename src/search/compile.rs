@@ -1,0 +1,273 @@
+//! Turns a query into tantivy's, one concept at a time.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use tantivy::query::{
+    AllQuery, Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery,
+    DisjunctionMaxQuery, EmptyQuery, EnableScoring, InvertedIndexRangeQuery, Occur,
+    PhrasePrefixQuery, PhraseQuery, Query, TermQuery, Weight,
+};
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{Searcher, Term};
+
+use super::forms::other_forms;
+use super::grammar::{Node, Text};
+use super::schema::TEXT;
+use super::tokenizer::{Word, stands_alone};
+use super::{Highlighter, Result};
+use crate::model::is_stop_word;
+
+/// What another form, spelling or completion of a word is worth beside the word itself.
+const VARIANT: f32 = 0.85;
+/// A prefix matches all its completions, and is ranked by the commonest of those looked at.
+const RANKED_COMPLETIONS: usize = 16;
+const COMPLETIONS_LOOKED_AT: usize = 512;
+const SHORT_HASH: usize = 7;
+
+pub type Boxed = Box<dyn Query>;
+
+/// One thing that is looked for, in all its spellings.
+pub struct Concept {
+    /// Scores from 0 to 2.2 by how often it occurs for the document's length, however rare it is.
+    pub query: Boxed,
+    pub rarity: f32,
+}
+
+impl Concept {
+    fn weighted(self) -> Boxed {
+        Box::new(BoostQuery::new(self.query, self.rarity))
+    }
+}
+
+/// Makes every term equally rare, so that all forms of a word can share one rarity.
+struct Even;
+
+impl Bm25StatisticsProvider for Even {
+    fn total_num_tokens(&self, _: Field) -> Result<u64> {
+        const TYPICAL_WORDS: u64 = 120;
+        Ok(self.total_num_docs()? * TYPICAL_WORDS)
+    }
+
+    fn total_num_docs(&self) -> Result<u64> {
+        Ok(1_000_000)
+    }
+
+    /// The share that makes the inverse frequency 1.
+    fn doc_freq(&self, _: &Term) -> Result<u64> {
+        Ok(367_879)
+    }
+}
+
+pub fn weight_of(query: &dyn Query, searcher: &Searcher) -> Result<Box<dyn Weight>> {
+    query.weight(EnableScoring::enabled_from_statistics_provider(&Even, searcher))
+}
+
+pub fn rarity(holders: f32, all: f32) -> f32 {
+    (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
+}
+
+/// Every term of `field` that begins with `prefix`.
+pub fn starting_with(field: Field, prefix: &str) -> Boxed {
+    let bound = |text: &str| Bound::Included(Term::from_field_text(field, text));
+    Box::new(InvertedIndexRangeQuery::new(bound(prefix), bound(&format!("{prefix}{}", char::MAX))))
+}
+
+pub struct Compiler<'a> {
+    searcher: &'a Searcher,
+    /// Takes each word outside quotes as a prefix.
+    pub completes: bool,
+    pub highlighter: Highlighter,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(searcher: &'a Searcher) -> Self {
+        Self { searcher, completes: false, highlighter: Highlighter::default() }
+    }
+
+    pub fn node(&mut self, node: &Node) -> Result<Boxed> {
+        let nodes = match node {
+            Node::Everything => return Ok(Box::new(AllQuery)),
+            Node::Text(text) => return Ok(self.concept(text)?.weighted()),
+            Node::Or(nodes) => {
+                return Ok(Box::new(BooleanQuery::union(
+                    nodes.iter().map(|node| self.node(node)).collect::<Result<_>>()?,
+                )));
+            }
+            Node::And(nodes) => nodes.as_slice(),
+            Node::Not(_) => std::slice::from_ref(node),
+        };
+        let mut clauses = Vec::new();
+        for node in nodes {
+            clauses.push(match node {
+                Node::Not(unwanted) => {
+                    (Occur::MustNot, Compiler::new(self.searcher).node(unwanted)?)
+                }
+                wanted => (Occur::Must, self.node(wanted)?),
+            });
+        }
+        if clauses.iter().all(|(occur, _)| *occur == Occur::MustNot) {
+            clauses.push((Occur::Must, Box::new(AllQuery)));
+        }
+        Ok(Box::new(BooleanQuery::new(clauses)))
+    }
+
+    /// More than half of the words.
+    pub fn most_of(&mut self, words: &[Word]) -> Result<Boxed> {
+        let concepts: Vec<_> = self.keywords(words)?.into_iter().map(Concept::weighted).collect();
+        let enough = concepts.len() / 2 + 1;
+        Ok(Box::new(BooleanQuery::union_with_minimum_required_clauses(concepts, enough)))
+    }
+
+    /// Each distinct word that says something. Characters that stand alone are taken in pairs.
+    pub fn keywords(&mut self, words: &[Word]) -> Result<Vec<Concept>> {
+        let is_character = |word: &Word| word.text.starts_with(stands_alone);
+        let runs = words.chunk_by(|one, next| is_character(one) && is_character(next));
+        let mut groups: Vec<&[Word]> = runs.flat_map(|run| run.windows(run.len().min(2))).collect();
+        let says_something = |group: &&[Word]| !is_stop_word(&group[0].text);
+        if groups.iter().any(says_something) {
+            groups.retain(says_something);
+        }
+        let distinct =
+            groups.iter().enumerate().filter(|(index, group)| !groups[..*index].contains(group));
+        distinct
+            .map(|(_, group)| {
+                self.concept(&Text { words: group.to_vec(), is_quoted: false, is_prefix: false })
+            })
+            .collect()
+    }
+
+    pub fn concept(&mut self, text: &Text) -> Result<Concept> {
+        let words: Vec<&str> = text.words.iter().map(|word| word.text.as_str()).collect();
+        let Some(&last) = words.last() else {
+            return Ok(Concept { query: Box::new(EmptyQuery), rarity: 0.0 });
+        };
+        let is_hash = words.len() == 1 && !text.is_quoted && is_hash(last);
+        let is_prefix =
+            text.is_prefix || is_hash || (self.completes && !text.is_quoted && last.len() > 2);
+        let mut variants: Vec<Boxed> = Vec::new();
+        let mut spellings: BTreeMap<String, u64> = BTreeMap::new();
+        let mut rarity = 0.0;
+        if words.len() > 1 {
+            variants.push(phrase(&words, 1, is_prefix));
+            for word in &words {
+                rarity += self.rarity(self.frequency(word)?);
+            }
+        } else {
+            let mut forms = if text.is_quoted || text.is_prefix {
+                Default::default()
+            } else {
+                other_forms(last)
+            };
+            forms.extend(
+                (SHORT_HASH..last.len().min(13))
+                    .filter(|_| is_hash)
+                    .map(|length| last[..length].to_owned()),
+            );
+            for form in forms.into_iter().chain([last.to_owned()]) {
+                let frequency = self.frequency(&form)?;
+                spellings.extend((frequency > 0).then_some((form, frequency)));
+            }
+            if is_prefix {
+                let mut completions = self.completions(last)?;
+                if completions.len() > RANKED_COMPLETIONS {
+                    variants.push(Box::new(ConstScoreQuery::new(
+                        starting_with(TEXT, last),
+                        VARIANT / 2.0,
+                    )));
+                    completions.truncate(RANKED_COMPLETIONS);
+                }
+                spellings.extend(completions);
+            }
+            rarity = self.rarity(spellings.values().sum());
+            variants.extend(spellings.keys().map(|form| {
+                let query = Box::new(TermQuery::new(term(form), IndexRecordOption::WithFreqs));
+                if form == last {
+                    query as Boxed
+                } else {
+                    Box::new(BoostQuery::new(query, VARIANT))
+                }
+            }));
+        }
+        // `getUser` and `get_user` find each other, and `getUserById`.
+        let parts = text.words.iter().flat_map(|word| {
+            if word.parts.is_empty() { std::slice::from_ref(&word.text) } else { &word.parts }
+        });
+        let parts: Vec<&str> = parts.map(String::as_str).collect();
+        if !text.is_quoted
+            && (2..=6).contains(&parts.len())
+            && parts.iter().all(|part| part.is_ascii() && part.len() > 1)
+        {
+            let is_distinct =
+                parts.iter().enumerate().all(|(index, part)| !parts[..index].contains(part));
+            let steps =
+                [is_distinct.then_some(0), (parts != words).then_some(1)].into_iter().flatten();
+            variants.extend(steps.map(|step| {
+                Box::new(BoostQuery::new(phrase(&parts, step, false), VARIANT / 2.0)) as Boxed
+            }));
+            self.highlighter
+                .add_sequence(parts.iter().map(|part| vec![(*part).to_owned()]).collect(), false);
+        }
+        let mut sequence: Vec<Vec<String>> =
+            words.iter().map(|word| vec![(*word).to_owned()]).collect();
+        sequence[0].extend(spellings.into_keys());
+        self.highlighter.add_sequence(sequence, is_prefix);
+        let query = match variants.len() {
+            0 | 1 => variants.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
+            _ => Box::new(DisjunctionMaxQuery::new(variants)),
+        };
+        Ok(Concept { query, rarity })
+    }
+
+    fn frequency(&self, word: &str) -> Result<u64> {
+        self.searcher.doc_freq(&term(word))
+    }
+
+    fn rarity(&self, frequency: u64) -> f32 {
+        rarity(frequency as f32, self.searcher.num_docs() as f32)
+    }
+
+    /// Commonest first.
+    fn completions(&self, prefix: &str) -> Result<Vec<(String, u64)>> {
+        let mut found: BTreeMap<String, u64> = BTreeMap::new();
+        for segment in self.searcher.segment_readers() {
+            let index = segment.inverted_index(TEXT)?;
+            let mut terms = index.terms().range().ge(prefix).into_stream()?;
+            for _ in 0..COMPLETIONS_LOOKED_AT {
+                let Some((word, info)) =
+                    terms.next().filter(|(word, _)| word.starts_with(prefix.as_bytes()))
+                else {
+                    break;
+                };
+                *found.entry(String::from_utf8_lossy(word).into_owned()).or_default() +=
+                    u64::from(info.doc_freq);
+            }
+        }
+        let mut found: Vec<_> = found.into_iter().collect();
+        found.sort_by_key(|(_, frequency)| std::cmp::Reverse(*frequency));
+        Ok(found)
+    }
+}
+
+fn term(word: &str) -> Term {
+    Term::from_field_text(TEXT, word)
+}
+
+/// Two or more words, `step` positions apart.
+fn phrase(words: &[&str], step: usize, is_prefix: bool) -> Boxed {
+    let terms = words.iter().enumerate().map(|(index, word)| (index * step, term(word))).collect();
+    let query: Boxed = if is_prefix {
+        let mut query = PhrasePrefixQuery::new_with_offset(terms);
+        query.set_max_expansions(COMPLETIONS_LOOKED_AT as u32);
+        Box::new(query)
+    } else {
+        Box::new(PhraseQuery::new_with_offset(terms))
+    };
+    Box::new(BoostQuery::new(query, 1.0 / words.len() as f32))
+}
+
+fn is_hash(word: &str) -> bool {
+    word.len() >= SHORT_HASH
+        && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && word.bytes().any(|byte| byte.is_ascii_alphabetic())
+}

@@ -1,0 +1,289 @@
+//! Ranks whole sessions: BM25 over all that a session says, plus its best single event, so the
+//! words need not share a message but count for more when they do.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, PoisonError};
+
+use tantivy::DocId;
+
+use super::compile::{Compiler, Concept, rarity};
+use super::grammar::{Node, Text};
+use super::hits::Columns;
+use super::schema::TEXT;
+use super::{Class, Filter, Highlighter, Query, Result, Snapshot};
+
+/// BM25's `k1` and `b`.
+const SATURATION: f32 = 1.5;
+const LENGTH_PENALTY: f32 = 0.6;
+const BEST_EVENT_SHARE: f32 = 0.6;
+/// Of the query's weight, how much a session must hold to be listed.
+const ENOUGH_COVERAGE: f32 = 0.5;
+/// What a session that holds a word only in passing adds to the number that hold it.
+const PASSING_MENTION: f32 = 0.25;
+const MAX_CONCEPTS: usize = 48;
+
+#[derive(Clone, Copy, Debug)]
+pub struct RankedSession {
+    pub session: i64,
+    pub score: f32,
+    /// `None` if only its title or summary matched.
+    pub best_event: Option<i64>,
+    /// The share of the query's weight that its best event holds, if that is prose.
+    pub closeness: f32,
+    /// How many of the query's words that event holds.
+    pub shared_words: u32,
+}
+
+#[derive(Default)]
+pub struct Ranking {
+    /// Best first.
+    pub sessions: Vec<RankedSession>,
+    pub highlighter: Highlighter,
+}
+
+/// Where one concept occurs.
+#[derive(Default)]
+struct Occurrences {
+    by_session: HashMap<i64, f32>,
+    /// For each segment.
+    documents: Vec<Vec<(DocId, f32)>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    score: f32,
+    weight: f32,
+    words: u32,
+}
+
+#[derive(Default)]
+struct Candidate {
+    whole: Evidence,
+    best: Evidence,
+    best_event: Option<i64>,
+    is_best_prose: bool,
+}
+
+impl Snapshot {
+    /// With `lenient`, any one word is enough for a session to be listed.
+    pub fn rank_sessions(&self, query: &Query, filter: &Filter, lenient: bool) -> Result<Ranking> {
+        let ranking = self.rank_with(query, filter, lenient, false)?;
+        if ranking.sessions.is_empty() {
+            self.rank_with(query, filter, lenient, true)
+        } else {
+            Ok(ranking)
+        }
+    }
+
+    fn rank_with(
+        &self,
+        query: &Query,
+        filter: &Filter,
+        lenient: bool,
+        completes: bool,
+    ) -> Result<Ranking> {
+        let Some(root) = &query.root else { return Ok(Ranking::default()) };
+        let mut compiler = Compiler::new(&self.searcher);
+        compiler.completes = completes;
+        let mut concepts = concepts(&mut compiler, root, query)?;
+        concepts.sort_by(|one, other| other.rarity.total_cmp(&one.rarity));
+        concepts.truncate(MAX_CONCEPTS);
+        let lengths = self.session_lengths()?;
+        let session_count = lengths.len().max(1) as f32;
+        let typical = (lengths.values().map(|length| f64::from(*length)).sum::<f64>() as f32
+            / session_count)
+            .max(1.0);
+
+        let mut candidates: HashMap<i64, Candidate> = HashMap::new();
+        let mut weighted = Vec::new();
+        for concept in concepts {
+            let found = self.occurrences(concept, filter)?;
+            let holders =
+                found.by_session.values().map(|amount| amount.clamp(PASSING_MENTION, 1.0)).sum();
+            let weight = rarity(holders, session_count);
+            for (session, amount) in &found.by_session {
+                let length = lengths.get(session).map_or(0.0, |length| *length as f32);
+                let norm = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length / typical;
+                let score = weight * amount * (SATURATION + 1.0) / (amount + SATURATION * norm);
+                candidates.entry(*session).or_default().whole.add(score, weight);
+            }
+            weighted.push((weight, found.documents));
+        }
+        for (number, segment) in self.segments(filter).enumerate() {
+            let segment = segment?;
+            let mut events: HashMap<DocId, Evidence> = HashMap::new();
+            for (weight, documents) in &weighted {
+                for (document, score) in &documents[number] {
+                    events.entry(*document).or_default().add(weight * score, *weight);
+                }
+            }
+            for (document, evidence) in events {
+                let candidate =
+                    candidates.entry(segment.columns.session.get_val(document)).or_default();
+                candidate.consider(evidence, &segment.columns, document);
+            }
+        }
+
+        let word_count = weighted.len() as u32;
+        let total_weight: f32 = weighted.iter().map(|(weight, _)| weight).sum();
+        if query.is_strict() {
+            let allowed = self.sessions_matching(&mut compiler, root, filter)?;
+            candidates = allowed
+                .into_iter()
+                .map(|session| (session, candidates.remove(&session).unwrap_or_default()))
+                .collect();
+        } else if !lenient {
+            // One or two keywords are all needed; a sentence has words that its answer lacks.
+            let is_enough = |whole: Evidence| match word_count {
+                ..=2 => whole.words == word_count,
+                _ => {
+                    whole.words * 2 > word_count
+                        || (whole.words > 1 && whole.weight >= ENOUGH_COVERAGE * total_weight)
+                }
+            };
+            candidates.retain(|_, candidate| is_enough(candidate.whole));
+        }
+        let mut sessions: Vec<_> = (candidates.into_iter())
+            .map(|(session, candidate)| RankedSession {
+                session,
+                score: candidate.whole.score + BEST_EVENT_SHARE * candidate.best.score,
+                best_event: candidate.best_event,
+                closeness: if candidate.is_best_prose {
+                    candidate.best.weight / total_weight
+                } else {
+                    0.0
+                },
+                shared_words: candidate.best.words,
+            })
+            .collect();
+        sessions.sort_by(|one, other| {
+            other.score.total_cmp(&one.score).then(other.session.cmp(&one.session))
+        });
+        Ok(Ranking { sessions, highlighter: compiler.highlighter })
+    }
+
+    fn occurrences(&self, concept: Concept, filter: &Filter) -> Result<Occurrences> {
+        let weight = self.weight(concept.query, filter)?;
+        let mut found = Occurrences::default();
+        for segment in self.segments(filter) {
+            let segment = segment?;
+            let mut documents = Vec::new();
+            segment.each_match(&*weight, |document, _, score| documents.push((document, score)))?;
+            let session_of =
+                |(document, _): &(DocId, f32)| segment.columns.session.get_val(*document);
+            for run in documents.chunk_by(|one, next| session_of(one) == session_of(next)) {
+                *found.by_session.entry(session_of(&run[0])).or_default() +=
+                    run.iter().map(|(_, score)| score).sum::<f32>();
+            }
+            found.documents.push(documents);
+        }
+        Ok(found)
+    }
+
+    /// The query's operators, applied to whole sessions.
+    fn sessions_matching(
+        &self,
+        compiler: &mut Compiler,
+        node: &Node,
+        filter: &Filter,
+    ) -> Result<HashSet<i64>> {
+        let mut each = |nodes: &[Node]| {
+            nodes
+                .iter()
+                .map(|node| self.sessions_matching(compiler, node, filter))
+                .collect::<Result<Vec<_>>>()
+        };
+        Ok(match node {
+            Node::And(nodes) => {
+                each(nodes)?.into_iter().reduce(|all, next| &all & &next).unwrap_or_default()
+            }
+            Node::Or(nodes) => each(nodes)?.into_iter().flatten().collect(),
+            Node::Not(unwanted) => {
+                let unwanted =
+                    self.sessions_matching(&mut Compiler::new(&self.searcher), unwanted, filter)?;
+                self.session_lengths()?
+                    .into_keys()
+                    .filter(|session| !unwanted.contains(session))
+                    .collect()
+            }
+            Node::Everything => self.session_lengths()?.into_keys().collect(),
+            Node::Text(text) => {
+                self.occurrences(compiler.concept(text)?, filter)?.by_session.into_keys().collect()
+            }
+        })
+    }
+
+    /// Words of prose.
+    fn session_lengths(&self) -> Result<HashMap<i64, u32>> {
+        let mut known = self.lengths.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut current, mut lengths) = (HashMap::new(), HashMap::<i64, u32>::new());
+        for reader in self.searcher.segment_readers() {
+            let of_segment = match known.remove(&reader.segment_id()) {
+                Some(of_segment) => of_segment,
+                None => Arc::new(prose_lengths(reader)?),
+            };
+            for (session, length) in of_segment.iter() {
+                let total = lengths.entry(*session).or_default();
+                *total = total.saturating_add(*length);
+            }
+            current.insert(reader.segment_id(), of_segment);
+        }
+        *known = current;
+        Ok(lengths)
+    }
+}
+
+fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<i64, u32>> {
+    let (columns, words) = (Columns::of(reader)?, reader.get_fieldnorms_reader(TEXT)?);
+    let mut lengths = HashMap::<i64, u32>::new();
+    let mut previous = None;
+    for document in reader.doc_ids_alive() {
+        let session = columns.session.get_val(document);
+        let is_prose = matches!(columns.class(document), Class::Prompt | Class::Reply);
+        if previous.replace(session) != Some(session) || is_prose {
+            let length = lengths.entry(session).or_default();
+            *length = length.saturating_add(if is_prose { words.fieldnorm(document) } else { 0 });
+        }
+    }
+    Ok(lengths)
+}
+
+/// Phrases and prefixes as they are, and the other words one by one.
+fn concepts(compiler: &mut Compiler, root: &Node, query: &Query) -> Result<Vec<Concept>> {
+    fn wanted<'a>(node: &'a Node, texts: &mut Vec<&'a Text>) {
+        match node {
+            Node::Text(text) => texts.push(text),
+            Node::And(nodes) | Node::Or(nodes) => nodes.iter().for_each(|node| wanted(node, texts)),
+            Node::Everything | Node::Not(_) => {}
+        }
+    }
+    let mut texts = Vec::new();
+    wanted(root, &mut texts);
+    let (fixed, loose): (Vec<_>, Vec<_>) =
+        texts.into_iter().partition(|text| text.is_prefix || (text.is_quoted && query.is_strict()));
+    let words: Vec<_> = loose.into_iter().flat_map(|text| text.words.clone()).collect();
+    let mut concepts = compiler.keywords(&words)?;
+    for text in fixed {
+        concepts.push(compiler.concept(text)?);
+    }
+    Ok(concepts)
+}
+
+impl Evidence {
+    fn add(&mut self, score: f32, weight: f32) {
+        *self =
+            Self { score: self.score + score, weight: self.weight + weight, words: self.words + 1 };
+    }
+}
+
+impl Candidate {
+    fn consider(&mut self, evidence: Evidence, columns: &Columns, document: DocId) {
+        let (class, event) = (columns.class(document), columns.event.get_val(document));
+        let is_earlier_tie = evidence.score == self.best.score && Some(event) < self.best_event;
+        if class != Class::Heading && (evidence.score > self.best.score || is_earlier_tie) {
+            self.best = evidence;
+            self.best_event = Some(event);
+            self.is_best_prose = matches!(class, Class::Prompt | Class::Reply);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What is indexed: a document for each event, and one for each session's title and summary.
+
+use tantivy::TantivyDocument;
+use tantivy::schema::{
+    FAST, Field, INDEXED, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions,
+};
+
+use crate::model::{Role, Timestamp};
+
+/// Raised whenever the schema, the tokenizer or what is indexed changes. The index is then rebuilt.
+pub const SCHEMA_VERSION: u32 = 1;
+pub const TOKENIZER: &str = "words";
+
+pub const TEXT: Field = Field::from_field_id(0);
+pub const SESSION: Field = Field::from_field_id(1);
+pub const EVENT: Field = Field::from_field_id(2);
+const CLASS: Field = Field::from_field_id(3);
+const AT: Field = Field::from_field_id(4);
+const PLACE: Field = Field::from_field_id(5);
+pub const AGENT: Field = Field::from_field_id(6);
+pub const WORKSPACE: Field = Field::from_field_id(7);
+pub const TOOL: Field = Field::from_field_id(8);
+
+/// In the order of the constants above.
+pub fn schema() -> Schema {
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer(TOKENIZER)
+        .set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    let mut schema = Schema::builder();
+    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
+    schema.add_i64_field("session", INDEXED | FAST);
+    for name in ["event", "class", "at", "place"] {
+        schema.add_i64_field(name, FAST);
+    }
+    for name in ["agent", "workspace", "tool"] {
+        schema.add_text_field(name, STRING | FAST);
+    }
+    schema.build()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Class {
+    Prompt,
+    Reply,
+    Call,
+    Output,
+    Notice,
+    Heading,
+}
+
+impl Class {
+    const ALL: [Class; 6] =
+        [Class::Prompt, Class::Reply, Class::Call, Class::Output, Class::Notice, Class::Heading];
+
+    pub(super) fn numbered(number: i64) -> Self {
+        Self::ALL.get(number as usize).copied().unwrap_or(Class::Notice)
+    }
+
+    /// Puts prose before a file dump that happens to hold the word.
+    pub(super) fn weight(self) -> f32 {
+        match self {
+            Class::Heading => 1.5,
+            Class::Prompt => 1.0,
+            Class::Reply => 0.9,
+            Class::Notice => 0.2,
+            Class::Call => 0.12,
+            Class::Output => 0.06,
+        }
+    }
+
+    pub(super) fn role(self) -> Option<Role> {
+        match self {
+            Class::Prompt => Some(Role::User),
+            Class::Reply | Class::Call => Some(Role::Assistant),
+            Class::Output => Some(Role::Tool),
+            Class::Notice => Some(Role::System),
+            Class::Heading => None,
+        }
+    }
+}
+
+pub struct Document<'a> {
+    pub session: i64,
+    /// 0 for a heading.
+    pub event: i64,
+    pub class: Class,
+    pub at: Timestamp,
+    pub place: i64,
+    pub agent: &'a str,
+    pub workspace: Option<&'a str>,
+    pub tool: Option<&'a str>,
+    pub text: &'a str,
+}
+
+impl From<Document<'_>> for TantivyDocument {
+    fn from(source: Document) -> Self {
+        let mut document = TantivyDocument::with_capacity(source.text.len() + 256);
+        document.add_text(TEXT, source.text);
+        let numbers = [
+            (SESSION, source.session),
+            (EVENT, source.event),
+            (CLASS, source.class as i64),
+            (AT, source.at.micros()),
+            (PLACE, source.place),
+        ];
+        numbers.into_iter().for_each(|(field, number)| document.add_i64(field, number));
+        document.add_text(AGENT, source.agent);
+        source.workspace.into_iter().for_each(|folder| document.add_text(WORKSPACE, folder));
+        source.tool.into_iter().for_each(|tool| document.add_text(TOOL, tool.to_lowercase()));
+        document
+    }
+}

@@ -1,0 +1,127 @@
+//! Messages and tokens over time.
+
+use super::sql::{Sql, insert, row, sql};
+use super::{Db, Result, SessionFilter};
+use crate::model::{Span, Timestamp, Usage};
+
+#[derive(Clone, Debug, Default)]
+pub struct ActivityFilter {
+    pub sessions: SessionFilter,
+    pub span: Span,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct SessionCounts {
+    pub provider: String,
+    pub project: Option<String>,
+    pub sessions: i64,
+    pub messages: i64,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct UsageRow {
+    pub slot: Timestamp,
+    pub model: String,
+    pub provider: String,
+    pub project: Option<String>,
+    input: i64,
+    output: i64,
+    cache_read: i64,
+    cache_creation: i64,
+    reasoning: i64,
+}
+
+impl UsageRow {
+    pub fn usage(&self) -> Usage {
+        let [input, output, cache_read, cache_creation, reasoning] =
+            [self.input, self.output, self.cache_read, self.cache_creation, self.reasoning]
+                .map(i64::unsigned_abs);
+        Usage { input, output, cache_read, cache_creation, reasoning }
+    }
+}
+
+#[derive(sqlx::FromRow)]
+pub struct MessagesRow {
+    pub session: i64,
+    pub slot: Timestamp,
+    pub messages: i64,
+    pub prompts: i64,
+}
+
+impl ActivityFilter {
+    fn conditions(&self) -> Sql<'_> {
+        self.sessions
+            .conditions()
+            .and("slot >= ?", self.span.since)
+            .and("slot <= ?", self.span.until)
+    }
+}
+
+impl Db {
+    /// Each row is a slot, a model, messages, prompts and usage.
+    pub async fn add_activity(
+        &mut self,
+        session: i64,
+        rows: Vec<(Timestamp, &str, u64, u64, Usage)>,
+    ) -> Result<()> {
+        let rows = (rows.into_iter())
+            .map(|(slot, model, messages, prompts, used)| {
+                row![
+                    session,
+                    slot,
+                    model,
+                    messages,
+                    prompts,
+                    used.input,
+                    used.output,
+                    used.cache_read,
+                    used.cache_creation,
+                    used.reasoning
+                ]
+            })
+            .collect();
+        let sums =
+            ["messages", "prompts", "input", "output", "cache_read", "cache_creation", "reasoning"]
+                .map(|column| format!("{column} = activity.{column} + excluded.{column}"));
+        let tail = format!("ON CONFLICT (session, slot, model) DO UPDATE SET {}", sums.join(", "));
+        insert(self, "INSERT INTO activity", rows, &tail).await
+    }
+
+    pub async fn clear_activity(&mut self, session: i64) -> Result<()> {
+        sql!("DELETE FROM activity WHERE session = ?", session).run(self).await.map(drop)
+    }
+
+    pub async fn usage(&mut self, filter: &ActivityFilter) -> Result<Vec<UsageRow>> {
+        let sums = ["input", "output", "cache_read", "cache_creation", "reasoning"]
+            .map(|column| format!("CAST(SUM({column}) AS BIGINT) AS {column}"));
+        sql!(format!(
+            "SELECT slot, model, provider, project, {} FROM sessions JOIN activity ON session = num
+             JOIN places ON places.id = place WHERE model <> ''",
+            sums.join(", ")
+        ))
+        .then(filter.conditions())
+        .then(sql!("GROUP BY slot, model, provider, project"))
+        .all(self)
+        .await
+    }
+
+    /// Newest first.
+    pub async fn messages(&mut self, filter: &ActivityFilter) -> Result<Vec<MessagesRow>> {
+        sql!("SELECT session, slot, messages, prompts FROM sessions JOIN activity ON session = num WHERE model = ''")
+            .then(filter.conditions())
+            .then(sql!("ORDER BY slot DESC"))
+            .all(self)
+            .await
+    }
+
+    pub async fn session_counts(&mut self, filter: &SessionFilter) -> Result<Vec<SessionCounts>> {
+        sql!(
+            "SELECT provider, project, COUNT(*) AS sessions, CAST(SUM(message_count) AS BIGINT) AS messages
+             FROM sessions JOIN places ON places.id = place WHERE TRUE"
+        )
+        .then(filter.conditions())
+        .then(sql!("GROUP BY provider, project"))
+        .all(self)
+        .await
+    }
+}

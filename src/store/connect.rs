@@ -1,0 +1,185 @@
+//! Opens the archive and keeps its schema up to date.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
+use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
+
+use super::Result;
+use super::sql::{Connection, Db, Handle, sql};
+
+static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
+static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("migrations/postgres");
+
+/// Long enough to wait out another process's import or vacuum.
+const SQLITE_PATIENCE: Duration = Duration::from_secs(120);
+const POSTGRES_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Store(pub(super) Pools);
+
+#[derive(Clone)]
+pub(super) enum Pools {
+    /// One writer, so that this process's writes queue up fairly instead of polling for the lock.
+    Sqlite {
+        readers: SqlitePool,
+        writer: SqlitePool,
+        path: PathBuf,
+    },
+    Postgres(PgPool),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("the database URL must be sqlite:PATH or postgres://USER:PASSWORD@HOST/NAME")]
+    Url,
+    #[error("a newer Longhouse has written this database; upgrade this one to open it")]
+    Newer,
+    #[error("the database has not been set up yet")]
+    NotReady,
+    #[error("could not open the database")]
+    Database(#[from] sqlx::Error),
+    #[error("could not bring the database up to date")]
+    Migration(#[from] MigrateError),
+    #[error("could not create the database")]
+    Io(#[from] std::io::Error),
+}
+
+impl Store {
+    /// Creates or migrates the database if it needs that.
+    pub async fn open(url: &str) -> std::result::Result<Self, OpenError> {
+        let store = Self::connect(url)?;
+        match store.check().await {
+            Err(OpenError::NotReady) => store.migrate().await?,
+            other => other?,
+        }
+        Ok(store)
+    }
+
+    /// Waits for no lock, and fails if the database would need migrating.
+    pub async fn open_existing(url: &str) -> std::result::Result<Self, OpenError> {
+        let store = Self::connect(url)?;
+        store.check().await?;
+        Ok(store)
+    }
+
+    fn connect(url: &str) -> std::result::Result<Self, OpenError> {
+        if let Some(path) = url.strip_prefix("sqlite:") {
+            let path = PathBuf::from(path.strip_prefix("//").unwrap_or(path));
+            let pool = |connections| {
+                (SqlitePoolOptions::new().max_connections(connections).test_before_acquire(false))
+                    .acquire_timeout(SQLITE_PATIENCE)
+                    .idle_timeout(Duration::from_secs(60))
+            };
+            let writing = sqlite_options(&path)
+                .pragma("cache_size", "-8000")
+                .pragma("journal_size_limit", "16777216")
+                .pragma("secure_delete", "ON");
+            return Ok(Self(Pools::Sqlite {
+                readers: pool(8).connect_lazy_with(sqlite_options(&path)),
+                writer: pool(1).connect_lazy_with(writing),
+                path,
+            }));
+        }
+        let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
+        let options: PgConnectOptions =
+            url.parse().ok().filter(|_| is_postgres).ok_or(OpenError::Url)?;
+        let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(POSTGRES_PATIENCE);
+        Ok(Self(Pools::Postgres(pool.connect_lazy_with(options.disable_statement_logging()))))
+    }
+
+    async fn check(&self) -> std::result::Result<(), OpenError> {
+        if matches!(&self.0, Pools::Sqlite { path, .. } if !path.exists()) {
+            return Err(OpenError::NotReady);
+        }
+        let mut db = self.read().await?;
+        let applied = sql!("SELECT MAX(version) FROM _sqlx_migrations").number(&mut db).await;
+        let known = SQLITE_MIGRATIONS.iter().map(|migration| migration.version).max();
+        match applied.ok().cmp(&known) {
+            std::cmp::Ordering::Less => Err(OpenError::NotReady),
+            std::cmp::Ordering::Equal => Ok(()),
+            std::cmp::Ordering::Greater => Err(OpenError::Newer),
+        }
+    }
+
+    async fn migrate(&self) -> std::result::Result<(), OpenError> {
+        match &self.0 {
+            Pools::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await?,
+            Pools::Sqlite { path, .. } => {
+                path.parent().map(std::fs::create_dir_all).transpose()?;
+                // sqlx takes no lock on SQLite, and many processes may start at once.
+                let lock = File::create(path.with_added_extension("lock"))?;
+                let _lock = tokio::task::spawn_blocking(move || lock.lock().map(|()| lock))
+                    .await
+                    .map_err(std::io::Error::other)??;
+                if !path.exists() {
+                    create_sqlite(path).await?;
+                }
+                let mut connection =
+                    sqlite_options(path).journal_mode(SqliteJournalMode::Wal).connect().await?;
+                SQLITE_MIGRATIONS.run_direct(None, &mut connection, false).await?;
+                connection.close().await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn read(&self) -> Result<Db> {
+        Ok(Db(match &self.0 {
+            Pools::Sqlite { readers, .. } => {
+                Connection::Sqlite(Handle::Reading(readers.acquire().await?))
+            }
+            Pools::Postgres(pool) => Connection::Postgres(Handle::Reading(pool.acquire().await?)),
+        }))
+    }
+
+    pub async fn write(&self) -> Result<Db> {
+        let store = self.clone();
+        // In a task of its own: a request that is dropped halfway through `BEGIN` would leave the
+        // connection inside a transaction that nobody ends.
+        let begun = tokio::spawn(async move {
+            Ok(Db(match &store.0 {
+                Pools::Sqlite { writer, .. } => {
+                    Connection::Sqlite(Handle::Writing(writer.begin_with("BEGIN IMMEDIATE").await?))
+                }
+                Pools::Postgres(pool) => Connection::Postgres(Handle::Writing(pool.begin().await?)),
+            }))
+        });
+        begun.await.map_err(|_| sqlx::Error::WorkerCrashed)?
+    }
+
+    pub fn is_sqlite(&self) -> bool {
+        matches!(self.0, Pools::Sqlite { .. })
+    }
+
+    pub async fn close(&self) {
+        match &self.0 {
+            Pools::Sqlite { readers, writer, .. } => {
+                readers.close().await;
+                writer.close().await;
+            }
+            Pools::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+fn sqlite_options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(SQLITE_PATIENCE)
+        .disable_statement_logging()
+}
+
+/// Built aside and moved into place, so that no other process meets it before it is in WAL mode.
+async fn create_sqlite(path: &Path) -> std::result::Result<(), OpenError> {
+    let new = path.with_added_extension("new");
+    let options = sqlite_options(&new).create_if_missing(true).page_size(8192);
+    options.journal_mode(SqliteJournalMode::Wal).connect().await?.close().await?;
+    // The log of a database that was deleted must not be applied to this one.
+    let _ = std::fs::remove_file(format!("{}-wal", path.display()));
+    Ok(std::fs::rename(new, path)?)
+}

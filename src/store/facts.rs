@@ -1,0 +1,47 @@
+//! What was worked out from each session's events. The store does not look inside.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::{json, sql};
+use super::{Db, Result};
+
+impl Db {
+    /// Facts of another version, or that cannot be read, are left out.
+    pub async fn facts<F: DeserializeOwned>(
+        &mut self,
+        sessions: Vec<i64>,
+        version: i64,
+    ) -> Result<HashMap<i64, F>> {
+        let select = sql!("SELECT session, body FROM facts WHERE version + 0 = ?", version);
+        let rows: Vec<(i64, String)> = select.and_in("session", Some(sessions)).all(self).await?;
+        Ok(rows
+            .into_iter()
+            .filter_map(|(session, body)| Some((session, serde_json::from_str(&body).ok()?)))
+            .collect())
+    }
+
+    pub async fn save_facts(
+        &mut self,
+        session: i64,
+        version: i64,
+        facts: &(impl Serialize + Sync),
+    ) -> Result<()> {
+        sql!(
+            "INSERT INTO facts (session, version, body) VALUES (?, ?, ?)
+             ON CONFLICT (session) DO UPDATE SET version = excluded.version, body = excluded.body",
+            session,
+            version,
+            json(facts)?
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    pub async fn sessions_with_facts_before(&mut self, version: i64) -> Result<Vec<i64>> {
+        sql!("SELECT session FROM facts WHERE version < ?", version).column(self).await
+    }
+}

@@ -1,0 +1,48 @@
+//! All SQL. Each query is a method of [`Db`], written once for SQLite and Postgres.
+
+mod activity;
+mod bodies;
+mod checkpoints;
+mod connect;
+mod copy;
+mod decisions;
+mod events;
+mod facts;
+mod feed;
+mod forks;
+mod jobs;
+mod places;
+mod removal;
+mod sessions;
+mod source;
+mod sql;
+mod tokens;
+
+pub use activity::{ActivityFilter, SessionCounts};
+pub use bodies::{compress, decompress};
+pub use connect::{OpenError, Store};
+pub use decisions::{DecisionRow, NewDecision};
+pub use events::{EventFilter, EventRow, KnownEvent, NewEvent, Order};
+pub use feed::{Change, ChangeKind, FeedEntry, FeedPosition};
+pub use jobs::{Job, JobKind, Lease, NewJob};
+pub use places::Place;
+pub use sessions::{Details, Origin, SessionFilter, SessionRow};
+pub use source::{BlockHead, SourceBlock};
+pub use sql::{Db, Json};
+
+pub type Error = sqlx::Error;
+pub type Result<T> = sqlx::Result<T>;
+
+/// A stable hash of several texts, for use as a key.
+pub fn hash_of(parts: &[&str]) -> i64 {
+    let mut hash = 0;
+    for part in parts {
+        hash = xxhash_rust::xxh3::xxh3_64_with_seed(part.as_bytes(), hash ^ part.len() as u64);
+    }
+    hash as i64
+}
+
+pub fn random_number() -> i64 {
+    let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
+    (high ^ low) as i64
+}

@@ -1,0 +1,161 @@
+//! The lines of logs, in compressed blocks.
+
+use std::io;
+
+use super::sql::{json, sql};
+use super::{Db, Json, Result, compress, decompress};
+
+const HEAD: &str = "SELECT id, part, first, last, size FROM source_blocks WHERE session = ?";
+
+#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+pub struct BlockHead {
+    pub id: i64,
+    pub part: i64,
+    pub first: i64,
+    pub last: i64,
+    /// Before compression.
+    pub size: i64,
+}
+
+#[derive(Clone, sqlx::FromRow)]
+pub struct SourceBlock {
+    pub first: i64,
+    pub last: i64,
+    pub size: i64,
+    /// Each line's number, unless they are consecutive.
+    numbers: Option<Json<Vec<i64>>>,
+    body: Vec<u8>,
+}
+
+impl SourceBlock {
+    pub fn of_text(first: i64, text: &str) -> io::Result<Self> {
+        let endings = memchr::memchr_iter(b'\n', text.as_bytes()).count() as i64;
+        let last = first + endings - i64::from(text.ends_with('\n'));
+        Ok(Self {
+            first,
+            last,
+            size: text.len() as i64,
+            numbers: None,
+            body: compress(text.as_bytes())?,
+        })
+    }
+
+    /// Blocks of a size that is quick to unpack. The numbers must rise.
+    pub fn of_lines<'a>(lines: impl IntoIterator<Item = (i64, &'a str)>) -> io::Result<Vec<Self>> {
+        const BLOCK_BYTES: usize = 2 << 20;
+        let (mut blocks, mut numbers, mut text) = (Vec::new(), Vec::new(), String::new());
+        let mut lines = lines.into_iter().peekable();
+        while let Some((number, line)) = lines.next() {
+            numbers.push(number);
+            text.push_str(line);
+            if lines.peek().is_some() && !line.ends_with('\n') {
+                text.push('\n');
+            }
+            if text.len() >= BLOCK_BYTES || lines.peek().is_none() {
+                let (numbers, text) = (std::mem::take(&mut numbers), std::mem::take(&mut text));
+                let (first, size, body) =
+                    (numbers[0], text.len() as i64, compress(text.as_bytes())?);
+                let has_gaps = number.abs_diff(first) >= numbers.len() as u64;
+                blocks.push(Self {
+                    first,
+                    last: number,
+                    size,
+                    numbers: has_gaps.then_some(Json(numbers)),
+                    body,
+                });
+            }
+        }
+        Ok(blocks)
+    }
+
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        decompress(&self.body)
+    }
+
+    /// Each with its number and its ending.
+    pub fn lines(&self) -> io::Result<Vec<(i64, String)>> {
+        let text = String::from_utf8(self.bytes()?).map_err(io::Error::other)?;
+        let lines = text.split_inclusive('\n').map(str::to_owned);
+        Ok(match &self.numbers {
+            Some(numbers) => numbers.iter().copied().zip(lines).collect(),
+            None => (self.first..=self.last).zip(lines).collect(),
+        })
+    }
+}
+
+impl Db {
+    pub async fn add_block(
+        &mut self,
+        session: i64,
+        part: i64,
+        block: &SourceBlock,
+        is_superseded: bool,
+    ) -> Result<()> {
+        sql!(
+            "INSERT INTO source_blocks (session, part, first, last, size, is_superseded, numbers, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            session, part, block.first, block.last, block.size, is_superseded,
+            block.numbers.as_deref().map(json).transpose()?, &block.body
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    /// In order.
+    pub async fn block_heads(
+        &mut self,
+        session: i64,
+        is_superseded: bool,
+    ) -> Result<Vec<BlockHead>> {
+        sql!(
+            format!("{HEAD} AND is_superseded = ? ORDER BY part, last, id"),
+            session,
+            is_superseded
+        )
+        .all(self)
+        .await
+    }
+
+    /// The current blocks that hold any of these lines, after the one before them.
+    pub async fn blocks_near(
+        &mut self,
+        session: i64,
+        part: i64,
+        first: i64,
+        last: i64,
+    ) -> Result<Vec<BlockHead>> {
+        let current = format!("{HEAD} AND part = ? AND NOT is_superseded");
+        let before = sql!(
+            format!("{current} AND last < ? ORDER BY last DESC LIMIT 1"),
+            session,
+            part,
+            first
+        );
+        let mut heads: Vec<BlockHead> = before.all(self).await?;
+        let holding = sql!(
+            format!("{current} AND last >= ? AND first <= ? ORDER BY last"),
+            session,
+            part,
+            first,
+            last
+        );
+        heads.extend(holding.all::<BlockHead>(self).await?);
+        Ok(heads)
+    }
+
+    pub async fn block(&mut self, id: i64) -> Result<Option<SourceBlock>> {
+        sql!("SELECT first, last, size, numbers, body FROM source_blocks WHERE id = ?", id)
+            .first(self)
+            .await
+    }
+
+    pub async fn remove_block(&mut self, id: i64) -> Result<()> {
+        sql!("DELETE FROM source_blocks WHERE id = ?", id).run(self).await.map(drop)
+    }
+
+    pub async fn supersede_blocks(&mut self, session: i64, part: i64, from: i64) -> Result<()> {
+        let text = "UPDATE source_blocks SET is_superseded = TRUE WHERE session = ? AND part = ? AND last >= ?";
+        sql!(text, session, part, from).run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,334 @@
+//! One statement for both databases. Parameters are written `?`.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::{Deref, DerefMut};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::error::BoxDynError;
+use sqlx::pool::PoolConnection;
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{
+    Arguments, AssertSqlSafe, Database, Decode, Encode, FromRow, Postgres, Sqlite, Transaction,
+    Type,
+};
+use uuid::Uuid;
+
+use super::Result;
+use crate::model::Timestamp;
+
+/// A connection, or a transaction that is rolled back unless it is committed.
+pub struct Db(pub(super) Connection);
+
+pub(super) enum Connection {
+    Sqlite(Handle<Sqlite>),
+    Postgres(Handle<Postgres>),
+}
+
+pub(super) enum Handle<D: Database> {
+    Reading(PoolConnection<D>),
+    Writing(Transaction<'static, D>),
+}
+
+impl<D: Database> Handle<D> {
+    pub(super) fn connection(&mut self) -> &mut D::Connection {
+        match self {
+            Handle::Reading(connection) => connection,
+            Handle::Writing(transaction) => transaction,
+        }
+    }
+}
+
+impl Db {
+    pub async fn commit(self) -> Result<()> {
+        match self.0 {
+            Connection::Sqlite(Handle::Writing(transaction)) => transaction.commit().await,
+            Connection::Postgres(Handle::Writing(transaction)) => transaction.commit().await,
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn is_postgres(&self) -> bool {
+        matches!(self.0, Connection::Postgres(_))
+    }
+
+    /// Holds these locks until the transaction ends. SQLite has one writer anyway.
+    pub async fn lock(&mut self, mut locks: Vec<i64>) -> Result<()> {
+        if self.is_postgres() {
+            locks.sort_unstable();
+            locks.dedup();
+            for lock in locks {
+                sql!("SELECT pg_advisory_xact_lock(?)", lock).run(self).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `sql!("… ? … ?", first, second)`
+macro_rules! sql {
+    ($text:expr $(, $value:expr)* $(,)?) => {
+        $crate::store::sql::Sql { text: String::from($text), values: vec![$($value.into()),*] }
+    };
+}
+pub(super) use sql;
+
+#[derive(Clone)]
+pub(super) struct Sql<'a> {
+    pub text: String,
+    pub values: Vec<Value<'a>>,
+}
+
+pub(super) trait Row:
+    for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin
+{
+}
+impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
+
+impl<'a> Sql<'a> {
+    pub fn then(mut self, more: Sql<'a>) -> Self {
+        self.text.extend([" ", &more.text]);
+        self.values.extend(more.values);
+        self
+    }
+
+    /// Adds `AND condition`, whose one parameter is `value`, if there is a value.
+    pub fn and(self, condition: &str, value: Option<impl Into<Value<'a>>>) -> Self {
+        match value {
+            Some(value) => self.then(sql!(format!("AND {condition}"), value)),
+            None => self,
+        }
+    }
+
+    /// Adds `AND column IN (…)`, if there is a list.
+    pub fn and_in<V: Into<Value<'a>>>(
+        self,
+        column: &str,
+        list: Option<impl IntoIterator<Item = V>>,
+    ) -> Self {
+        let Some(list) = list else { return self };
+        let mut values: Vec<Value> = list.into_iter().map(Into::into).collect();
+        let Some(last) = values.last().cloned() else { return self.then(sql!("AND FALSE")) };
+        // Few distinct texts, so that prepared statements are used again.
+        values.resize(values.len().next_power_of_two(), last);
+        self.then(Sql { text: format!("AND {column} IN {}", tuple(values.len())), values })
+    }
+
+    /// Returns how many rows were changed.
+    pub async fn run(self, db: &mut Db) -> Result<u64> {
+        Ok(match &mut db.0 {
+            Connection::Sqlite(handle) => {
+                let query =
+                    sqlx::query_with(AssertSqlSafe(self.text), arguments::<Sqlite>(&self.values)?);
+                query.execute(handle.connection()).await?.rows_affected()
+            }
+            Connection::Postgres(handle) => {
+                let query =
+                    sqlx::query_with(numbered(&self.text), arguments::<Postgres>(&self.values)?);
+                query.execute(handle.connection()).await?.rows_affected()
+            }
+        })
+    }
+
+    pub async fn all<T: Row>(self, db: &mut Db) -> Result<Vec<T>> {
+        match &mut db.0 {
+            Connection::Sqlite(handle) => {
+                let query = sqlx::query_as_with(
+                    AssertSqlSafe(self.text),
+                    arguments::<Sqlite>(&self.values)?,
+                );
+                query.fetch_all(handle.connection()).await
+            }
+            Connection::Postgres(handle) => {
+                let query =
+                    sqlx::query_as_with(numbered(&self.text), arguments::<Postgres>(&self.values)?);
+                query.fetch_all(handle.connection()).await
+            }
+        }
+    }
+
+    /// For statements that give one row at most.
+    pub async fn first<T: Row>(self, db: &mut Db) -> Result<Option<T>> {
+        Ok(self.all(db).await?.into_iter().next())
+    }
+
+    pub async fn column<T>(self, db: &mut Db) -> Result<Vec<T>>
+    where
+        (T,): Row,
+    {
+        Ok(self.all(db).await?.into_iter().map(|(value,)| value).collect())
+    }
+
+    /// The one integer that the statement gives; no row and `NULL` are 0.
+    pub async fn number(self, db: &mut Db) -> Result<i64> {
+        Ok(self.column::<Option<i64>>(db).await?.pop().flatten().unwrap_or(0))
+    }
+
+    pub async fn exists(self, db: &mut Db) -> Result<bool> {
+        Ok(sql!("SELECT COUNT(*) FROM (")
+            .then(self)
+            .then(sql!("LIMIT 1) AS found"))
+            .number(db)
+            .await?
+            > 0)
+    }
+}
+
+/// Inserts many rows per statement: `head VALUES (…), (…) tail`.
+pub(super) async fn insert(
+    db: &mut Db,
+    head: &str,
+    mut rows: Vec<Vec<Value<'_>>>,
+    tail: &str,
+) -> Result<()> {
+    rows.reverse();
+    while let Some(row) = rows.last() {
+        let count = [128, 32, 8, 4, 2].into_iter().find(|&count| count <= rows.len()).unwrap_or(1);
+        let text = format!("{head} VALUES {} {tail}", vec![tuple(row.len()); count].join(","));
+        let values = rows.drain(rows.len() - count..).rev().flatten().collect();
+        Sql { text, values }.run(db).await?;
+    }
+    Ok(())
+}
+
+/// One row for [`insert`].
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::store::sql::Value::from($value)),*] };
+}
+pub(super) use row;
+
+fn tuple(length: usize) -> String {
+    format!("({})", vec!["?"; length].join(","))
+}
+
+fn numbered(text: &str) -> AssertSqlSafe<String> {
+    let mut parts = text.split('?');
+    let mut numbered = parts.next().unwrap_or_default().to_owned();
+    for (number, part) in (1..).zip(parts) {
+        let _ = write!(numbered, "${number}{part}");
+    }
+    AssertSqlSafe(numbered)
+}
+
+fn arguments<D: Database>(values: &[Value]) -> Result<D::Arguments>
+where
+    for<'a> Option<i64>: Encode<'a, D> + Type<D>,
+    for<'a> bool: Encode<'a, D> + Type<D>,
+    for<'a> Option<&'a str>: Encode<'a, D> + Type<D>,
+    for<'a> &'a [u8]: Encode<'a, D> + Type<D>,
+{
+    let mut arguments = D::Arguments::default();
+    for value in values {
+        match value {
+            Value::Integer(number) => arguments.add(*number),
+            Value::Boolean(flag) => arguments.add(*flag),
+            // Postgres refuses NUL in text.
+            Value::Text(Some(text)) if text.contains('\0') => {
+                arguments.add(Some(text.replace('\0', "\u{fffd}").as_str()))
+            }
+            Value::Text(text) => arguments.add(text.as_deref()),
+            Value::Bytes(bytes) => arguments.add(bytes.as_ref()),
+        }
+        .map_err(sqlx::Error::Encode)?;
+    }
+    Ok(arguments)
+}
+
+#[derive(Clone)]
+pub(super) enum Value<'a> {
+    Integer(Option<i64>),
+    Boolean(bool),
+    Text(Option<Cow<'a, str>>),
+    Bytes(Cow<'a, [u8]>),
+}
+
+macro_rules! values {
+    ($($type:ty => |$value:ident| $result:expr;)*) => {
+        $(impl<'a> From<$type> for Value<'a> {
+            fn from($value: $type) -> Self {
+                $result
+            }
+        })*
+    };
+}
+
+values! {
+    bool => |flag| Value::Boolean(flag);
+    i64 => |number| Some(number).into();
+    // Capped so that sums of many still fit.
+    u64 => |number| (number.min(1 << 48) as i64).into();
+    usize => |number| (number as u64).into();
+    Option<i64> => |number| Value::Integer(number);
+    Timestamp => |time| time.micros().into();
+    Uuid => |id| id.to_string().into();
+    String => |text| Some(text).into();
+    Option<String> => |text| Value::Text(text.map(Cow::Owned));
+    &'a str => |text| Value::Text(Some(text.into()));
+    &'a String => |text| text.as_str().into();
+    &'a Option<String> => |text| Value::Text(text.as_deref().map(Cow::Borrowed));
+    &'a Vec<u8> => |bytes| Value::Bytes(bytes.into());
+}
+
+/// A value kept as JSON in a text column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Json<T>(pub T);
+
+pub(super) fn json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))
+}
+
+impl<T> Deref for Json<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Json<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<D: Database, T> Type<D> for Json<T>
+where
+    String: Type<D>,
+{
+    fn type_info() -> D::TypeInfo {
+        String::type_info()
+    }
+}
+
+impl<'r, D: Database, T: DeserializeOwned> Decode<'r, D> for Json<T>
+where
+    &'r str: Decode<'r, D>,
+{
+    fn decode(value: D::ValueRef<'r>) -> std::result::Result<Self, BoxDynError> {
+        Ok(Self(serde_json::from_str(<&str>::decode(value)?)?))
+    }
+}
+
+impl<D: Database> Type<D> for Timestamp
+where
+    i64: Type<D>,
+{
+    fn type_info() -> D::TypeInfo {
+        i64::type_info()
+    }
+
+    fn compatible(other: &D::TypeInfo) -> bool {
+        i64::compatible(other)
+    }
+}
+
+impl<'r, D: Database> Decode<'r, D> for Timestamp
+where
+    i64: Decode<'r, D>,
+{
+    fn decode(value: D::ValueRef<'r>) -> std::result::Result<Self, BoxDynError> {
+        i64::decode(value).map(Self::from_micros)
+    }
+}
