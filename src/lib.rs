@@ -6,6 +6,8 @@ pub mod local_model;
 pub mod model;
 pub mod processing;
 pub mod search;
+pub mod service;
+pub mod settings;
 pub mod store;
 
 /// Property tests run the same cases every time.

@@ -30,6 +30,7 @@ CREATE TABLE sessions (
     message_count BIGINT NOT NULL,
     user_turns BIGINT NOT NULL,
     is_trivial BOOLEAN NOT NULL,
+    has_work BOOLEAN NOT NULL,
     is_hidden BOOLEAN NOT NULL,
     -- JSON: what no query filters on.
     details TEXT NOT NULL,

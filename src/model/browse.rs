@@ -34,7 +34,8 @@ impl StoredEvent {
     /// Everything that the event says, as plain text.
     pub fn plain_text(&self) -> String {
         let input = self.tool_input_json.as_ref().map(RawJson::values);
-        let parts = [&self.content_text, &self.tool_name, &input, &self.tool_output_text];
+        let tool = self.tool_name.clone().filter(|_| self.role != Role::Tool);
+        let parts = [&self.content_text, &tool, &input, &self.tool_output_text];
         parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 }

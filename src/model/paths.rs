@@ -62,6 +62,22 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix(['/', '\\']) }.filter(|_| same)
 }
 
+/// The repository that a path belongs to, if it is in one of the usual places for worktrees.
+pub fn worktree_root(path: &str) -> Option<&str> {
+    const FOLDERS: [&str; 5] =
+        ["/.claude/worktrees/", "/.worktrees/", "/.conductor/", "/.trees/", ".worktrees/"];
+    let forward = path.replace('\\', "/");
+    let end = FOLDERS.iter().find_map(|folder| forward.find(folder))?;
+    Some(&path[..end]).filter(|root| !is_home(root))
+}
+
+/// A home folder, or one above it. These hold many projects, even if they are repositories.
+pub fn is_home(path: &str) -> bool {
+    let parts: Vec<_> =
+        path.split(['/', '\\']).filter(|part| !part.is_empty() && !part.ends_with(':')).collect();
+    matches!(parts[..], [] | ["root"] | ["home" | "Users"] | ["home" | "Users", _])
+}
+
 /// A git remote as `host/owner/name`, whichever protocol it was written with, and without
 /// credentials.
 pub fn normalise_remote(remote: &str) -> Option<String> {

@@ -29,4 +29,5 @@ pub struct Commit {
     /// Unknown when git did not print it.
     pub hash: Option<String>,
     pub subject: String,
+    pub at: super::Timestamp,
 }

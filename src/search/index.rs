@@ -102,9 +102,17 @@ impl Index {
             tantivy::Index::open_in_dir(&path).ok().filter(|index| index.schema() == schema())?;
         index.tokenizers().register(TOKENIZER, WordTokenizer::default());
         let metas = index.load_metas().ok()?;
-        let files = (metas.segments.iter()).flat_map(|segment| {
-            SegmentComponent::iterator().map(|part| segment.relative_path(part.clone()))
-        });
+        let parts = [
+            SegmentComponent::Terms,
+            SegmentComponent::Postings,
+            SegmentComponent::Positions,
+            SegmentComponent::FastFields,
+            SegmentComponent::FieldNorms,
+        ];
+        let files = metas
+            .segments
+            .iter()
+            .flat_map(|segment| parts.clone().map(|part| segment.relative_path(part)));
         if was_touched(&path, files) && !index.validate_checksum().ok()?.is_empty() {
             return None;
         }

@@ -52,7 +52,7 @@ impl ActivityFilter {
     fn conditions(&self) -> Sql<'_> {
         self.sessions
             .conditions()
-            .and("slot >= ?", self.span.since)
+            .and("slot > ?", self.span.since.map(|since| since - chrono::TimeDelta::minutes(15)))
             .and("slot <= ?", self.span.until)
     }
 }

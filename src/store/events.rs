@@ -203,6 +203,7 @@ pub struct EventFilter {
     pub after: Option<Order>,
     pub before: Option<Order>,
     pub without_inherited: bool,
+    pub without_calls: bool,
     /// Also those that only carry usage.
     pub with_hidden: bool,
 }
@@ -219,6 +220,9 @@ impl EventFilter {
             .and("tool_name = ?", self.tool_name.as_ref())
             .and_in("id", self.ids.clone())
             .and("is_inherited = ?", self.without_inherited.then_some(false));
+        if self.without_calls {
+            conditions = conditions.then(sql!("AND tool_name IS NULL"));
+        }
         for (operator, bound) in [(">", self.after), ("<", self.before)] {
             if let Some(Order { part, position, id }) = bound {
                 let text = format!("AND (part, position, id) {operator} (?, ?, ?)");

@@ -35,6 +35,8 @@ pub struct SessionRow {
     pub message_count: i64,
     pub user_turns: i64,
     pub is_trivial: bool,
+    /// It edited files, committed or ran tests.
+    pub has_work: bool,
     pub is_hidden: bool,
     pub details: Json<Details>,
     pub summary_title: Option<String>,
@@ -54,10 +56,14 @@ pub struct Details {
     pub log_started_at: Option<Timestamp>,
     /// The project's name was posted, not worked out here.
     pub is_project_given: bool,
+    /// Its source is kept by line number.
+    pub has_lines: bool,
     /// Which of its files `source_path` names.
     pub source_part: i64,
     /// No event comes after this.
     pub last_order: Option<Order>,
+    /// The id and tool of each call whose result has yet to arrive.
+    pub open_calls: Vec<(String, String)>,
     pub custom_title: Option<String>,
     pub agent_title: Option<String>,
     pub derived_title: Option<String>,
@@ -166,18 +172,22 @@ pub struct SessionFilter {
     pub id_part: Option<String>,
     /// It was under way at some time in this span.
     pub active: Span,
+    /// It ended by then, or has been summarised.
+    pub settled_by: Option<Timestamp>,
     pub without_agents: bool,
     pub without_promptless: bool,
     pub without_tests: bool,
     pub without_trivial: bool,
     pub without_hidden: bool,
     pub without_summarised: bool,
+    /// That edited files, committed or ran tests.
+    pub only_subagents_with_work: bool,
 }
 
 impl SessionFilter {
     /// Sessions that a person would count as work.
     pub fn real() -> Self {
-        Self { without_agents: true, without_trivial: true, without_tests: true, ..Self::default() }
+        Self { without_agents: true, without_trivial: true, ..Self::default() }
     }
 
     pub(super) fn conditions(&self) -> Sql<'_> {
@@ -191,6 +201,7 @@ impl SessionFilter {
             .and("source_path = ?", self.source_path.as_ref())
             .and("place IN (SELECT id FROM places WHERE device_id = ?)", self.device_id.as_ref())
             .and("environment = ?", self.environment.as_ref())
+            .and("(ended_at <= ? OR summary_revision IS NOT NULL)", self.settled_by)
             .and("ended_at >= ?", self.active.since)
             .and("started_at <= ?", self.active.until);
         if let Some(folder) = &self.folder {
@@ -216,6 +227,7 @@ impl SessionFilter {
             (self.without_promptless, "AND user_turns > 0"),
             (self.without_tests, "AND COALESCE(environment, '') NOT IN ('test', 'e2e')"),
             (self.without_trivial, "AND NOT is_trivial"),
+            (self.only_subagents_with_work, "AND is_agent AND has_work"),
             (self.without_hidden, "AND NOT is_hidden"),
             (self.without_summarised, "AND COALESCE(summary_revision, -1) <> revision"),
         ];
@@ -270,6 +282,17 @@ impl Db {
             .await? as u64)
     }
 
+    /// Keeps their summaries until new ones replace them.
+    pub async fn outdate_summaries(&mut self, nums: &[i64]) -> Result<()> {
+        for nums in nums.chunks(512) {
+            let update = sql!(
+                "UPDATE sessions SET summary_revision = -1 WHERE summary_revision IS NOT NULL"
+            );
+            update.and_in("num", Some(nums.iter().copied())).run(self).await?;
+        }
+        Ok(())
+    }
+
     /// Inserts a row whose `num` is 0, else updates it. The caller holds the session's lock.
     pub async fn save_session(
         &mut self,
@@ -281,10 +304,10 @@ impl Db {
             self.add_place(&row.place).await?;
         }
         let columns = "(id, provider, own_id, parent_id, is_agent, place, cwd, environment, source_path,
-            started_at, ended_at, family, revision, message_count, user_turns, is_trivial, is_hidden,
+            started_at, ended_at, family, revision, message_count, user_turns, is_trivial, has_work, is_hidden,
             details, summary_title, summary, summary_revision, summary_details)";
         let values = sql!(
-            "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             row.id,
             &row.provider,
             &row.own_id,
@@ -301,6 +324,7 @@ impl Db {
             row.message_count,
             row.user_turns,
             row.is_trivial,
+            row.has_work,
             row.is_hidden,
             json(&*row.details)?,
             &row.summary_title,

@@ -5,11 +5,13 @@ use std::io;
 use super::sql::{json, sql};
 use super::{Db, Json, Result, compress, decompress};
 
-const HEAD: &str = "SELECT id, part, first, last, size FROM source_blocks WHERE session = ?";
+const HEAD: &str =
+    "SELECT id, session, part, first, last, size FROM source_blocks WHERE session = ?";
 
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct BlockHead {
     pub id: i64,
+    pub session: i64,
     pub part: i64,
     pub first: i64,
     pub last: i64,
@@ -66,6 +68,10 @@ impl SourceBlock {
             }
         }
         Ok(blocks)
+    }
+
+    pub fn is_unbroken_from(&self, line: i64) -> bool {
+        self.first == line && self.numbers.is_none()
     }
 
     pub fn bytes(&self) -> io::Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use crate::model::is_stop_word;
 
 /// The stems of a text's meaningful words.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Words(BTreeSet<String>);
 
 impl Words {

@@ -177,7 +177,7 @@ impl Work {
                             (hash, subject)
                         }
                     };
-                    self.commit(commit, amends);
+                    self.commit(commit, amends, at);
                     self.settle(at);
                     has_committed = true;
                 }
@@ -192,13 +192,18 @@ impl Work {
         }
     }
 
-    fn commit(&mut self, (hash, subject): (Option<&str>, Option<String>), amends: bool) {
+    fn commit(
+        &mut self,
+        (hash, subject): (Option<&str>, Option<String>),
+        amends: bool,
+        at: Timestamp,
+    ) {
         let amended = amends.then(|| self.commits.pop()).flatten();
         if let Some(subject) = subject.or(amended.map(|commit| commit.subject)) {
             if self.commits.len() == MAX_COMMITS {
                 self.commits.remove(0);
             }
-            self.commits.push(Commit { hash: hash.map(str::to_owned), subject });
+            self.commits.push(Commit { hash: hash.map(str::to_owned), subject, at });
         }
     }
 

@@ -1,0 +1,149 @@
+//! Reading one session's events and source lines.
+
+use super::search::{parse, roles};
+use super::{Error, Result, Service, page_size};
+use crate::model::{
+    EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, StoredEvent, limits,
+};
+use crate::search::{Filter, Page};
+use crate::store::{Db, EventFilter, EventRow, SessionRow};
+
+const MAX_CONTEXT: u32 = 1000;
+
+impl Service {
+    pub async fn events(&self, name: &str, query: EventsQuery) -> Result<EventPage> {
+        let session = self.find_session(name).await?;
+        let roles = Some(roles(query.roles.as_deref())?).filter(|roles| !roles.is_empty());
+        let mut filter = EventFilter {
+            roles,
+            tool_name: query.tool_name.filter(|name| !name.is_empty()),
+            ..EventFilter::of(session.num)
+        };
+        if let Some(words) =
+            query.query.as_deref().map(parse).transpose()?.filter(|words| !words.is_everything())
+        {
+            let within = Filter { session: Some(session.num), ..Filter::default() };
+            let page = Page {
+                order: HitOrder::Oldest,
+                limit: limits::PAGE,
+                offset: 0,
+                after: None,
+                match_type: None,
+            };
+            let (found, _) =
+                self.indexer.search(move |index| index.find(&words, &within, page, &[])).await?;
+            filter.ids = Some(found.events.iter().map(|found| found.event).collect());
+        }
+        let is_whole = filter.roles.is_none() && filter.tool_name.is_none() && filter.ids.is_none();
+        let mut db = self.store.read().await?;
+        let total = if is_whole && session.family.is_none() {
+            session.message_count as u64
+        } else {
+            db.count_events(&filter).await?
+        };
+        let mut limit = page_size(query.limit, 100);
+        let mut offset = u64::from(query.offset.unwrap_or(0));
+        let centre = match (query.around_event, query.around_line) {
+            (Some(id), _) => {
+                Some(db.events_with_ids([id]).await?.pop().filter(|row| row.session == session.num))
+            }
+            (None, Some(line)) => Some(event_at(&mut db, &session, line).await?),
+            (None, None) => None,
+        };
+        if let Some(centre) = centre {
+            let centre =
+                centre.ok_or_else(|| Error::NotFound("this session has no event there".into()))?;
+            let before = db
+                .count_events(&EventFilter { before: Some(centre.order), ..filter.clone() })
+                .await?;
+            offset = before.saturating_sub(limit as u64 / 2);
+            limit -= limit / 2 - (before - offset) as usize;
+        }
+        let mut events = Vec::new();
+        for (number, row) in (offset + 1..).zip(db.events(&filter, limit, offset).await?) {
+            let mut event = row.stored()?;
+            if !session.details.has_lines && is_whole {
+                event.line_number = Some(number as u32);
+            }
+            events.push(event);
+        }
+        Ok(EventPage { events, total, offset })
+    }
+
+    /// A session with no numbered lines shows each event as a line.
+    pub async fn source(&self, name: &str, query: SourceQuery) -> Result<SourceView> {
+        let session = self.find_session(name).await?;
+        let (line, context) =
+            (query.line.unwrap_or(1).max(1), query.context.unwrap_or(5).min(MAX_CONTEXT));
+        let (first, last) = (
+            i64::from(line.saturating_sub(context).max(1)),
+            i64::from(line.saturating_add(context)),
+        );
+        let mut db = self.store.read().await?;
+        let mut lines = Vec::new();
+        if session.details.has_lines {
+            for head in
+                db.blocks_near(session.num, session.details.source_part, first, last).await?
+            {
+                let block = if head.last >= first { db.block(head.id).await? } else { None };
+                lines.extend(block.map(|block| block.lines()).transpose()?.into_iter().flatten());
+            }
+            lines.retain(|(number, _)| (first..=last).contains(number));
+        } else {
+            let rows = db
+                .events(
+                    &EventFilter::of(session.num),
+                    (last - first + 1) as usize,
+                    first as u64 - 1,
+                )
+                .await?;
+            for (number, row) in (first..).zip(rows) {
+                lines.push((number, super::export::as_line(&row.stored()?)));
+            }
+        }
+        if !lines.iter().any(|(number, _)| *number == i64::from(line)) {
+            return Err(Error::NotFound(format!("session {} has no line {line}", session.id)));
+        }
+        let lines = lines.into_iter().map(|(number, text)| SourceLine {
+            line_number: number as u32,
+            text: text.trim_end_matches(['\r', '\n']).to_owned(),
+        });
+        Ok(SourceView {
+            session_id: session.id,
+            source_path: session.source_path,
+            line,
+            lines: lines.collect(),
+        })
+    }
+}
+
+async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option<EventRow>> {
+    let all = EventFilter::of(session.num);
+    if !session.details.has_lines {
+        return Ok(db.events(&all, 1, line.saturating_sub(1).into()).await?.pop());
+    }
+    let is_stored =
+        db.block_heads(session.num, false).await?.iter().any(|head| head.last >= line.into());
+    match db.event_at_line(session.num, line).await? {
+        // Logs end with bookkeeping that is no event.
+        None if is_stored => Ok(db.last_events(&all, 1).await?.pop()),
+        found => Ok(found),
+    }
+}
+
+/// The event, with the number that `view` and `expand` know it by. It has none if its line was
+/// overwritten.
+pub(super) async fn numbered(
+    db: &mut Db,
+    session: &SessionRow,
+    row: &EventRow,
+) -> Result<StoredEvent> {
+    let mut event = row.stored()?;
+    if !session.details.has_lines {
+        let before = db
+            .count_events(&EventFilter { before: Some(row.order), ..EventFilter::of(session.num) })
+            .await?;
+        event.line_number = Some(before as u32 + 1);
+    }
+    Ok(event)
+}

@@ -1,0 +1,154 @@
+//! A transaction that changes sessions, and keeps what is derived from them in step.
+
+use chrono::TimeDelta;
+use uuid::Uuid;
+
+use super::Result;
+use super::summaries::{IMPORT_LULL, RECENT};
+use crate::model::Timestamp;
+use crate::processing::facts::{Activity, FACTS_VERSION, Facts};
+use crate::settings::Settings;
+use crate::store::{
+    Change, ChangeKind, Db, EventFilter, JobKind, NewDecision, NewJob, SessionRow, Store, hash_of,
+};
+
+/// Lets the uploads of one turn arrive before its summary starts.
+const FIRST_SUMMARY_DELAY: TimeDelta = TimeDelta::milliseconds(500);
+
+pub struct Edit<'a> {
+    pub db: Db,
+    pub settings: &'a Settings,
+    pub changes: Vec<Change>,
+}
+
+/// Whoever changes a session holds this lock.
+pub fn lock_of(id: Uuid) -> i64 {
+    hash_of(&[&id.to_string()])
+}
+
+impl<'a> Edit<'a> {
+    pub async fn begin(store: &Store, settings: &'a Settings) -> Result<Self> {
+        Ok(Self { db: store.write().await?, settings, changes: Vec::new() })
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.db.commit_changes(&self.changes).await?)
+    }
+
+    /// The session as it is once nobody else can change it; `None` if it was deleted meanwhile.
+    pub async fn hold(&mut self, session: &SessionRow) -> Result<Option<SessionRow>> {
+        self.db.lock(vec![lock_of(session.id)]).await?;
+        Ok(self.db.session(session.num).await?)
+    }
+
+    /// Saves a session that stays in its place.
+    pub async fn save(&mut self, session: &mut SessionRow) -> Result<()> {
+        let place = session.place.id();
+        Ok(self.db.save_session(session, Some(place)).await?)
+    }
+
+    /// Has search read the whole session again.
+    pub async fn reindex(&mut self, session: i64) -> Result<()> {
+        let last_event = self.db.last_event_id().await?;
+        let all = Change { session, kind: ChangeKind::Changed, first_event: 1, last_event };
+        self.changes.extend([all, Change::of(session, ChangeKind::Heading)]);
+        Ok(())
+    }
+
+    /// Works the session's facts out again from all its events, and saves it.
+    pub async fn refold(&mut self, session: &mut SessionRow) -> Result<()> {
+        let (mut facts, mut activity) = (Facts::default(), Activity::new());
+        let mut filter = EventFilter {
+            without_inherited: true,
+            with_hidden: true,
+            ..EventFilter::of(session.num)
+        };
+        loop {
+            let rows = self.db.next_events(&mut filter).await?;
+            if rows.is_empty() {
+                break;
+            }
+            for row in rows {
+                facts.add(&row.event()?, session.cwd.as_deref(), &mut activity);
+            }
+        }
+        session.details.last_order = session.details.last_order.max(filter.after);
+        describe(session, &facts);
+        self.save(session).await?;
+        self.db.clear_activity(session.num).await?;
+        self.save_facts(session, &facts, &activity, true).await
+    }
+
+    /// `activity` is added to what the session has.
+    pub async fn save_facts(
+        &mut self,
+        session: &SessionRow,
+        facts: &Facts,
+        activity: &Activity,
+        has_new_decisions: bool,
+    ) -> Result<()> {
+        self.db.save_facts(session.num, FACTS_VERSION, facts).await?;
+        let rows = activity.iter().map(|((slot, model), counts)| {
+            (*slot, model.as_str(), counts.messages, counts.prompts, counts.usage)
+        });
+        self.db.add_activity(session.num, rows.collect()).await?;
+        if has_new_decisions && !session.is_agent {
+            let stated = facts
+                .conversation
+                .decisions
+                .iter()
+                .map(|stated| NewDecision { decision: &stated.decision, at: stated.at });
+            self.db.save_decisions(session, false, &stated.collect::<Vec<_>>()).await?;
+        }
+        Ok(())
+    }
+
+    /// Sets the background work going for a session whose events have changed. It is queued even
+    /// with no model, so that one which is set up later finds it.
+    pub async fn schedule_work(
+        &mut self,
+        session: &SessionRow,
+        is_more_coming: bool,
+    ) -> Result<()> {
+        if session.is_agent || session.is_trivial {
+            return Ok(());
+        }
+        let now = Timestamp::now();
+        let is_first = session.summary_revision.is_none();
+        let quiet = now + self.settings.llm.quiet();
+        let due_at = match is_first {
+            true if is_more_coming || session.ended_at < now - RECENT => now + IMPORT_LULL,
+            true => now + FIRST_SUMMARY_DELAY,
+            false => quiet,
+        };
+        let job = NewJob {
+            kind: JobKind::Summary,
+            subject: session.num,
+            priority: session.ended_at,
+            due_at,
+        };
+        let again_at = if is_more_coming { due_at } else { quiet };
+        Ok(self.db.schedule(job, is_first && !is_more_coming, again_at).await?)
+    }
+}
+
+/// Copies into the session's row what lists show of its facts.
+pub fn describe(session: &mut SessionRow, facts: &Facts) {
+    let tally = &facts.tally;
+    session.started_at = tally.first_at.unwrap_or(session.started_at);
+    session.ended_at = tally.last_at.unwrap_or(session.ended_at);
+    session.message_count = tally.messages as i64;
+    session.user_turns = tally.user_turns as i64;
+    session.is_trivial = facts.is_trivial();
+    session.has_work = facts.work.has_news();
+    let details = &mut *session.details;
+    details.derived_title = facts.title();
+    details.first_prompt.clone_from(&facts.conversation.first_prompt);
+    details.assistant_turns = tally.assistant_turns;
+    details.assistant_texts = tally.assistant_texts;
+    details.tool_calls = tally.tool_calls;
+    details.tokens_estimate = tally.tokens_estimate();
+    details.usage.clone_from(&tally.usage);
+    details.files_edited = facts.work.files.keys().cloned().collect();
+    details.commits.clone_from(&facts.work.commits);
+}

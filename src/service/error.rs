@@ -1,0 +1,61 @@
+use crate::model::CalendarError;
+use crate::{search, store};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Each message says what is wrong and what to do, and is safe to show to the caller.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Malformed(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// A name covers several things, or the settings do not allow the request.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    TooLarge(String),
+    /// The same request may work later.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("{0:#}")]
+    Internal(#[from] anyhow::Error),
+}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        let cause = match &error {
+            store::Error::Database(refusal) => refusal.message().to_owned(),
+            other => other.to_string(),
+        };
+        Self::Unavailable(format!(
+            "the database failed ({cause}); nothing was changed, so try again"
+        ))
+    }
+}
+
+impl From<search::Error> for Error {
+    fn from(error: search::Error) -> Self {
+        Self::Unavailable(format!(
+            "the search index failed ({error}); try again, or run `longhouse index --rebuild`"
+        ))
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Internal(error.into())
+    }
+}
+
+impl From<CalendarError> for Error {
+    fn from(error: CalendarError) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}

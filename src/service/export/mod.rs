@@ -1,0 +1,115 @@
+//! A session as one document, streamed a few events at a time.
+
+mod formats;
+
+use bytes::Bytes;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+
+use self::formats::Document;
+pub(super) use self::formats::as_line;
+use super::{Result, Service, blocking};
+use crate::model::{ExportFormat, ExportQuery, Role, Session};
+use crate::store::{BlockHead, EventFilter, Store};
+
+pub struct Export {
+    pub session: Session,
+    pub media_type: &'static str,
+    pub extension: &'static str,
+    /// The lines are the log's own, whole and by number, so it can be written back.
+    pub is_log: bool,
+    pub body: BoxStream<'static, Result<Bytes>>,
+}
+
+impl Service {
+    pub async fn export(&self, name: &str, query: ExportQuery) -> Result<Export> {
+        let row = self.find_session(name).await?;
+        let format = query.format.unwrap_or(ExportFormat::Jsonl);
+        let mut blocks = Vec::new();
+        if format == ExportFormat::Jsonl {
+            blocks = self.store.read().await?.block_heads(row.num, query.superseded).await?;
+            blocks.retain(|block| !query.first_file || block.part == row.details.source_part);
+        }
+        let is_log = row.details.has_lines && !blocks.is_empty();
+        let has_tools = query.include_tools || format == ExportFormat::Jsonl;
+        let filter = EventFilter {
+            roles: (!has_tools).then(|| vec![Role::User, Role::Assistant, Role::System]),
+            ..EventFilter::of(row.num)
+        };
+        let session = Session::from(row);
+        let body = if !blocks.is_empty() || (query.superseded && format == ExportFormat::Jsonl) {
+            source_lines(self.store.clone(), blocks)
+        } else {
+            let document = Document {
+                format,
+                has_tools,
+                zone: self.zone(query.tz.as_deref())?,
+                is_empty: true,
+            };
+            events(self.store.clone(), filter, document, &session)
+        };
+        let (media_type, extension) = match format {
+            ExportFormat::Markdown => ("text/markdown; charset=utf-8", "md"),
+            ExportFormat::Text => ("text/plain; charset=utf-8", "txt"),
+            ExportFormat::Json => ("application/json", "json"),
+            ExportFormat::Html => ("text/html; charset=utf-8", "html"),
+            ExportFormat::Jsonl => ("application/x-ndjson", "jsonl"),
+        };
+        Ok(Export { session, media_type, extension, is_log, body })
+    }
+}
+
+fn source_lines(store: Store, blocks: Vec<BlockHead>) -> BoxStream<'static, Result<Bytes>> {
+    let count = blocks.len();
+    let unpack = move |(index, head): (usize, BlockHead)| {
+        let store = store.clone();
+        async move {
+            let mut db = store.read().await?;
+            // A session that is still growing has its last block rewritten, with more lines.
+            let current =
+                db.blocks_near(head.session, head.part, head.first, head.first).await?.pop();
+            let block = match db.block(head.id).await? {
+                Some(block) => Some(block),
+                None => db.block(current.map_or(0, |current| current.id)).await?,
+            };
+            drop(db);
+            let block = block.ok_or_else(|| {
+                super::Error::Unavailable("the session changed during the export; try again".into())
+            })?;
+            let mut bytes = blocking(move || Ok(block.bytes()?)).await?;
+            if index + 1 < count && !bytes.ends_with(b"\n") {
+                bytes.push(b'\n');
+            }
+            Ok(bytes.into())
+        }
+    };
+    stream::iter(blocks.into_iter().enumerate()).map(unpack).buffered(2).boxed()
+}
+
+fn events(
+    store: Store,
+    filter: EventFilter,
+    document: Document,
+    session: &Session,
+) -> BoxStream<'static, Result<Bytes>> {
+    let (opening, closing) = (document.opening(session), document.closing());
+    let pages = stream::try_unfold(
+        (store, filter, document),
+        |(store, mut filter, mut document)| async move {
+            let rows = store.read().await?.next_events(&mut filter).await?;
+            if rows.is_empty() {
+                return Ok(None);
+            }
+            let mut text = String::new();
+            for row in rows {
+                document.write(&row.stored()?, &mut text);
+            }
+            Ok(Some((text, (store, filter, document))))
+        },
+    );
+    stream::iter([Ok(opening)])
+        .chain(pages)
+        .chain(stream::iter([Ok(closing.to_owned())]))
+        .map_ok(Bytes::from)
+        .boxed()
+}

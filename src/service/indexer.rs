@@ -1,0 +1,402 @@
+//! Keeps the search index in step with the change feed. A rebuild is the same work from its start.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, Notify};
+use tokio::time::{sleep, timeout};
+
+use super::{Error, Result, blocking};
+use crate::model::{IndexStatus, Progress, Role, StoredEvent};
+use crate::processing::strip_briefing;
+use crate::search::{Class, Document, Index, Snapshot, Writer};
+use crate::store::{Change, ChangeKind, FeedPosition, SessionFilter, SessionRow, Store};
+
+/// With more events than this to go, a search answers from what is indexed.
+const BULK_EVENTS: i64 = 30_000;
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// Every commit makes a segment that must be merged, so one is put off while changes keep coming,
+/// unless a search is waiting for it.
+const LULL: Duration = Duration::from_millis(300);
+const LONGEST_UNCOMMITTED: Duration = Duration::from_secs(10);
+/// How soon changes made by other processes are noticed, and an idle writer is given up.
+const POLL: Duration = Duration::from_secs(3);
+const EVENTS_AT_ONCE: usize = 512;
+
+/// Saved with each commit.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Mark {
+    feed: FeedPosition,
+    event: i64,
+}
+
+fn mark_of(snapshot: Option<&Snapshot>) -> Mark {
+    snapshot
+        .and_then(|snapshot| serde_json::from_str(snapshot.payload.as_ref()?).ok())
+        .unwrap_or_default()
+}
+
+pub struct Indexer {
+    store: Store,
+    index: Arc<Index>,
+    writer: Mutex<Option<Writer>>,
+    changed: Notify,
+    /// The index was found to belong to this database.
+    is_checked: AtomicBool,
+    is_following: AtomicBool,
+    /// The furthest feed entry that a search is waiting for, and the last one added.
+    wanted: AtomicI64,
+    added: AtomicI64,
+}
+
+/// The index as a search sees it.
+pub struct View {
+    /// `None` at the start of a rebuild.
+    pub snapshot: Option<Snapshot>,
+    /// Says how far behind it is.
+    pub note: Option<String>,
+}
+
+impl Indexer {
+    pub(super) fn new(store: Store, folder: PathBuf) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            index: Arc::new(Index::at(folder)),
+            writer: Mutex::default(),
+            changed: Notify::new(),
+            is_checked: false.into(),
+            is_following: false.into(),
+            wanted: 0.into(),
+            added: 0.into(),
+        })
+    }
+
+    pub(super) fn nudge(&self) {
+        self.changed.notify_one();
+    }
+
+    /// Indexes changes as they come, for as long as the future is kept.
+    pub async fn follow(self: Arc<Self>) {
+        self.is_following.store(true, SeqCst);
+        loop {
+            let this = self.clone();
+            let advanced =
+                tokio::spawn(async move { this.advance(this.head().await?.seq, true).await }).await;
+            if let Ok(Err(error)) = advanced {
+                tracing::warn!("could not update the search index: {error}");
+                sleep(POLL).await;
+            }
+            if timeout(POLL, self.changed.notified()).await.is_err() {
+                self.rest().await;
+            }
+        }
+    }
+
+    /// Waits for merges, and lets other processes write.
+    pub async fn rest(&self) {
+        if let Some(writer) = self.writer.lock().await.take() {
+            let _ = blocking(move || Ok(writer.finish()?)).await;
+        }
+    }
+
+    /// Reads every file, and has the index rebuilt if one is damaged.
+    pub async fn verify(&self) -> Result<()> {
+        let Some(snapshot) = self.current().await? else { return Ok(()) };
+        if !blocking(move || Ok(snapshot.is_sound())).await.unwrap_or(false) {
+            self.discard().await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn discard(&self) {
+        let mut writer = self.writer.lock().await;
+        *writer = None;
+        self.index.discard();
+    }
+
+    /// Returns once all that was stored before the call is searchable.
+    pub async fn catch_up(self: &Arc<Self>) -> Result<()> {
+        let target = self.head().await?.seq;
+        while !self.reach(target).await? {
+            sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
+    }
+
+    /// Shows every change made before the call, unless there are very many to index first.
+    pub(super) async fn view(self: &Arc<Self>) -> Result<View> {
+        let head = self.head().await?;
+        let cached = self.index.cached().filter(|_| self.is_checked.load(SeqCst));
+        let snapshot = match cached.filter(|snapshot| mark_of(Some(snapshot)).feed.seq >= head.seq)
+        {
+            Some(snapshot) => Some(snapshot),
+            None => self.current().await?,
+        };
+        let mark = mark_of(snapshot.as_ref());
+        if mark.feed.seq >= head.seq {
+            return Ok(View { snapshot, note: None });
+        }
+        if self.store.read().await?.last_event_id().await? - mark.event < BULK_EVENTS {
+            timeout(LONGEST_WAIT, self.catch_up()).await.unwrap_or(Ok(()))?;
+        } else if !self.is_following.load(SeqCst) {
+            self.reach(head.seq).await?;
+        }
+        let snapshot = self.index.cached();
+        let seq = mark_of(snapshot.as_ref()).feed.seq;
+        let behind = if seq < head.seq { Some(self.progress(seq).await?) } else { None };
+        Ok(View {
+            snapshot,
+            note: behind.map(|progress| format!("{}: results are incomplete", progress.indexing())),
+        })
+    }
+
+    /// Like [`Self::view`], but without a server it takes the index as it is and waits for no lock.
+    pub(super) async fn quick_view(self: &Arc<Self>) -> Result<Option<Snapshot>> {
+        if self.is_following.load(SeqCst)
+            && let Ok(view) = timeout(Duration::from_millis(500), self.view()).await
+        {
+            return Ok(view?.snapshot);
+        }
+        self.current().await
+    }
+
+    /// Runs a search. If that fails because the index is damaged, it is rebuilt and searched again.
+    pub(super) async fn search<T, F>(self: &Arc<Self>, run: F) -> Result<(T, Option<String>)>
+    where
+        T: Default + Send + 'static,
+        F: Fn(&Snapshot) -> crate::search::Result<T> + Clone + Send + 'static,
+    {
+        let attempt = |run: F| async move {
+            let View { snapshot, note } = self.view().await?;
+            let found = blocking(move || Ok(snapshot.as_ref().map(run).transpose()?)).await?;
+            Ok((found.unwrap_or_default(), note))
+        };
+        match attempt(run.clone()).await {
+            Err(Error::Internal(_) | Error::Unavailable(_)) => {
+                self.verify().await?;
+                attempt(run).await
+            }
+            result => result,
+        }
+    }
+
+    pub async fn status(&self) -> Result<IndexStatus> {
+        let snapshot = self.current().await?;
+        let seq = mark_of(snapshot.as_ref()).feed.seq;
+        let changes_behind = (self.head().await?.seq - seq).max(0) as u64;
+        let progress = if changes_behind > 0 {
+            Some(self.progress(seq.max(self.added.load(SeqCst))).await?)
+        } else {
+            None
+        };
+        Ok(IndexStatus {
+            documents: snapshot.map_or(0, |snapshot| snapshot.documents()),
+            changes_behind,
+            progress,
+        })
+    }
+
+    /// False while a large backlog is being indexed.
+    pub async fn is_ready(&self) -> Result<bool> {
+        let snapshot = self.current().await?;
+        let backlog =
+            self.store.read().await?.last_event_id().await? - mark_of(snapshot.as_ref()).event;
+        Ok(self.head().await?.seq == 0
+            || (snapshot.is_some_and(|snapshot| snapshot.payload.is_some())
+                && backlog < BULK_EVENTS))
+    }
+
+    async fn head(&self) -> Result<FeedPosition> {
+        Ok(self.store.read().await?.feed_head().await?)
+    }
+
+    async fn progress(&self, seq: i64) -> Result<Progress> {
+        let mut db = self.store.read().await?;
+        let total = db.count_sessions(&SessionFilter::default()).await?;
+        Ok(Progress { done: total.saturating_sub(db.sessions_changed_after(seq).await?), total })
+    }
+
+    /// The latest commit on disk, if it is usable and belongs to this database.
+    async fn current(&self) -> Result<Option<Snapshot>> {
+        let index = self.index.clone();
+        let snapshot = blocking(move || Ok(index.refresh())).await.unwrap_or(None);
+        let belongs = self.store.read().await?.feed_has(mark_of(snapshot.as_ref()).feed).await?;
+        self.is_checked.store(belongs, SeqCst);
+        Ok(snapshot.filter(|_| belongs))
+    }
+
+    /// False if another process is writing. Goes on even if the caller stops waiting.
+    async fn reach(self: &Arc<Self>, target: i64) -> Result<bool> {
+        self.wanted.fetch_max(target, SeqCst);
+        self.nudge();
+        let this = self.clone();
+        tokio::spawn(async move { this.advance(target, false).await })
+            .await
+            .map_err(anyhow::Error::from)?
+    }
+
+    async fn advance(&self, target: i64, lingers: bool) -> Result<bool> {
+        let is_reached = |snapshot: Option<&Snapshot>| mark_of(snapshot).feed.seq >= target;
+        let mut slot = self.writer.lock().await;
+        if self.is_checked.load(SeqCst) && is_reached(self.index.cached().as_ref()) {
+            return Ok(true);
+        }
+        let mut snapshot = self.current().await?;
+        let mut is_rebuilding = false;
+        while !is_reached(snapshot.as_ref()) {
+            // Taken out, so that a failure drops it with all that it had not committed.
+            let writer = match slot.take().filter(|_| snapshot.is_some()) {
+                Some(writer) => writer,
+                None => {
+                    let Some(lock) = self.index.try_lock()? else { return Ok(false) };
+                    snapshot = self.current().await?;
+                    is_rebuilding |= snapshot.is_none() && !(lingers && target == 1);
+                    let (index, from) = (self.index.clone(), snapshot.clone());
+                    blocking(move || Ok(index.writer(lock, from)?)).await?
+                }
+            };
+            let mark = mark_of(snapshot.as_ref());
+            if is_rebuilding {
+                tracing::info!("{}", self.progress(mark.feed.seq).await?.indexing());
+            }
+            *slot = self.write_batch(writer, mark, lingers).await?;
+            snapshot = self.current().await?;
+        }
+        if let Some(writer) = slot.take_if(|_| !self.is_following.load(SeqCst)) {
+            blocking(move || Ok(writer.finish()?)).await?;
+        }
+        if is_rebuilding {
+            tracing::info!("{}", self.progress(target).await?.indexing());
+        }
+        Ok(true)
+    }
+
+    /// Adds what follows `mark`, and commits. Returns the writer unless it had to be given up.
+    async fn write_batch(
+        &self,
+        mut writer: Writer,
+        mut mark: Mark,
+        lingers: bool,
+    ) -> Result<Option<Writer>> {
+        let (started, committed) = (Instant::now(), mark.feed.seq);
+        let mut has_deleted = false;
+        'batch: loop {
+            let mut db = self.store.read().await?;
+            let entries = db.feed_after(mark.feed.seq, 64).await?;
+            let sessions =
+                db.sessions_numbered(entries.iter().map(|entry| entry.change.session)).await?;
+            drop(db);
+            for entry in &entries {
+                let change = entry.change;
+                match sessions.get(&change.session) {
+                    Some(session) => writer = self.apply(writer, session, change).await?,
+                    None if change.kind == ChangeKind::Deleted => {
+                        writer.remove_session(change.session);
+                        has_deleted = true;
+                    }
+                    None => {}
+                }
+                let added = if change.kind == ChangeKind::Added { change.last_event } else { 0 };
+                mark = Mark { feed: entry.position, event: mark.event.max(added) };
+                self.added.store(mark.feed.seq, SeqCst);
+                if started.elapsed() > LONGEST_UNCOMMITTED {
+                    break 'batch;
+                }
+            }
+            let is_awaited = (committed + 1..=mark.feed.seq).contains(&self.wanted.load(SeqCst));
+            if is_awaited
+                || (entries.is_empty()
+                    && (!lingers || timeout(LULL, self.changed.notified()).await.is_err()))
+            {
+                break;
+            }
+        }
+        let payload = serde_json::to_string(&mark).map_err(anyhow::Error::from)?;
+        blocking(move || {
+            writer.commit(&payload)?;
+            Ok(if has_deleted { writer.purge().map(|()| None)? } else { Some(writer) })
+        })
+        .await
+    }
+
+    async fn apply(
+        &self,
+        mut writer: Writer,
+        session: &SessionRow,
+        change: Change,
+    ) -> Result<Writer> {
+        if change.kind != ChangeKind::Added {
+            writer.remove(session.num, change.first_event..=change.last_event)?;
+        }
+        let session = Arc::new(session.clone());
+        if change.kind == ChangeKind::Heading {
+            let parts = [
+                &session.details.custom_title,
+                &session.details.agent_title,
+                &session.summary_title,
+                &session.summary,
+            ];
+            let text =
+                parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
+            writer.add(Document { text: &text, ..heading(&session) })?;
+            return Ok(writer);
+        }
+        let mut first = change.first_event;
+        loop {
+            let rows = self
+                .store
+                .read()
+                .await?
+                .searchable_events(session.num, first, change.last_event, EVENTS_AT_ONCE)
+                .await?;
+            let next = rows.get(EVENTS_AT_ONCE - 1).map(|row| row.order.id + 1);
+            let session = session.clone();
+            writer = blocking(move || {
+                rows.iter().try_for_each(|row| add_event(&writer, &session, &row.stored()?))?;
+                Ok(writer)
+            })
+            .await?;
+            match next {
+                Some(next) => first = next,
+                None => return Ok(writer),
+            }
+        }
+    }
+}
+
+fn heading(session: &SessionRow) -> Document<'_> {
+    Document {
+        session: session.num,
+        event: 0,
+        class: Class::Heading,
+        at: session.ended_at,
+        place: session.place.id(),
+        agent: &session.provider,
+        workspace: session.cwd.as_deref(),
+        tool: None,
+        text: "",
+    }
+}
+
+fn add_event(writer: &Writer, session: &SessionRow, event: &StoredEvent) -> Result<()> {
+    let class = match event.role {
+        Role::User => Class::Prompt,
+        Role::Assistant if event.content_text.is_none() => Class::Call,
+        Role::Assistant => Class::Reply,
+        Role::Tool => Class::Output,
+        Role::System => Class::Notice,
+    };
+    let text = event.plain_text();
+    let (text, tool) = (&strip_briefing(&text), event.tool_name.as_deref());
+    Ok(writer.add(Document {
+        event: event.id,
+        class,
+        at: event.timestamp,
+        tool,
+        text,
+        ..heading(session)
+    })?)
+}

@@ -1,0 +1,216 @@
+//! Everything about an upload that needs no database: checks, redaction, keys and compression.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use uuid::Uuid;
+
+use crate::model::{
+    Caller, Event, Notice, Role, Timestamp, Upload, canonical_provider, limits, paths, session_id,
+};
+use crate::processing::facts::gist;
+use crate::processing::{redact_event, redact_json, redact_secrets};
+use crate::service::{Error, Result};
+use crate::settings::Settings;
+use crate::store::{NewEvent, Origin, SourceBlock, hash_of, random_number};
+
+const TITLE_CHARS: usize = 200;
+
+pub struct Prepared {
+    pub id: Uuid,
+    /// The upload without its events and lines.
+    pub header: Upload,
+    pub caller: Caller,
+    pub origin: Origin,
+    /// Each key once. Those with no position go at the session's end.
+    pub events: Vec<NewEvent>,
+    /// How many events the upload had.
+    pub sent: u64,
+    pub blocks: Vec<SourceBlock>,
+    /// It carries a checkpoint and nothing else.
+    pub is_bare: bool,
+    pub is_excluded: bool,
+}
+
+pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Result<Prepared> {
+    let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
+    if events.len() > limits::UPLOAD_EVENTS {
+        return Err(Error::TooLarge(format!(
+            "an upload holds at most {} events; send it in parts",
+            limits::UPLOAD_EVENTS
+        )));
+    }
+    upload.source_path =
+        upload.source_path.or_else(|| events.iter().find_map(|event| event.source_path.clone()));
+    let redacts = settings.redaction.storage;
+    tidy_header(&mut upload, redacts)?;
+    let verdict = settings.verdict_on(&upload);
+    if let Some(name) = verdict.name {
+        (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
+    }
+    let origin = if events.iter().any(|event| event.key.is_some()) || source.is_some() {
+        Origin::Keys
+    } else if events.iter().any(|event| event.source_offset.is_some()) {
+        Origin::Offsets
+    } else {
+        Origin::Content
+    };
+    for event in &mut events {
+        tidy_event(event);
+        if redacts {
+            redact_event(event);
+        }
+    }
+    let blocks = match source.as_ref().filter(|source| !source.text.is_empty()) {
+        Some(source) => {
+            let text = if redacts { redact_json(&source.text) } else { Cow::from(&source.text) };
+            vec![SourceBlock::of_text(source.first_line.into(), &text)?]
+        }
+        None => offset_blocks(&mut events, origin)?,
+    };
+    let parent = upload.parent_id.as_deref().filter(|_| upload.is_sidechain);
+    let known_as = upload.id.as_ref().or(upload.provider_session_id.as_ref());
+    Ok(Prepared {
+        id: known_as.map_or_else(Uuid::new_v4, |id| session_id(&upload.provider, parent, id)),
+        is_bare: upload.checkpoint.is_some() && known_as.is_none() && events.is_empty(),
+        is_excluded: !verdict.ingest,
+        sent: events.len() as u64,
+        events: identified(events, &upload)?,
+        header: upload,
+        caller,
+        origin,
+        blocks,
+    })
+}
+
+fn tidy_header(upload: &mut Upload, redacts: bool) -> Result<()> {
+    upload.provider = canonical_provider(&upload.provider);
+    if !(1..=limits::NAME_BYTES).contains(&upload.provider.len()) {
+        return Err(Error::Invalid(format!(
+            "provider: name the agent, such as claude_code, in at most {} bytes",
+            limits::NAME_BYTES
+        )));
+    }
+    upload.git_repo = upload.git_repo.as_deref().and_then(paths::normalise_remote);
+    upload.title = upload.title.as_deref().map(gist::one_line);
+    let (name, path) = (limits::NAME_BYTES, limits::PATH_BYTES);
+    for (field, value, limit) in [
+        ("id", &mut upload.id, name),
+        ("provider_session_id", &mut upload.provider_session_id, path),
+        ("parent_id", &mut upload.parent_id, name),
+        ("project", &mut upload.project, name),
+        ("git_branch", &mut upload.git_branch, name),
+        ("version", &mut upload.version, name),
+        ("device_id", &mut upload.device_id, name),
+        ("environment", &mut upload.environment, name),
+        ("git_repo", &mut upload.git_repo, path),
+        ("cwd", &mut upload.cwd, path),
+        ("repo_root", &mut upload.repo_root, path),
+        ("source_path", &mut upload.source_path, path),
+        ("title", &mut upload.title, usize::MAX),
+    ] {
+        let Some(text) = value.take().filter(|text| !text.trim().is_empty()) else { continue };
+        if text.len() > limit {
+            return Err(Error::Invalid(format!("{field}: the limit is {limit} bytes")));
+        }
+        let text = text.replace('\0', "\u{fffd}");
+        *value = Some(if redacts { redact_secrets(&text).into_owned() } else { text });
+    }
+    upload.title = upload.title.as_deref().map(|title| gist::clip(title, TITLE_CHARS));
+    for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
+        *folder = paths::normalise(folder);
+    }
+    let state = upload.checkpoint.as_mut().and_then(|checkpoint| checkpoint.state.as_mut());
+    if let Some(state) = state.filter(|_| redacts) {
+        *state = redact_json(state).into_owned();
+    }
+    Ok(())
+}
+
+pub fn clipped(name: &str) -> String {
+    name[..name.floor_char_boundary(limits::NAME_BYTES)].to_owned()
+}
+
+fn tidy_event(event: &mut Event) {
+    // Other clients send all that stands in the user's name as `user`.
+    if event.role == Role::User && event.key.is_none() {
+        let is_result = event.content_text.is_none() && event.tool_output_text.is_some();
+        match Notice::typed_part(event.text()) {
+            _ if is_result => event.role = Role::Tool,
+            Err(notice) => (event.role, event.notice) = (Role::System, Some(notice)),
+            Ok(_) => {}
+        }
+    }
+    event.notice = event.notice.filter(|_| event.role == Role::System);
+    let names =
+        [&mut event.tool_name, &mut event.tool_call_id, &mut event.model, &mut event.response_id];
+    for name in names.into_iter().flatten().filter(|name| name.len() > limits::NAME_BYTES) {
+        *name = clipped(name);
+    }
+}
+
+/// The lines that another client sent with its events, numbered by where they start.
+fn offset_blocks(events: &mut [Event], origin: Origin) -> Result<Vec<SourceBlock>> {
+    let lines =
+        events.iter_mut().filter_map(|event| Some((event.source_offset?, event.raw_json.take()?)));
+    let one_line = |raw: String| raw.trim_end_matches('\n').replace('\n', " ") + "\n";
+    let lines: BTreeMap<i64, String> = lines
+        .filter(|_| origin == Origin::Offsets)
+        .map(|(offset, raw)| (offset, one_line(raw)))
+        .collect();
+    Ok(SourceBlock::of_lines(lines.iter().map(|(offset, line)| (*offset, line.as_str())))?)
+}
+
+/// Gives each event its key, position and time.
+fn identified(events: Vec<Event>, upload: &Upload) -> Result<Vec<NewEvent>> {
+    let fallback = upload.started_at.or(upload.ended_at).unwrap_or_else(Timestamp::now);
+    let ends_untimed = events.iter().all(|event| event.timestamp.is_none());
+    let mut latest = events.iter().find_map(|event| event.timestamp);
+    let mut occurrences: HashMap<i64, u32> = HashMap::new();
+    let mut packed = Vec::with_capacity(events.len());
+    for event in events {
+        let mut new = NewEvent::pack(event)?;
+        let event = &mut new.event;
+        latest = latest.max(event.timestamp);
+        let mut repeatable = |kind: &str, number: i64| {
+            let content = hash_of(&[kind, &number.to_string(), &new.digest.to_string()]);
+            let count = occurrences.entry(content).and_modify(|count| *count += 1).or_default();
+            content.wrapping_add((*count).into())
+        };
+        let by_time = event.timestamp.and(latest).map(Timestamp::micros);
+        (new.key, event.position) = match (&event.key, event.source_offset, event.timestamp) {
+            (Some(key), ..) => {
+                (hash_of(&[key]), event.position.or(event.source_offset).or(by_time))
+            }
+            (None, Some(offset), _) => (repeatable("offset", offset), Some(offset)),
+            (None, None, Some(time)) => (repeatable("time", time.micros()), by_time),
+            (None, None, None) => (random_number(), None),
+        };
+        event.timestamp = event.timestamp.or(latest).or(Some(fallback));
+        packed.push(new);
+    }
+    if let Some(last) = packed.last_mut().filter(|_| ends_untimed) {
+        last.event.timestamp = last.event.timestamp.max(upload.ended_at);
+    }
+    Ok(last_of_each_key(packed))
+}
+
+/// A record that is written again replaces the first, in the first one's place.
+fn last_of_each_key(events: Vec<NewEvent>) -> Vec<NewEvent> {
+    if events.iter().map(|new| new.key).collect::<HashSet<_>>().len() == events.len() {
+        return events;
+    }
+    let (mut kept, mut places) = (Vec::<NewEvent>::new(), HashMap::new());
+    for mut new in events {
+        let place = *places.entry(new.key).or_insert(kept.len());
+        match kept.get_mut(place) {
+            Some(first) => {
+                let Event { position, line_number, timestamp, .. } = first.event;
+                new.event = Event { position, line_number, timestamp, ..new.event };
+                *first = new;
+            }
+            None => kept.push(new),
+        }
+    }
+    kept
+}

@@ -1,0 +1,97 @@
+//! What Longhouse does, one use to a file. HTTP, MCP, the pages and the commands all come here.
+
+mod access;
+mod briefing;
+mod browse;
+mod decisions;
+mod digest;
+mod edit;
+mod episodes;
+mod error;
+mod export;
+mod heatmap;
+mod indexer;
+mod ingest;
+mod mail;
+mod manage;
+pub mod markdown;
+mod memory;
+mod metrics;
+mod projects;
+mod rebuild;
+mod recall;
+mod reports;
+mod search;
+mod sessions;
+mod status;
+mod summaries;
+mod unfinished;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use tokio::sync::Notify;
+
+pub use self::access::{create_token, new_secret, token_hash};
+pub use self::error::{Error, Result};
+pub use self::export::Export;
+use self::indexer::Indexer;
+pub use self::mail::Mailer;
+pub use self::memory::write_memories;
+pub use self::metrics::Metrics;
+pub use self::status::capabilities;
+pub use self::summaries::IMPORT_LULL;
+use crate::model::{Progress, Zone, limits};
+use crate::settings::Settings;
+use crate::store::Store;
+
+pub struct Service {
+    pub settings: Arc<Settings>,
+    pub store: Store,
+    pub metrics: Metrics,
+    pub indexer: Arc<Indexer>,
+    /// Woken whenever there may be a new job.
+    pub jobs_changed: Notify,
+    /// Woken when somebody asks for jobs to run now.
+    pub jobs_hurried: Notify,
+    /// How far this process has got with importing its machine's logs.
+    pub import: Mutex<Option<Progress>>,
+    uploads: ingest::Queue,
+    totals: sessions::Totals,
+    zone: OnceLock<Zone>,
+}
+
+impl Service {
+    pub fn new(settings: Arc<Settings>, store: Store) -> Arc<Self> {
+        Arc::new(Self {
+            indexer: Indexer::new(store.clone(), settings.folders.data.join("index")),
+            uploads: ingest::Queue::new(store.clone(), settings.clone()),
+            metrics: Metrics::new(),
+            jobs_changed: Notify::new(),
+            jobs_hurried: Notify::new(),
+            import: Mutex::default(),
+            totals: Default::default(),
+            zone: OnceLock::new(),
+            settings,
+            store,
+        })
+    }
+
+    /// The zone that a request names, else the server's.
+    pub fn zone(&self, name: Option<&str>) -> Result<Zone> {
+        Ok(name
+            .map(str::parse)
+            .transpose()?
+            .unwrap_or_else(|| *self.zone.get_or_init(|| self.settings.zone())))
+    }
+}
+
+fn page_size(asked: Option<u32>, default: usize) -> usize {
+    asked.map_or(default, |asked| asked as usize).min(limits::PAGE)
+}
+
+/// Runs work that would hold up other requests.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)?
+}

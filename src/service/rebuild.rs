@@ -1,0 +1,139 @@
+//! Making again all that is derived: events from source lines, facts from events, and the index.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use super::edit::Edit;
+use super::ingest::prepare;
+use super::{Result, Service, blocking};
+use crate::connectors::CONNECTORS;
+use crate::model::{Caller, IndexStatus, Progress, Upload, paths};
+use crate::processing::facts::FACTS_VERSION;
+use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+
+impl Service {
+    /// Returns once all that is stored is searchable.
+    pub async fn update_index(&self, rebuilds: bool) -> Result<IndexStatus> {
+        if rebuilds {
+            let sessions =
+                self.store.read().await?.session_times(&SessionFilter::default()).await?;
+            let total = sessions.len() as u64;
+            for (done, (num, _)) in (0..).zip(sessions) {
+                self.note_import(Some(Progress { done, total }));
+                let result = self.parse_again(num).await;
+                self.note_import(None);
+                result?;
+            }
+            self.indexer.discard().await;
+        }
+        self.update_facts().await?;
+        self.indexer.catch_up().await?;
+        self.indexer.status().await
+    }
+
+    /// Works out again the facts that an earlier version made.
+    pub async fn update_facts(&self) -> Result<()> {
+        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
+        for nums in outdated.chunks(32) {
+            let mut edit = Edit::begin(&self.store, &self.settings).await?;
+            for session in edit.db.sessions_numbered(nums.to_vec()).await?.values() {
+                if let Some(mut session) = edit.hold(session).await? {
+                    edit.refold(&mut session).await?;
+                    edit.changes.push(Change::of(session.num, ChangeKind::Heading));
+                }
+            }
+            edit.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// In one transaction. Events whose lines are no longer stored stay as they are.
+    async fn parse_again(&self, num: i64) -> Result<()> {
+        let mut edit = Edit::begin(&self.store, &self.settings).await?;
+        let Some(found) = edit.db.session(num).await? else { return Ok(()) };
+        let Some(session) = edit.hold(&found).await? else { return Ok(()) };
+        let keys = self.replay_source(&mut edit, &session).await?;
+        let Some(mut session) = edit.db.session(num).await? else { return Ok(()) };
+        if !keys.is_empty() {
+            let stored = edit.db.events_on_lines(num).await?;
+            let gone: Vec<i64> = stored
+                .into_iter()
+                .filter(|(_, key)| !keys.contains(key))
+                .map(|(id, _)| id)
+                .collect();
+            if !gone.is_empty() {
+                edit.reindex(num).await?;
+                edit.db.remove_events(&gone).await?;
+                session.revision += 1;
+            }
+        }
+        edit.refold(&mut session).await?;
+        edit.commit().await
+    }
+
+    /// Reads the stored lines as if they were the log, and returns the keys that they give.
+    async fn replay_source(
+        &self,
+        edit: &mut Edit<'_>,
+        session: &SessionRow,
+    ) -> Result<HashSet<i64>> {
+        let mut keys = HashSet::new();
+        let connector =
+            CONNECTORS.iter().find(|connector| connector.provider() == session.provider);
+        let Some(connector) = connector.filter(|_| session.details.has_lines) else {
+            return Ok(keys);
+        };
+        // Connectors go by a log's name, which was uploaded and so must not lead anywhere.
+        let name = session
+            .source_path
+            .as_deref()
+            .and_then(paths::last_part)
+            .unwrap_or_default()
+            .trim_end_matches(".zst");
+        let name: String = name
+            .chars()
+            .filter(|letter| letter.is_alphanumeric() || "-_.".contains(*letter))
+            .take(120)
+            .collect();
+        let folder = tempfile::tempdir_in(&self.settings.folders.data)?;
+        let path =
+            folder.path().join(if name.trim_matches('.').is_empty() { "log.jsonl" } else { &name });
+        let heads = edit.db.block_heads(session.num, false).await?;
+        for part in heads.chunk_by(|one, next| one.part == next.part) {
+            let mut file = std::fs::File::create(&path)?;
+            let mut next_line = 1;
+            for head in part {
+                let Some(block) =
+                    edit.db.block(head.id).await?.filter(|block| block.is_unbroken_from(next_line))
+                else {
+                    return Ok(HashSet::new());
+                };
+                file.write_all(&block.bytes()?)?;
+                next_line = head.last + 1;
+            }
+            let Ok(mut pieces) = connector.read(&path, None) else { return Ok(HashSet::new()) };
+            loop {
+                let piece;
+                (piece, pieces) =
+                    blocking(move || Ok((pieces.next().transpose()?, pieces))).await?;
+                let Some(piece) = piece else { break };
+                let Some(read) = piece.upload else { continue };
+                let id = Some(session.id.to_string());
+                let upload = Upload {
+                    id,
+                    provider: read.provider,
+                    part: part[0].part,
+                    events: read.events,
+                    ..Upload::default()
+                };
+                let settings = self.settings.clone();
+                let mut prepared =
+                    blocking(move || prepare(upload, Caller::owner(), &settings)).await?;
+                prepared.is_excluded = false;
+                keys.extend(prepared.events.iter().map(|new| new.key));
+                edit.ingest(&mut prepared).await?;
+            }
+        }
+        Ok(keys)
+    }
+}

@@ -1,0 +1,136 @@
+//! Finds the exchange in which something was dealt with.
+
+use super::search::parse;
+use super::{Result, Service, projects};
+use crate::model::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Role, Span};
+use crate::processing::{redact_secrets, strip_noise};
+use crate::search::{Highlighter, RankedSession};
+use crate::store::{Db, EventFilter, EventRow, SessionFilter};
+
+pub(super) const KEYWORDS_ONLY: &str =
+    "matched by keywords alone; set embeddings.model = \"local\" to match by meaning too";
+const MAX_RESULTS: u32 = 100;
+const MAX_CONTEXT: u32 = 50;
+const CONTENT_CHARS: usize = 500;
+
+impl Service {
+    pub async fn recall(&self, query: RecallQuery) -> Result<Recalled> {
+        let filter = SessionFilter {
+            places: projects::filter_named(&mut self.store.read().await?, query.project.as_deref())
+                .await?,
+            active: Span::default().within_days(query.since_days),
+            without_agents: true,
+            without_tests: true,
+            ..SessionFilter::default()
+        };
+        let (ranking, note) =
+            self.rank(&query.query, parse(&query.query)?, &filter, Mode::Hybrid, true).await?;
+        let ranked = self.admitted(ranking.sessions, &filter).await?;
+        let context = query.context_turns.unwrap_or(2).min(MAX_CONTEXT) as usize;
+        let mut db = self.store.read().await?;
+        let mut matches = Vec::new();
+        for (found, _) in
+            ranked.into_iter().take(query.max_results.unwrap_or(5).min(MAX_RESULTS) as usize)
+        {
+            matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
+        }
+        Ok(Recalled { total: matches.len(), matches, mode: Mode::Lexical, note })
+    }
+}
+
+/// The prompt that led to the best event, that event, the answer, and the messages around them.
+async fn exchange(
+    db: &mut Db,
+    found: RankedSession,
+    context: usize,
+    highlighter: &Highlighter,
+) -> Result<Option<RecallMatch>> {
+    let Some(session) = db.session(found.session).await? else { return Ok(None) };
+    let all = EventFilter::of(session.num);
+    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+    let best = match found.best_event {
+        Some(id) => db.events_with_ids([id]).await?.pop(),
+        None => db.events(&prompts, 1, 0).await?.pop(),
+    };
+    let Some(best) = best else { return Ok(None) };
+    let at = best.order;
+    let mut matched = vec![best];
+    if matched[0].role() != Role::User {
+        matched
+            .extend(db.last_events(&EventFilter { before: Some(at), ..prompts.clone() }, 1).await?);
+    }
+    let next_prompt =
+        db.events(&EventFilter { after: Some(at), ..prompts.clone() }, 1, 0).await?.pop();
+    let rest = EventFilter {
+        after: Some(at),
+        before: next_prompt.map(|prompt| prompt.order),
+        ..all.clone()
+    };
+    matched.extend(db.last_events(&messages(rest), 1).await?);
+    matched.sort_by_key(|row| row.order);
+    let (first, last) = (matched[0].order, matched[matched.len() - 1].order);
+    let mut rows = db
+        .last_events(&messages(EventFilter { before: Some(first), ..all.clone() }), context)
+        .await?;
+    rows.extend(
+        db.events(&messages(EventFilter { after: Some(last), ..all.clone() }), context, 0).await?,
+    );
+    rows.extend(matched);
+    rows.sort_by_key(|row| row.order);
+
+    let mut events: Vec<RecalledEvent> = Vec::new();
+    let mut previous = None;
+    for row in &rows {
+        let between = db
+            .count_events(&EventFilter { after: previous, before: Some(row.order), ..all.clone() })
+            .await?;
+        let index = events.last().map_or(0, |event| event.index + 1) + between;
+        events.push(recalled(
+            row,
+            index,
+            (first..=last).contains(&row.order),
+            (row.order == at).then_some(highlighter),
+        )?);
+        previous = Some(row.order);
+    }
+    let indexes = || events.iter().filter(|event| event.is_match).map(|event| event.index);
+    Ok(Some(RecallMatch {
+        session_id: session.id,
+        title: Some(redact_secrets(session.headline()).into_owned()),
+        timestamp: rows.iter().find(|row| row.order == at).map_or(session.ended_at, |row| row.at),
+        chunk_index: db.count_events(&EventFilter { before: Some(first), ..prompts }).await?,
+        score: found.score,
+        total_events: db.count_events(&all).await?,
+        event_index_start: indexes().min().unwrap_or_default(),
+        event_index_end: indexes().max().unwrap_or_default(),
+        match_event_id: at.id,
+        context: events,
+        project: session.place.project,
+        provider: session.provider,
+    }))
+}
+
+fn messages(filter: EventFilter) -> EventFilter {
+    EventFilter { roles: Some(vec![Role::User, Role::Assistant]), without_calls: true, ..filter }
+}
+
+/// A long text is shown from where the highlighter finds the query in it.
+fn recalled(
+    row: &EventRow,
+    index: u64,
+    is_match: bool,
+    highlighter: Option<&Highlighter>,
+) -> Result<RecalledEvent> {
+    let event = row.stored()?;
+    let text = event.plain_text();
+    let text = strip_noise(&text);
+    let text = redact_secrets(&text);
+    let start = highlighter
+        .map(|words| words.excerpt(&text).start)
+        .filter(|start| *start > CONTENT_CHARS / 2)
+        .unwrap_or(0);
+    let shown: String = text[start..].chars().take(CONTENT_CHARS).collect();
+    let dots = |is_cut: bool| if is_cut { "..." } else { "" };
+    let content = format!("{}{shown}{}", dots(start > 0), dots(start + shown.len() < text.len()));
+    Ok(RecalledEvent { index, role: event.role, content, tool_name: event.tool_name, is_match })
+}

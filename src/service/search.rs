@@ -1,0 +1,318 @@
+//! Searching events.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::browse::numbered;
+use super::{Error, Result, Service, page_size, projects};
+use crate::model::{
+    Bucket, Explanation, Hit, HitOrder, MatchType, Mode, Role, SearchQuery, SearchResults,
+    Timestamp, Zone, canonical_provider, comma_list, limits, paths,
+};
+use crate::processing::{strip_briefing, token_ceiling};
+use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query};
+
+const CONTENT_CHARS: u32 = 1000;
+const FACETS: [(&str, Facet); 6] = [
+    ("agent", Facet::Agent),
+    ("project", Facet::Place),
+    ("workspace", Facet::Workspace),
+    ("role", Facet::Role),
+    ("tool", Facet::Tool),
+    ("date", Facet::Time),
+];
+
+pub(super) fn parse(text: &str) -> Result<Query> {
+    if text.len() > limits::QUERY_BYTES {
+        return Err(Error::Invalid(format!(
+            "a query is at most {} bytes; search for a part of it",
+            limits::QUERY_BYTES
+        )));
+    }
+    Ok(Query::parse(text))
+}
+
+pub(super) fn roles(list: Option<&str>) -> Result<Vec<Role>> {
+    comma_list(list)
+        .map(|name| name.parse().map_err(|error| Error::Invalid(format!("`{name}`: {error}"))))
+        .collect()
+}
+
+/// Where the next page starts. In time order that is after an event. By relevance it is an offset
+/// among the events that there were at first, since scores shift as others arrive.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Cursor(HitOrder, MatchType, i64, i64);
+
+impl Cursor {
+    fn read(text: &str) -> Result<Self> {
+        let cursor =
+            hex::decode(text.trim()).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        cursor.ok_or_else(|| {
+            Error::Invalid("cursor: give it as an earlier answer did, or leave it out".into())
+        })
+    }
+
+    fn write(&self) -> Option<String> {
+        serde_json::to_vec(self).ok().map(hex::encode)
+    }
+}
+
+impl Service {
+    pub async fn search(&self, request: SearchQuery) -> Result<SearchResults> {
+        let query = parse(&request.q)?;
+        let zone = self.zone(request.tz.as_deref())?;
+        let (fields, facets) = (fields(&request)?, facets(&request)?);
+        let mut filter = self.search_filter(&request, zone).await?;
+        let page = page(&request, &query, &mut filter)?;
+        let mut results = SearchResults {
+            query: request.q.clone(),
+            hits_clamped: request.limit.is_some_and(|limit| limit as usize > limits::PAGE),
+            limit: page.limit,
+            offset: page.offset,
+            max_tokens: request.max_tokens,
+            request_id: request.request_id.clone(),
+            explanation: (request.explain || request.dry_run)
+                .then(|| explain(&request, &query, &filter, page)),
+            note: query.is_blank().then(|| {
+                "only words and numbers can be searched for, and this query has none".into()
+            }),
+            ..SearchResults::default()
+        };
+        if request.dry_run {
+            return Ok(results);
+        }
+        let (snapshot_end, kinds) =
+            (filter.last_event, facets.iter().map(|(_, facet)| *facet).collect::<Vec<_>>());
+        let (mut found, behind) =
+            self.indexer.search(move |index| index.find(&query, &filter, page, &kinds)).await?;
+        let keywords_only =
+            (request.mode == Some(Mode::Hybrid)).then(|| super::recall::KEYWORDS_ONLY.to_owned());
+        results.note = behind.or(results.note).or(keywords_only);
+        results.total_matches = found.total;
+        if let Some(explanation) = &mut results.explanation {
+            explanation.match_type = Some(found.match_type);
+        }
+        for (name, facet) in facets {
+            let counts = found.facets.remove(&facet).unwrap_or_default();
+            results.aggregations.insert(name.to_owned(), self.buckets(facet, counts, zone).await?);
+        }
+        let given = self.fill_hits(&mut results, &found, &request, fields.as_deref()).await?;
+        results.count = results.hits.len();
+        if let Some(last) =
+            found.events[..given].last().filter(|_| found.has_more || given < found.events.len())
+        {
+            let (first, second) = match page.order {
+                HitOrder::Relevance => {
+                    ((page.offset + given) as i64, snapshot_end.unwrap_or(found.last_event))
+                }
+                _ => (last.at.micros(), last.event),
+            };
+            results.cursor = Cursor(page.order, found.match_type, first, second).write();
+        }
+        Ok(results)
+    }
+
+    async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
+        fn given(value: &Option<String>) -> Option<&str> {
+            value.as_deref().filter(|value| !value.is_empty())
+        }
+        let mut filter = Filter {
+            agents: comma_list(given(&request.agent)).map(canonical_provider).collect(),
+            workspace: given(&request.workspace).map(paths::normalise),
+            roles: roles(given(&request.role))?,
+            tools: comma_list(given(&request.tool)).map(str::to_lowercase).collect(),
+            span: zone.span(given(&request.since), given(&request.until))?,
+            ..Filter::default()
+        };
+        if let Some(name) = given(&request.session) {
+            filter.session = Some(self.find_session(name).await?.num);
+        }
+        if let Some(name) = given(&request.project) {
+            filter.places =
+                projects::filter_named(&mut self.store.read().await?, Some(name)).await?;
+        }
+        Ok(filter)
+    }
+
+    /// Returns how many of the found events were dealt with before the token budget ran out.
+    async fn fill_hits(
+        &self,
+        results: &mut SearchResults,
+        found: &Found,
+        request: &SearchQuery,
+        fields: Option<&[&str]>,
+    ) -> Result<usize> {
+        let mut room = request.max_tokens.map(|tokens| tokens as usize);
+        // A character is seldom more than a token, so a small budget still holds a few hits.
+        let chars = request
+            .max_content_length
+            .unwrap_or(CONTENT_CHARS.min(request.max_tokens.map_or(u32::MAX, |tokens| tokens / 4)));
+        let mut given = 0;
+        for events in found.events.chunks(128) {
+            for hit in self.hits(events, found, chars as usize).await? {
+                if let Some(mut hit) = hit {
+                    fields.inspect(|fields| hit.keep_only(fields));
+                    if let Some(room) = &mut room {
+                        let Some(left) = room.checked_sub(token_ceiling(
+                            &serde_json::to_string(&hit).unwrap_or_default(),
+                        )) else {
+                            results.hits_clamped = true;
+                            return Ok(given);
+                        };
+                        *room = left;
+                    }
+                    results.hits.push(hit);
+                }
+                given += 1;
+            }
+        }
+        Ok(given)
+    }
+
+    /// `None` for an event that has been deleted since it was indexed.
+    async fn hits(
+        &self,
+        events: &[FoundEvent],
+        found: &Found,
+        chars: usize,
+    ) -> Result<Vec<Option<Hit>>> {
+        let mut db = self.store.read().await?;
+        let rows = db.events_with_ids(events.iter().map(|found| found.event)).await?;
+        let sessions =
+            db.sessions_numbered(rows.iter().map(|row| row.session).collect::<Vec<_>>()).await?;
+        let mut hits = Vec::new();
+        for wanted in events {
+            let row = rows.iter().find(|row| row.order.id == wanted.event);
+            let Some((row, session)) = row.and_then(|row| Some((row, sessions.get(&row.session)?)))
+            else {
+                hits.push(None);
+                continue;
+            };
+            let event = numbered(&mut db, session, row).await?;
+            let text = event.plain_text();
+            let text = strip_briefing(&text);
+            let excerpt = found.highlighter.excerpt(&text);
+            let start = if excerpt.start + excerpt.plain.len() <= chars || text.len() <= chars {
+                0
+            } else {
+                excerpt.start
+            };
+            hits.push(Some(Hit {
+                session_id: Some(session.id),
+                event_id: Some(event.id),
+                agent: Some(session.provider.clone()),
+                project: Some(session.place.project.clone().unwrap_or_default()),
+                workspace: Some(session.cwd.clone().unwrap_or_default()),
+                title: Some(session.title().unwrap_or_default().to_owned()),
+                role: Some(event.role),
+                tool_name: Some(event.tool_name.unwrap_or_default()),
+                created_at: Some(event.timestamp.micros() / 1000),
+                source_path: Some(
+                    session.source_path.clone().unwrap_or_else(|| session.id.to_string()),
+                ),
+                line_number: event.line_number,
+                match_type: Some(found.match_type),
+                score: Some(wanted.score),
+                content: Some(text[start..].chars().take(chars).collect()),
+                snippet: Some(excerpt.marked),
+                highlights: Some(excerpt.highlights),
+            }));
+        }
+        Ok(hits)
+    }
+
+    /// The largest first.
+    async fn buckets(
+        &self,
+        facet: Facet,
+        counts: HashMap<String, u64>,
+        zone: Zone,
+    ) -> Result<Vec<Bucket>> {
+        let places = if facet == Facet::Place {
+            self.store.read().await?.places().await?
+        } else {
+            Vec::new()
+        };
+        let names: HashMap<String, Option<String>> =
+            places.into_iter().map(|place| (place.id().to_string(), place.project)).collect();
+        let mut merged: BTreeMap<String, u64> = BTreeMap::new();
+        for (key, count) in counts {
+            let key = match facet {
+                Facet::Place => names.get(&key).cloned().flatten(),
+                Facet::Time => key
+                    .parse()
+                    .ok()
+                    .map(|micros| zone.day_of(Timestamp::from_micros(micros)).to_string()),
+                _ => Some(key),
+            };
+            *merged.entry(key.unwrap_or_default()).or_default() += count;
+        }
+        let mut buckets: Vec<_> =
+            merged.into_iter().map(|(key, count)| Bucket { key, count }).collect();
+        buckets.sort_by_key(|bucket| std::cmp::Reverse(bucket.count));
+        buckets.truncate(limits::BUCKETS);
+        Ok(buckets)
+    }
+}
+
+fn page(request: &SearchQuery, query: &Query, filter: &mut Filter) -> Result<Page> {
+    let order = request.sort.unwrap_or(if query.is_everything() {
+        HitOrder::Newest
+    } else {
+        HitOrder::Relevance
+    });
+    let offset = request.offset.unwrap_or(0) as usize;
+    let page =
+        Page { order, limit: page_size(request.limit, 10), offset, after: None, match_type: None };
+    let Some(cursor) = request.cursor.as_deref().filter(|cursor| !cursor.is_empty()) else {
+        return Ok(page);
+    };
+    let Cursor(order, match_type, first, second) = Cursor::read(cursor)?;
+    let page = Page { order, match_type: Some(match_type), offset: 0, ..page };
+    if order != HitOrder::Relevance {
+        return Ok(Page { after: Some((Timestamp::from_micros(first), second)), ..page });
+    }
+    filter.last_event = Some(second);
+    Ok(Page { offset: first.clamp(0, u32::MAX.into()) as usize, ..page })
+}
+
+fn fields(request: &SearchQuery) -> Result<Option<Vec<&str>>> {
+    let fields: Vec<&str> = comma_list(request.fields.as_deref()).collect();
+    if fields.len() > limits::FIELDS {
+        return Err(Error::Invalid(format!("fields: name at most {}", limits::FIELDS)));
+    }
+    match fields.iter().find(|field| !Hit::FIELDS.contains(field)) {
+        Some(unknown) => Err(Error::Invalid(format!(
+            "fields: `{unknown}` is not one of {}",
+            Hit::FIELDS.join(", ")
+        ))),
+        None => Ok(Some(fields).filter(|fields| !fields.is_empty())),
+    }
+}
+
+fn facets(request: &SearchQuery) -> Result<Vec<(&'static str, Facet)>> {
+    let asked: Vec<&str> = comma_list(request.aggregate.as_deref()).collect();
+    let names = FACETS.map(|(name, _)| name);
+    match asked.iter().find(|name| !names.contains(name)) {
+        Some(unknown) => Err(Error::Invalid(format!(
+            "aggregate: `{unknown}` is not one of {}",
+            names.join(", ")
+        ))),
+        None => Ok(FACETS.into_iter().filter(|(name, _)| asked.contains(name)).collect()),
+    }
+}
+
+fn explain(request: &SearchQuery, query: &Query, filter: &Filter, page: Page) -> Explanation {
+    let filters = [
+        ("agent", request.agent.clone()),
+        ("project", request.project.clone()),
+        ("workspace", filter.workspace.clone()),
+        ("role", request.role.clone()),
+        ("tool", request.tool.clone()),
+        ("session", request.session.clone()),
+        ("since", filter.span.since.map(|time| time.to_string())),
+        ("until", filter.span.until.map(|time| time.to_string())),
+    ];
+    let filters =
+        filters.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+    Explanation { parsed: query.to_string(), filters, sort: page.order, match_type: None }
+}

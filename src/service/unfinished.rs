@@ -1,0 +1,173 @@
+//! What earlier sessions left open. A false "unfinished" is worse than none, so whatever a later
+//! session may have settled is left out.
+
+use std::collections::{BTreeSet, HashSet};
+
+use chrono::TimeDelta;
+
+use super::episodes::Episode;
+use crate::model::{Timestamp, short_id};
+use crate::processing::facts::similarity::Words;
+use crate::processing::facts::{Ending, ReplyRank, gist};
+
+/// An item ages out this long before the project's last activity, or longer before now.
+const AGE_BEHIND_WORK: TimeDelta = TimeDelta::days(14);
+const AGE: TimeDelta = TimeDelta::days(30);
+/// What a session only meant to do is dropped once this many others have followed it.
+const SESSIONS_OF_INTENT: usize = 5;
+/// How much of an item's wording later work must share to have settled it.
+const SETTLING_SHARE: f32 = 0.6;
+const NAMED: usize = 4;
+const ITEM_CHARS: usize = 140;
+/// The latest are checked against git; any beyond these are not mentioned.
+const CHECKED_FILES: usize = 100;
+
+#[derive(Default)]
+pub struct Unfinished {
+    /// Most pressing first.
+    pub items: Vec<String>,
+    pub files: Vec<String>,
+}
+
+pub struct Inquiry<'a> {
+    /// Newest first. Any of them may settle an item.
+    pub episodes: &'a [Episode],
+    /// Whose items are wanted.
+    pub is_wanted: &'a (dyn Fn(&Episode) -> bool + Sync),
+    /// Files that git has shown to be committed.
+    pub committed: &'a HashSet<&'a str>,
+    pub now: Timestamp,
+}
+
+impl Inquiry<'_> {
+    pub fn unfinished(&self) -> Unfinished {
+        let Some(latest) = self.episodes.first() else { return Unfinished::default() };
+        let oldest = (latest.ended_at - AGE_BEHIND_WORK).max(self.now - AGE);
+        let settled_at =
+            self.episodes.iter().filter_map(|episode| episode.facts.work.settled_at).max();
+        let tested_at = self
+            .episodes
+            .iter()
+            .filter_map(|episode| Some(episode.facts.work.last_test.as_ref()?.at))
+            .max();
+        let mut open = Unfinished::default();
+        let mut seen_files = BTreeSet::new();
+        for (index, episode) in self
+            .episodes
+            .iter()
+            .enumerate()
+            .filter(|(_, episode)| episode.ended_at >= oldest && (self.is_wanted)(episode))
+        {
+            let work = &episode.facts.work;
+            let mut items = Vec::new();
+            let failed = work
+                .last_test
+                .as_ref()
+                .filter(|test| test.failed && Some(test.at) >= tested_at.max(settled_at));
+            items.extend(failed.map(|test| {
+                format!("The last test run failed: {}", gist::clip(&test.command, ITEM_CHARS))
+            }));
+
+            let mut files: Vec<_> = (work.files.iter())
+                .filter(|(path, edits)| {
+                    edits.is_uncommitted
+                        && Some(edits.last_at) >= settled_at
+                        && !self.committed.contains(path.as_str())
+                })
+                .filter_map(|(path, edits)| Some((edits.last_at, path, episode.relative(path)?)))
+                .collect();
+            files.sort_by_key(|(at, ..)| std::cmp::Reverse(*at));
+            files.retain(|(_, path, _)| {
+                seen_files.len() < CHECKED_FILES && seen_files.insert(*path)
+            });
+            open.files.extend(files.iter().map(|(_, path, _)| (*path).clone()));
+            items.extend(listed(
+                "Uncommitted edits",
+                files.iter().map(|(.., name)| *name).collect(),
+                ", ",
+            ));
+
+            if index < SESSIONS_OF_INTENT {
+                items.extend(intentions(episode, &self.episodes[..index]));
+            }
+            let source =
+                format!("{}, {}", episode.ended_at.age(self.now), short_id(episode.session.id));
+            open.items.extend(items.into_iter().map(|item| format!("{item} ({source})")));
+        }
+        open
+    }
+}
+
+/// The session's unanswered request, open plan items and next steps.
+fn intentions(episode: &Episode, later: &[Episode]) -> Vec<String> {
+    let conversation = &episode.facts.conversation;
+    let candidates = conversation.open_request().is_some()
+        || episode.facts.work.open_items().next().is_some()
+        || !conversation.next_steps.is_empty();
+    if !candidates {
+        return Vec::new();
+    }
+    let mut settled: Vec<Words> = later.iter().flat_map(achievements).map(Words::of).collect();
+    let mut is_open = |text: &&str| {
+        let words = Words::of(text);
+        let is_open = !settled.iter().any(|done| {
+            words.share_in(done) >= SETTLING_SHARE
+                || (done.len() > 2 && done.share_in(&words) >= 0.75)
+        });
+        settled.extend(is_open.then_some(words));
+        is_open
+    };
+    let label = match conversation.ending {
+        Ending::Interrupted => "Interrupted request",
+        Ending::Failed => "Unanswered request (the model failed)",
+        _ => "Unanswered request",
+    };
+    [
+        listed(label, conversation.open_request().into_iter().filter(&mut is_open).collect(), "; "),
+        listed(
+            "Open plan items",
+            episode.facts.work.open_items().filter(&mut is_open).collect(),
+            "; ",
+        ),
+        listed(
+            "Next steps",
+            conversation.next_steps.iter().map(String::as_str).filter(&mut is_open).collect(),
+            "; ",
+        ),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// What a later session did, or took over as its own open work.
+fn achievements(episode: &Episode) -> impl Iterator<Item = &str> {
+    let (conversation, work) = (&episode.facts.conversation, &episode.facts.work);
+    let answered = conversation.exchanges.iter().filter(|exchange| !exchange.reply.is_empty());
+    let requests = answered
+        .clone()
+        .map(|exchange| exchange.request.as_str())
+        .chain(conversation.open_request());
+    let outcomes = answered
+        .filter(|exchange| exchange.reply_rank == ReplyRank::Outcome)
+        .flat_map(|exchange| gist::sentences(&exchange.reply));
+    let plan = work.plan.iter().map(|item| item.text.as_str());
+    requests
+        .chain(outcomes)
+        .chain(plan)
+        .chain(work.commits.iter().map(|commit| commit.subject.as_str()))
+}
+
+fn listed(label: &str, items: Vec<&str>, separator: &str) -> Option<String> {
+    let named: Vec<_> = items
+        .iter()
+        .take(NAMED)
+        .map(|item| gist::clip(item.trim_end_matches('.'), ITEM_CHARS))
+        .collect();
+    let more = if items.len() > NAMED {
+        format!(" and {} more", items.len() - NAMED)
+    } else {
+        String::new()
+    };
+    (!named.is_empty()).then(|| format!("{label}: {}{more}", named.join(separator)))
+}

@@ -1,0 +1,110 @@
+//! Where settings and state are kept, and how the layers are read.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use config::{Config, File, FileFormat};
+use etcetera::BaseStrategy;
+use toml_edit::DocumentMut;
+
+use super::Settings;
+use crate::model::Zone;
+
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    pub config_file: PathBuf,
+    pub data: PathBuf,
+    /// Set if all state was moved to one folder.
+    pub home: Option<PathBuf>,
+}
+
+impl Folders {
+    pub fn new(home: Option<PathBuf>) -> anyhow::Result<Self> {
+        if let Some(home) = home.filter(|home| !home.as_os_str().is_empty()) {
+            let home = std::path::absolute(home)?;
+            return Ok(Self {
+                config_file: home.join("config.toml"),
+                data: home.clone(),
+                home: Some(home),
+            });
+        }
+        let platform = etcetera::choose_base_strategy()
+            .context("there is no home folder; set LONGHOUSE_HOME")?;
+        let config_file = platform.config_dir().join("longhouse").join("config.toml");
+        Ok(Self { config_file, data: platform.data_dir().join("longhouse"), home: None })
+    }
+
+    fn config_text(&self) -> anyhow::Result<String> {
+        match std::fs::read_to_string(&self.config_file) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
+            read => read.with_context(|| format!("could not read {}", self.config_file.display())),
+        }
+    }
+
+    /// Sets top-level keys in `config.toml`, and keeps the rest of it as it is.
+    pub fn save(&self, values: &[(&str, &str)]) -> anyhow::Result<()> {
+        let mut document: DocumentMut = self.config_text()?.parse()?;
+        for (key, value) in values {
+            document[key] = toml_edit::value(*value);
+        }
+        let path = self.config_file.canonicalize().unwrap_or_else(|_| self.config_file.clone());
+        let folder = path.parent().context("the settings file has no folder")?;
+        std::fs::create_dir_all(folder)?;
+        let file = tempfile::NamedTempFile::new_in(folder)?;
+        std::fs::write(&file, document.to_string())?;
+        file.persist(&path)?;
+        Ok(())
+    }
+}
+
+impl Settings {
+    pub fn load(folders: Folders) -> anyhow::Result<Self> {
+        let file = File::from_str(&folders.config_text()?, FileFormat::Toml);
+        let mut layers = Config::builder().add_source(file);
+        for key in Self::keys() {
+            let variable = format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase());
+            let value = std::env::var(variable).ok().map(|value| value.trim().to_owned());
+            layers = layers.set_override_option(key, value.filter(|value| !value.is_empty()))?;
+        }
+        let place = || {
+            format!(
+                "the settings in {} or the environment are wrong",
+                folders.config_file.display()
+            )
+        };
+        let settings: Self =
+            layers.build().and_then(Config::try_deserialize).with_context(place)?;
+        settings.timezone.as_deref().map(str::parse::<Zone>).transpose().with_context(place)?;
+        settings.rules.iter().try_for_each(super::Rule::check).with_context(place)?;
+        Ok(Self { folders, ..settings })
+    }
+
+    /// Every key that holds one value, such as `llm.model`.
+    pub fn keys() -> Vec<String> {
+        let Ok(serde_json::Value::Object(top)) = serde_json::to_value(Self::default()) else {
+            return Vec::new();
+        };
+        let keys = top.into_iter().flat_map(|(name, value)| match value {
+            serde_json::Value::Object(section) => {
+                section.keys().map(|key| format!("{name}.{key}")).collect()
+            }
+            serde_json::Value::Array(_) => Vec::new(),
+            _ => vec![name],
+        });
+        keys.collect()
+    }
+}
+
+#[test]
+fn the_example_shows_every_key_with_a_valid_value() {
+    let example = include_str!("../../config/config.example.toml");
+    let lines = example
+        .lines()
+        .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
+    let file = File::from_str(&lines.collect::<Vec<_>>().join("\n"), FileFormat::Toml);
+    let layers = Config::builder().add_source(file).build().unwrap();
+    for key in Settings::keys() {
+        assert!(layers.get_string(&key).is_ok(), "{key} is missing");
+    }
+    assert!(!layers.try_deserialize::<Settings>().unwrap().rules.is_empty());
+}

@@ -1,0 +1,153 @@
+//! Settings: flags, then `LONGHOUSE_<SECTION>_<KEY>`, then `config.toml`.
+//!
+//! None of these is `Debug`, since several hold keys.
+
+mod load;
+mod rules;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::bail;
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+pub use self::load::Folders;
+pub use self::rules::{Rule, Verdict};
+use crate::model::Zone;
+use crate::processing::ModelSettings;
+
+const OPENAI: &str = "https://api.openai.com/v1";
+
+/// Declares a section whose keys all have defaults, and which refuses keys that it does not know.
+macro_rules! section {
+    ($name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
+        #[derive(Clone, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$attribute])* pub $key: $type,)*
+        }
+
+        #[allow(clippy::derivable_impls)]
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+section!(Settings {
+    url: Option<String> = None,
+    token: Option<String> = None,
+    device: Option<String> = None,
+    timezone: Option<String> = None,
+    server: Server = Server::default(),
+    database: Database = Database::default(),
+    llm: Llm = Llm::default(),
+    embeddings: Embeddings = Embeddings::default(),
+    briefing: Briefing = Briefing::default(),
+    digest: Digest = Digest::default(),
+    memory: Memory = Memory::default(),
+    redaction: Redaction = Redaction::default(),
+    log: Log = Log::default(),
+    rules: Vec<Rule> = Vec::new(),
+    #[serde(skip)]
+    folders: Folders = Folders::default(),
+});
+
+section!(Server { listen: String = "127.0.0.1:8080".into(), watch: bool = true });
+
+section!(Database {
+    url: Option<String> = None,
+});
+
+section!(Llm {
+    model: Option<String> = None,
+    base_url: Option<String> = None,
+    api_key: Option<String> = None,
+    quiet_seconds: u32 = 120,
+    daily_tokens: u64 = 1_000_000,
+    input_tokens: usize = 8000,
+    output_tokens: u32 = 4000,
+    timeout_seconds: u32 = 120,
+});
+
+section!(Embeddings {
+    model: Option<String> = None,
+    base_url: Option<String> = None,
+    api_key: Option<String> = None,
+});
+
+section!(Briefing {
+    hook: bool = true,
+    sessions: u32 = 5,
+    max_tokens: u32 = 1000,
+    similar_across_projects: bool = false,
+});
+
+section!(Digest {
+    smtp_url: Option<String> = None,
+    from: Option<String> = None,
+    to: Option<String> = None,
+    at: String = "07:00".into(),
+});
+
+section!(Memory {
+    folder: Option<PathBuf> = None,
+});
+
+section!(Redaction { storage: bool = true });
+
+section!(Log { level: String = "info".into(), json: bool = false });
+
+impl Settings {
+    pub fn database_url(&self) -> String {
+        let default = || format!("sqlite:{}", self.folders.data.join("longhouse.db").display());
+        self.database.url.clone().unwrap_or_else(default)
+    }
+
+    pub fn device_id(&self) -> String {
+        self.device
+            .clone()
+            .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned())
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.timezone.as_ref().and_then(|name| name.parse().ok()).unwrap_or_else(Zone::local)
+    }
+}
+
+impl Llm {
+    pub fn quiet(&self) -> TimeDelta {
+        TimeDelta::seconds(self.quiet_seconds.into())
+    }
+
+    /// `None` if no model is set.
+    pub fn model_settings(&self) -> anyhow::Result<Option<ModelSettings>> {
+        let Some(model) = self.model.clone() else {
+            if self.base_url.is_some() {
+                bail!(
+                    "llm.base_url is set but llm.model is not; set LONGHOUSE_LLM_MODEL to the model's name"
+                );
+            }
+            return Ok(None);
+        };
+        let (base_url, api_key) = endpoint(&self.base_url, &self.api_key);
+        let timeout = Duration::from_secs(self.timeout_seconds.into());
+        Ok(Some(ModelSettings {
+            model,
+            base_url,
+            api_key,
+            timeout,
+            output_tokens: self.output_tokens,
+        }))
+    }
+}
+
+/// `OPENAI_API_KEY` goes only to OpenAI's own address.
+fn endpoint(base_url: &Option<String>, api_key: &Option<String>) -> (String, Option<String>) {
+    let base_url = base_url.as_deref().unwrap_or(OPENAI).trim_end_matches('/');
+    let fallback = || std::env::var("OPENAI_API_KEY").ok().filter(|_| base_url == OPENAI);
+    (base_url.to_owned(), api_key.clone().or_else(fallback))
+}
