@@ -1,0 +1,235 @@
+//! What agents send to a hook, and what they accept from it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::model::Notice;
+use crate::model::json::{lenient, mend_surrogates};
+
+/// An agent that can run our hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Agent {
+    #[value(alias = "claude_code")]
+    Claude,
+    Codex,
+    Gemini,
+    Qwen,
+    Copilot,
+}
+
+impl Agent {
+    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Qwen, Self::Copilot];
+
+    /// The name that this agent's sessions are stored under. `--agent` accepts it too.
+    pub fn provider(self) -> &'static str {
+        match self {
+            Self::Claude => "claude_code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Qwen => "qwen",
+            Self::Copilot => "copilot",
+        }
+    }
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Qwen => "Qwen Code",
+            Self::Copilot => "Copilot CLI",
+        })
+    }
+}
+
+/// The events at which a hook can add to the model's context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookEvent {
+    SessionStart,
+    Prompt,
+}
+
+impl HookEvent {
+    /// What the agent calls this event, in its settings and in a reply.
+    pub fn name(self, agent: Agent) -> &'static str {
+        match (self, agent) {
+            (Self::SessionStart, Agent::Copilot) => "sessionStart",
+            (Self::SessionStart, _) => "SessionStart",
+            (Self::Prompt, Agent::Copilot) => "userPromptSubmitted",
+            (Self::Prompt, Agent::Gemini) => "BeforeAgent",
+            (Self::Prompt, _) => "UserPromptSubmit",
+        }
+    }
+}
+
+/// A hook's standard input. A field that is absent, blank or of another type is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HookInput {
+    pub session_id: Option<String>,
+    /// May not exist yet. Copilot CLI gives it only at the end of a turn.
+    pub transcript_path: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    /// `startup`, `resume`, `clear`, `compact` or `fork`.
+    pub source: Option<String>,
+    /// Only what a person typed: Gemini CLI puts the briefing in front of a headless run's prompt.
+    pub prompt: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sent {
+    session_id: Text,
+    #[serde(rename = "sessionId")]
+    copilot_session_id: Text,
+    transcript_path: Text,
+    #[serde(rename = "transcriptPath")]
+    copilot_transcript_path: Text,
+    cwd: Text,
+    source: Text,
+    prompt: Text,
+    /// Qwen Code's prompt before files and commands are expanded into it.
+    submitted_prompt: Text,
+}
+
+#[derive(Default, Deserialize)]
+struct Text(#[serde(deserialize_with = "lenient")] String);
+
+impl Text {
+    fn given(self) -> Option<String> {
+        Some(self.0).filter(|text| !text.trim().is_empty())
+    }
+}
+
+impl HookInput {
+    /// `None` if the input is not a JSON object.
+    pub fn parse(input: &[u8]) -> Option<Self> {
+        let text = String::from_utf8_lossy(input);
+        let json = text.trim_start_matches('\u{feff}').trim_start();
+        if !json.starts_with('{') {
+            return None;
+        }
+        let sent: Sent = serde_json::from_str(&mend_surrogates(json)).ok()?;
+        let transcript_path = sent.transcript_path.given().or(sent.copilot_transcript_path.given());
+        let prompt = sent.submitted_prompt.given().or(sent.prompt.given());
+        Some(Self {
+            session_id: sent.session_id.given().or(sent.copilot_session_id.given()),
+            transcript_path: transcript_path.map(PathBuf::from),
+            cwd: sent.cwd.given().map(PathBuf::from),
+            source: sent.source.given().map(normalise_source),
+            prompt: prompt.and_then(|prompt| Notice::typed_part(&prompt).ok().map(String::from)),
+        })
+    }
+}
+
+/// Copilot CLI says `new`. Any other unknown source is also taken as a fresh start, since a
+/// briefing too many costs less than a missing one.
+fn normalise_source(source: String) -> String {
+    match source.as_str() {
+        "resume" | "clear" | "compact" | "fork" => source,
+        _ => "startup".to_owned(),
+    }
+}
+
+/// The JSON that gives `context` to the model. With no agent, it suits both Claude Code and Codex.
+/// Nothing may be added to it: Codex drops a reply that has a key it does not know.
+pub fn reply(
+    agent: Option<Agent>,
+    event: HookEvent,
+    context: &str,
+    one_line_for_person: Option<&str>,
+) -> String {
+    let agent = agent.unwrap_or(Agent::Claude);
+    if agent == Agent::Copilot {
+        return json!({"additionalContext": context}).to_string();
+    }
+    let output = json!({"hookEventName": event.name(agent), "additionalContext": context});
+    match one_line_for_person {
+        Some(line) => json!({"systemMessage": line, "hookSpecificOutput": output}),
+        None => json!({"hookSpecificOutput": output}),
+    }
+    .to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+    use crate::connectors::CONNECTORS;
+
+    fn parse(json: &str) -> HookInput {
+        HookInput::parse(json.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn both_spellings_read_alike() {
+        let expected = HookInput {
+            session_id: Some("s".into()),
+            transcript_path: Some("/t".into()),
+            cwd: Some("/p".into()),
+            source: Some("startup".into()),
+            prompt: None,
+        };
+        for json in [
+            r#"{"session_id":"s","transcript_path":"/t","cwd":"/p","source":"startup","x":[1]}"#,
+            r#"{"sessionId":"s","transcriptPath":"/t","cwd":"/p","source":"new","timestamp":1}"#,
+        ] {
+            assert_eq!(parse(json), expected);
+        }
+        assert_eq!(parse(r#"{"source":"compact"}"#).source.unwrap(), "compact");
+    }
+
+    #[test]
+    fn an_odd_field_costs_only_itself() {
+        let json = r#"{"session_id":7,"transcript_path":null,"cwd":"","prompt":"cut \ud83d"}"#;
+        let expected = HookInput { prompt: Some("cut \u{fffd}".into()), ..HookInput::default() };
+        assert_eq!(parse(&format!("\u{feff}{json}\r\n")), expected);
+    }
+
+    #[test]
+    fn only_an_object_is_input() {
+        for input in [&b""[..], b"null", b"[]", b"{\"cwd\":", b"\xff\xfe"] {
+            assert_eq!(HookInput::parse(input), None);
+        }
+    }
+
+    #[test]
+    fn the_prompt_is_what_was_typed() {
+        for json in [
+            r#"{"prompt":"<hook_context>notes</hook_context>\n\nfix it"}"#,
+            r#"{"prompt":"fix it, and a whole file","submitted_prompt":"fix it"}"#,
+        ] {
+            assert_eq!(parse(json).prompt.unwrap(), "fix it");
+        }
+    }
+
+    #[test]
+    fn each_agent_gets_its_own_shape() {
+        assert_eq!(
+            reply(None, HookEvent::SessionStart, "a\n", Some("b")),
+            r#"{"systemMessage":"b","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"a\n"}}"#
+        );
+        assert_eq!(
+            reply(Some(Agent::Gemini), HookEvent::Prompt, "a", None),
+            r#"{"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"a"}}"#
+        );
+        assert_eq!(
+            reply(Some(Agent::Copilot), HookEvent::SessionStart, "a", Some("b")),
+            r#"{"additionalContext":"a"}"#
+        );
+    }
+
+    #[test]
+    fn a_provider_names_a_connector_and_its_agent() {
+        for agent in Agent::ALL {
+            assert!(CONNECTORS.iter().any(|connector| connector.provider() == agent.provider()));
+            assert_eq!(Agent::from_str(agent.provider(), false), Ok(agent));
+        }
+    }
+}

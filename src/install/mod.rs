@@ -1,0 +1,103 @@
+//! Adds our hooks and MCP server to the agents' settings, checks them, and takes them out again.
+
+mod codex;
+mod command;
+mod file;
+mod hooks;
+mod inspect;
+mod json;
+mod layout;
+mod plan;
+mod server;
+
+use std::path::PathBuf;
+
+use self::command::Launcher;
+pub use self::inspect::{HookReport, inspect};
+use self::layout::Layout;
+pub use self::plan::{FileChange, Plan, Problem};
+use self::server::Registration;
+use crate::connectors::Environment;
+pub use crate::hooks::protocol::Agent;
+
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub program: PathBuf,
+    /// Passed on as `--home`, since hooks and MCP servers may not inherit the environment.
+    pub home: Option<PathBuf>,
+    /// If empty: Claude Code, Codex, and each other agent whose folder exists.
+    pub agents: Vec<Agent>,
+    /// Without this, a prompt hook from an earlier install is removed.
+    pub prompt_hook: bool,
+}
+
+/// Fails only for a path in `setup` that cannot be written into a command.
+pub fn plan_install(environment: &Environment, setup: &Setup) -> anyhow::Result<Plan> {
+    let launcher = Launcher::new(setup)?;
+    let mut plan = Plan::default();
+    for layout in Layout::all(environment) {
+        let is_wanted = match setup.agents.as_slice() {
+            [] => layout.is_set_up_by_default(),
+            named => named.contains(&layout.agent),
+        };
+        if is_wanted {
+            let wanted = hooks::wanted(layout.agent, &launcher, setup.prompt_hook)?;
+            if reconcile(&mut plan, &layout, &wanted, Some(&launcher)) {
+                plan.notes.extend(layout.note_after_install().map(String::from));
+            }
+        }
+    }
+    Ok(plan)
+}
+
+pub fn plan_uninstall(environment: &Environment) -> anyhow::Result<Plan> {
+    let mut plan = Plan::default();
+    for layout in Layout::all(environment) {
+        if reconcile(&mut plan, &layout, &[], None) {
+            plan.notes.extend(layout.note_after_uninstall().map(String::from));
+        }
+        plan.folders_to_tidy.extend(layout.folder_made_by_install(environment));
+    }
+    Ok(plan)
+}
+
+/// Plans for our entries to be exactly the hooks in `wanted` and the server that `launcher` starts.
+/// Returns whether the hooks change.
+fn reconcile(
+    plan: &mut Plan,
+    layout: &Layout,
+    wanted: &[hooks::Wanted],
+    launcher: Option<&Launcher>,
+) -> bool {
+    let agent = layout.agent;
+    let hooks_change = plan.edit(agent, &layout.hooks_file, |text, log| {
+        json::edit(agent, text, |settings| {
+            hooks::reconcile(agent, settings, wanted, log)?;
+            Ok(!log.is_empty())
+        })
+    });
+    let registration = plan.edit(agent, &layout.server_file, |text, log| match agent {
+        Agent::Codex => codex::reconcile_server(text, launcher, log),
+        _ => json::edit(agent, text, |settings| server::reconcile(agent, settings, launcher, log)),
+    });
+    match registration {
+        Some(Registration::NameTaken) if launcher.is_some() => plan.notes.push(format!(
+            "{agent} already has another MCP server named {}, which was kept. To use this one, \
+             remove that from {} and install again.",
+            server::NAME,
+            layout.server_file.display()
+        )),
+        Some(Registration::Done) if agent == Agent::Claude => {
+            plan.edit(agent, &layout.hooks_file, |text, log| {
+                json::edit(agent, text, |settings| {
+                    server::permit(settings, launcher.is_some(), log)
+                })
+            });
+        }
+        _ => {}
+    }
+    hooks_change == Some(true)
+}
+
+#[cfg(test)]
+mod tests;

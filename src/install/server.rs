@@ -1,0 +1,113 @@
+//! Our entry among an agent's MCP servers.
+
+use jsonc_parser::cst::CstObject;
+use serde::Deserialize;
+
+use super::command::{Launcher, are_our_server_arguments};
+use super::{Agent, json};
+
+pub const NAME: &str = "longhouse";
+const SERVERS: &str = "mcpServers";
+const PERMISSION: &str = "mcp__longhouse";
+
+/// An entry that has our name. One that is not a command, such as a URL, reads as the default.
+#[derive(Default, PartialEq, Deserialize)]
+pub struct Server {
+    pub command: String,
+    pub args: Vec<String>,
+}
+
+pub enum Registration {
+    Done,
+    /// The entry with our name is someone else's, and stays.
+    NameTaken,
+}
+
+pub enum Step {
+    Leave(Registration),
+    Write(Server),
+    Remove,
+}
+
+impl Server {
+    pub fn is_ours(&self) -> bool {
+        are_our_server_arguments(&self.args)
+    }
+}
+
+/// Decides and logs what becomes of the entry, whatever the file's format.
+pub fn step(found: Option<Server>, launcher: Option<&Launcher>, log: &mut Vec<String>) -> Step {
+    let wanted =
+        launcher.map(|it| Server { command: it.program.clone(), args: it.server_arguments() });
+    if found.as_ref().is_some_and(|server| !server.is_ours()) {
+        return Step::Leave(Registration::NameTaken);
+    }
+    if found == wanted {
+        return Step::Leave(Registration::Done);
+    }
+    let Some(server) = wanted else {
+        log.push(format!("- MCP server {NAME}"));
+        return Step::Remove;
+    };
+    let sign = if found.is_some() { '~' } else { '+' };
+    log.push(format!("{sign} MCP server {NAME}: {} {}", server.command, server.args.join(" ")));
+    Step::Write(server)
+}
+
+pub fn registered(settings: &CstObject) -> Option<Server> {
+    let entry = settings.object_value(SERVERS)?.get(NAME)?.value()?;
+    Some(json::read(&entry).unwrap_or_default())
+}
+
+pub fn reconcile(
+    agent: Agent,
+    settings: &CstObject,
+    launcher: Option<&Launcher>,
+    log: &mut Vec<String>,
+) -> anyhow::Result<Registration> {
+    match step(registered(settings), launcher, log) {
+        Step::Leave(registration) => return Ok(registration),
+        Step::Write(server) => {
+            let entry = json::object_at(&json::object_at(settings, SERVERS)?, NAME)?;
+            match agent {
+                _ if entry.get("command").is_some() => {}
+                Agent::Claude => json::set(&entry, "type", "stdio"),
+                // A headless run hides tools that need confirming, and ours only read.
+                Agent::Gemini => json::set(&entry, "trust", true),
+                Agent::Copilot => {
+                    json::set(&entry, "type", "local");
+                    json::set(&entry, "tools", vec!["*"]);
+                }
+                _ => {}
+            }
+            json::set(&entry, "command", server.command);
+            json::set(&entry, "args", server.args);
+        }
+        Step::Remove => {
+            json::remove(&json::object_at(settings, SERVERS)?, NAME);
+            json::remove_if_empty(settings, SERVERS);
+        }
+    }
+    Ok(Registration::Done)
+}
+
+/// Lets Claude Code call the server's tools, which only read, without asking; or withdraws that.
+pub fn permit(settings: &CstObject, is_wanted: bool, log: &mut Vec<String>) -> anyhow::Result<()> {
+    let allowed = settings.object_value("permissions").and_then(|it| it.array_value("allow"));
+    let granted = (allowed.iter().flat_map(|rules| rules.elements()))
+        .find(|rule| json::read::<String>(rule).as_deref() == Some(PERMISSION));
+    if granted.is_some() == is_wanted {
+        return Ok(());
+    }
+    let permissions = json::object_at(settings, "permissions")?;
+    if let Some(rule) = granted {
+        rule.remove();
+        json::remove_if_empty(&permissions, "allow");
+        json::remove_if_empty(settings, "permissions");
+        log.push(format!("- permission {PERMISSION}"));
+    } else {
+        json::array_at(&permissions, "allow")?.append(PERMISSION.into());
+        log.push(format!("+ permission {PERMISSION}"));
+    }
+    Ok(())
+}

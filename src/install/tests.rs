@@ -1,0 +1,292 @@
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::*;
+
+const CLAUDE: &str = ".claude/settings.json";
+const CLAUDE_STATE: &str = ".claude.json";
+const CODEX: &str = ".codex/hooks.json";
+const CODEX_CONFIG: &str = ".codex/config.toml";
+const GEMINI: &str = ".gemini/settings.json";
+
+struct Home(TempDir);
+
+impl Home {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let home = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| home.write(name, text));
+        home
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        file::write(&self.path(name), text).unwrap();
+    }
+
+    fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
+
+    fn environment(&self) -> Environment {
+        Environment::at(self.0.path())
+    }
+
+    fn install(&self, setup: &Setup) -> Plan {
+        let plan = plan_install(&self.environment(), setup).unwrap();
+        plan.apply().unwrap();
+        plan
+    }
+
+    fn uninstall(&self) {
+        plan_uninstall(&self.environment()).unwrap().apply().unwrap();
+    }
+
+    fn problems(&self, agent: Agent) -> String {
+        let reports = inspect(&self.environment());
+        reports.iter().find(|report| report.agent == agent).unwrap().problems.join("\n")
+    }
+}
+
+fn from(program: impl Into<PathBuf>) -> Setup {
+    Setup { program: program.into(), ..Setup::default() }
+}
+
+fn usual() -> Setup {
+    from("/opt/longhouse")
+}
+
+#[test]
+fn an_empty_home_is_set_up_once_and_left_empty() {
+    let home = Home::with(&[]);
+    assert!(home.install(&usual()).notes[0].contains("trust"));
+    let group = |action: &str, timeout: u32| {
+        let command = format!("/opt/longhouse hook {action}");
+        json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}])
+    };
+    let hooks = json!({
+        "SessionStart": group("session-start", 5),
+        "Stop": group("stop", 3),
+        "SessionEnd": group("stop", 3),
+    });
+    assert_eq!(home.json(CODEX), json!({"hooks": hooks}));
+    let permissions = json!({"allow": ["mcp__longhouse"]});
+    assert_eq!(home.json(CLAUDE), json!({"hooks": hooks, "permissions": permissions}));
+    assert_eq!(
+        home.json(CLAUDE_STATE)["mcpServers"]["longhouse"],
+        json!({"type": "stdio", "command": "/opt/longhouse", "args": ["mcp"]})
+    );
+    assert_eq!(
+        home.text(CODEX_CONFIG),
+        "[mcp_servers.longhouse]\ncommand = \"/opt/longhouse\"\nargs = [\"mcp\"]\n"
+    );
+
+    let again = home.install(&usual());
+    assert!(again.changes.is_empty() && again.notes.is_empty(), "{again:?}");
+    home.uninstall();
+    assert_eq!(fs::read_dir(home.0.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn other_agents_are_set_up_where_found_or_named() {
+    let home = Home::with(&[(GEMINI, ""), (".copilot/config.json", "{}")]);
+    home.install(&Setup { prompt_hook: true, ..usual() });
+    assert_eq!(
+        home.json(GEMINI)["hooks"]["BeforeAgent"][0]["hooks"][0],
+        json!({"type": "command", "command": "/opt/longhouse hook prompt --agent gemini", "timeout": 5000})
+    );
+    assert_eq!(
+        home.json(".copilot/hooks/longhouse.json")["hooks"]["agentStop"],
+        json!([{"type": "command", "bash": "/opt/longhouse hook stop --agent copilot", "timeoutSec": 3}])
+    );
+    assert_eq!(home.json(GEMINI)["mcpServers"]["longhouse"]["trust"], true);
+    assert!(!home.path(".qwen").exists());
+
+    let plan = home.install(&Setup { agents: vec![Agent::Qwen, Agent::Gemini], ..usual() });
+    assert_eq!(plan.changes.len(), 2);
+    assert_eq!(home.json(GEMINI)["hooks"].get("BeforeAgent"), None);
+    assert!(inspect(&home.environment()).iter().all(|it| it.installed && it.mcp_registered));
+    home.uninstall();
+    assert_eq!(fs::read_dir(home.path(".copilot")).unwrap().count(), 1);
+}
+
+#[test]
+fn uninstall_gives_back_the_same_text_and_no_plan_shows_it() {
+    let claude = r#"{
+    "z": 123456789012345678901234567890,
+    "env": {"KEY": "hunter2", "a": 1.50, "cut": "\ud83d"},
+    "hooks": {
+        "PreCompact": [],
+        "Stop": [
+            {"hooks": [{"command": "/u/.claude/hooks/longhouse-ship.sh"}]},
+            {"hooks": [{"command": "/src/longhouse/notify hook stop"}]},
+            {"hooks": [{"command": "longhouse hook stop && say done"}]}
+        ]
+    },
+    "permissions": {"allow": ["Read"]}
+}
+"#;
+    let files = [
+        (CLAUDE, claude),
+        (CLAUDE_STATE, "{\r\n\t\"key\": \"hunter2\"\r\n}\r\n"),
+        (GEMINI, "{\n  // hunter2\n  \"theme\": \"dark\"\n}"),
+        (CODEX_CONFIG, "# hunter2\r\n[mcp_servers.other] # why\r\nurl = 'u'\r\n\r\n[tui]\r\n"),
+    ];
+    let home = Home::with(&files);
+    let plan = home.install(&usual());
+    assert_eq!(plan.problems, []);
+    assert!(!format!("{plan:?}{}", json!(plan)).contains("hunter2"));
+    assert!(files.iter().all(|(name, text)| home.text(name) != *text));
+    home.uninstall();
+    for (name, text) in files {
+        assert_eq!(home.text(name), text);
+    }
+}
+
+#[test]
+fn every_way_to_write_a_toml_table_is_extended() {
+    for config in [
+        "# only a comment\n",
+        "mcp_servers = { other = { url = 'u' } }\n",
+        "mcp_servers.other.url = 'u'\nmodel = 'm'\n",
+        "[mcp_servers]\n",
+    ] {
+        let home = Home::with(&[(CODEX_CONFIG, config)]);
+        home.install(&usual());
+        assert!(codex::registered(&codex::parse(&home.text(CODEX_CONFIG)).unwrap()).is_some());
+        home.uninstall();
+        assert_eq!(home.text(CODEX_CONFIG).replace(' ', ""), config.replace(' ', ""));
+    }
+}
+
+#[test]
+fn a_reinstall_from_elsewhere_updates_entries_in_place() {
+    let home = Home::with(&[(CODEX, "\u{feff}{\"hooks\": null}")]);
+    home.install(&from("/old/renamed"));
+    let mut settings = home.json(CODEX);
+    let foreign = json!({"hooks": [{"command": "other"}]});
+    settings["hooks"]["Stop"].as_array_mut().unwrap().push(foreign.clone());
+    settings["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 9.into();
+    home.write(CODEX, &settings.to_string());
+
+    home.install(&usual());
+    let ours = json!({"type": "command", "command": "/opt/longhouse hook stop", "timeout": 9});
+    assert_eq!(home.json(CODEX)["hooks"]["Stop"], json!([{"hooks": [ours]}, foreign]));
+    for name in [CLAUDE, CLAUDE_STATE, CODEX, CODEX_CONFIG] {
+        assert!(!home.text(name).contains("renamed"), "{name}");
+    }
+}
+
+#[test]
+fn another_server_of_our_name_is_neither_replaced_nor_permitted() {
+    let state =
+        r#"{"mcpServers": {"longhouse": {"command": "longhouse", "args": ["mcp-server"]}}}"#;
+    let home = Home::with(&[(CLAUDE_STATE, state)]);
+    assert!(home.install(&usual()).notes[0].contains("another MCP server"));
+    assert_eq!(home.json(CLAUDE).get("permissions"), None);
+    home.uninstall();
+    assert_eq!(home.text(CLAUDE_STATE), state);
+}
+
+#[test]
+fn a_file_that_is_not_understood_is_left_and_the_rest_go_on() {
+    for (name, text, cause) in [
+        (CLAUDE, "{\n\"key\": \"hunter2\",\n}", "line 2"),
+        (CLAUDE, "[]", "not a JSON object"),
+        (CLAUDE, &"[".repeat(100_000), "not valid JSON"),
+        (CODEX, r#"{"hooks": {"Stop": 1}}"#, "\"Stop\" is not an array"),
+        (CODEX_CONFIG, "a = 1\nkey = \"hunter2", "line 2"),
+        (CODEX_CONFIG, "mcp_servers = 1", "not a table"),
+    ] {
+        let home = Home::with(&[(name, text)]);
+        let plan = home.install(&usual());
+        let [problem] = plan.problems.as_slice() else { panic!("{plan:?}") };
+        assert!(problem.cause.contains(cause) && !problem.cause.contains("hunter2"), "{problem}");
+        assert_eq!((home.text(name).as_str(), plan.changes.len()), (text, 3));
+    }
+}
+
+#[test]
+fn a_file_saved_after_planning_is_not_overwritten() {
+    let home = Home::with(&[]);
+    let plan = plan_install(&home.environment(), &usual()).unwrap();
+    home.write(CLAUDE_STATE, "{}");
+    assert!(plan.apply().unwrap_err().to_string().contains(CLAUDE_STATE));
+    assert_eq!(home.text(CLAUDE_STATE), "{}");
+    assert!(home.path(CODEX).exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let home = Home::with(&[("dotfiles/claude", "{}")]);
+    fs::set_permissions(home.path("dotfiles/claude"), fs::Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(home.path(".claude")).unwrap();
+    symlink("../dotfiles/claude", home.path(CLAUDE)).unwrap();
+    symlink("dotfiles/absent", home.path(CLAUDE_STATE)).unwrap();
+    home.install(&usual());
+    assert!(home.text("dotfiles/absent").contains("longhouse"));
+    home.uninstall();
+    assert!(home.path(CLAUDE).is_symlink());
+    assert_eq!(home.json("dotfiles/claude"), json!({}));
+    assert_eq!(fs::metadata(home.path(CLAUDE)).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_shell_runs_the_command_whatever_is_in_the_paths() {
+    let home = Home::with(&[("zoë's $bin/notes", "")]);
+    let program = home.path("zoë's $bin/echo");
+    std::os::unix::fs::symlink("/bin/echo", &program).unwrap();
+    let setup = Setup { home: Some("/a b/\"`ü`".into()), ..from(program) };
+    home.install(&setup);
+    let settings = home.json(CLAUDE);
+    let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
+    let ran = std::process::Command::new("/bin/sh").env_clear().args(["-c", command]).output();
+    assert_eq!(ran.unwrap().stdout, "hook stop --home /a b/\"`ü`\n".as_bytes());
+    assert!(home.install(&setup).changes.is_empty());
+}
+
+#[test]
+fn inspection_names_what_keeps_hooks_from_running() {
+    let home = Home::with(&[
+        ("bin/longhouse", ""),
+        (GEMINI, r#"{"hooksConfig": {"enabled": false}}"#),
+        (".qwen/settings.json", "{"),
+    ]);
+    home.install(&from(home.path("bin/longhouse")));
+    assert_eq!(home.problems(Agent::Claude), "");
+    assert!(home.problems(Agent::Gemini).contains("hooksConfig.enabled"));
+    assert!(home.problems(Agent::Qwen).contains("not valid JSON"));
+
+    fs::remove_file(home.path("bin/longhouse")).unwrap();
+    home.write(CLAUDE, &home.text(CLAUDE).replace("SessionEnd", "PreCompact"));
+    let problems = home.problems(Agent::Claude);
+    assert!(
+        problems.contains("no longer exists") && problems.contains("SessionEnd hook is missing")
+    );
+}
+
+#[test]
+fn codex_trust_lapses_when_the_command_changes() {
+    // As Codex 0.177.4 recorded it.
+    const HASH: &str = "sha256:a996285df1697393090f929d10ef51a1828c033376f97e84c991b1f6bf59f1ea";
+    let home = Home::with(&[]);
+    let key = format!("{}:session_start:0:0", home.path(CODEX).display());
+    home.write(CODEX_CONFIG, &format!("[hooks.state.'{key}']\ntrusted_hash = '{HASH}'\n"));
+    home.install(&usual());
+    let problems = home.problems(Agent::Codex);
+    assert!(problems.contains("Stop hook is not trusted") && !problems.contains("SessionStart"));
+    home.install(&from("/moved/longhouse"));
+    assert!(home.problems(Agent::Codex).contains("SessionStart hook is not trusted"));
+}
