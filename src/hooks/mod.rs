@@ -1,1 +1,65 @@
+//! What runs inside an agent's hooks. Whatever goes wrong, the agent must not notice.
+
+mod live;
 pub mod protocol;
+
+use std::path::{Path, PathBuf};
+
+pub use self::live::{briefing_for, project_at};
+use self::protocol::{Agent, HookEvent, HookInput, reply};
+use crate::client::Client;
+use crate::connectors::{Log, logs_at};
+use crate::model::{BriefingQuery, Occasion};
+use crate::settings::Settings;
+
+/// Claude Code and Codex cut what is longer than 10,000.
+const MAX_BYTES: u32 = 9000;
+const PROMPT_TOKENS: u32 = 350;
+const PROMPT_BYTES: usize = 2000;
+
+/// What to print, if there is anything to tell.
+pub async fn context(
+    client: &Client,
+    settings: &Settings,
+    agent: Option<Agent>,
+    event: HookEvent,
+    input: HookInput,
+) -> anyhow::Result<Option<String>> {
+    let source = match (event, input.source.as_deref()) {
+        (HookEvent::Prompt, _) => Occasion::Prompt,
+        (_, Some("resume")) => Occasion::Resume,
+        (_, Some("compact")) => Occasion::Compact,
+        _ => Occasion::Startup,
+    };
+    let is_prompt = source == Occasion::Prompt;
+    let query = BriefingQuery {
+        limit: Some(settings.briefing.sessions),
+        max_tokens: Some(if is_prompt { PROMPT_TOKENS } else { settings.briefing.max_tokens }),
+        max_bytes: Some(MAX_BYTES),
+        query: input.prompt.filter(|_| is_prompt).map(|prompt| {
+            let prompt = crate::processing::redact_secrets(&prompt);
+            prompt[..prompt.floor_char_boundary(PROMPT_BYTES)].to_owned()
+        }),
+        similar: !is_prompt,
+        session_id: input.session_id,
+        source: Some(source),
+        ..BriefingQuery::default()
+    };
+    let folder = input.cwd.map_or_else(std::env::current_dir, Ok)?;
+    let briefing = briefing_for(client, settings, &folder, query).await?;
+    let plural = if briefing.session_count == 1 { "" } else { "s" };
+    let project = crate::processing::facts::gist::one_line(&briefing.project);
+    let notice =
+        format!("Longhouse: {} recent session{plural} in {project}", briefing.session_count);
+    Ok(briefing.briefing.map(|text| reply(agent, event, &text, (!is_prompt).then_some(&notice))))
+}
+
+/// A session's log, and those of its subagents.
+pub fn session_logs(transcript: &Path) -> Vec<Log> {
+    let subagents: PathBuf = transcript.with_extension("").join("subagents");
+    if transcript.is_file() {
+        logs_at(transcript).chain(logs_at(&subagents)).collect()
+    } else {
+        Vec::new()
+    }
+}

@@ -46,6 +46,23 @@ impl RawJson {
         text
     }
 
+    pub fn is_deeper_than(&self, limit: usize) -> bool {
+        let bytes = self.text().as_bytes();
+        let (mut depth, mut is_quoted, mut is_escaped) = (0usize, false, false);
+        memchr::memchr2_iter(b'[', b'{', bytes).nth(limit).is_some()
+            && bytes.iter().any(|byte| {
+                match byte {
+                    _ if is_escaped => is_escaped = false,
+                    b'\\' => is_escaped = true,
+                    b'"' => is_quoted = !is_quoted,
+                    b'[' | b'{' if !is_quoted => depth += 1,
+                    b']' | b'}' if !is_quoted => depth -= 1,
+                    _ => {}
+                }
+                depth > limit
+            })
+    }
+
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.text()).ok()
     }

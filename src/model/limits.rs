@@ -3,6 +3,17 @@
 /// Of one upload, on the wire and expanded alike.
 pub const UPLOAD_BYTES: usize = 256 << 20;
 pub const UPLOAD_EVENTS: usize = 1_000_000;
+/// Of a tool's input.
+pub const NESTING: usize = 256;
+/// What all the uploads under way may hold together.
+pub const UPLOAD_BYTES_AT_ONCE: usize = 320 << 20;
+pub const UPLOADS_AT_ONCE: usize = 128;
+pub const CONNECTIONS: usize = 2048;
+/// For a request's headers, which is also how long an idle connection is kept.
+pub const HEADER_SECONDS: u64 = 60;
+/// Between two parts of a body, and for all of it.
+pub const BODY_PAUSE_SECONDS: u64 = 20;
+pub const BODY_SECONDS: u64 = 600;
 /// Of any other request body.
 pub const BODY_BYTES: usize = 8 << 20;
 /// Of a session's name-like fields, such as its id, project or branch.

@@ -65,6 +65,34 @@ impl Session {
         self.title.as_deref().unwrap_or("Untitled session")
     }
 
+    /// What to type in a shell to go on with the session, for agents that can.
+    pub fn resume_command(&self) -> Option<String> {
+        let program = match self.provider.as_str() {
+            _ if self.is_agent => return None,
+            "claude_code" => "claude --resume",
+            "codex" => "codex resume",
+            "gemini" => "gemini --resume",
+            "qwen" => "qwen --resume",
+            "copilot" => "copilot --resume",
+            "opencode" => "opencode --session",
+            _ => return None,
+        };
+        let is_plain = |id: &&str| {
+            !id.starts_with('-')
+                && id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+        };
+        let id = self.provider_session_id.as_deref().filter(is_plain)?;
+        let folder = self
+            .cwd
+            .as_deref()
+            .filter(|cwd| !cwd.contains(char::is_control))
+            .and_then(|cwd| shlex::try_quote(cwd).ok());
+        Some(format!(
+            "{}{program} {id}",
+            folder.map(|folder| format!("cd {folder} && ")).unwrap_or_default()
+        ))
+    }
+
     /// The Session Details, as labels and values.
     pub fn details(&self, zone: super::Zone) -> Vec<(&'static str, String)> {
         let known = |value: &Option<String>| value.as_deref().unwrap_or("Unknown").to_owned();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::Timestamp;
@@ -89,7 +89,7 @@ pub struct SignOfLife {
 }
 
 /// With no field set, every summary that is waiting starts now and those that failed are retried.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct SummaryRequest {
     /// This session, whatever its age.
@@ -108,6 +108,14 @@ pub struct SummaryRequest {
 pub struct Queued {
     pub queued: u64,
     pub estimated_tokens: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct IndexQuery {
+    /// Parse the stored source lines again, and make the facts and the index anew
+    #[serde(default)]
+    pub rebuild: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,9 +1,11 @@
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::json::null_as_default;
-use super::{Event, Timestamp, is_default};
+use super::{Event, Timestamp, is_default, limits};
 
 /// Some or all of one session. Only `provider` is required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -48,8 +50,41 @@ pub struct Upload {
     pub source: Option<SourceLines>,
     /// Saved with the events, for the shipper to go on from.
     pub checkpoint: Option<Checkpoint>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default, deserialize_with = "bounded_events")]
     pub events: Vec<Event>,
+}
+
+/// Stops at the limit, because an event takes far more memory than the shortest JSON for one.
+fn bounded_events<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Event>, D::Error> {
+    struct Events;
+
+    impl<'de> de::Visitor<'de> for Events {
+        type Value = Vec<Event>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("a list of events")
+        }
+
+        fn visit_unit<E>(self) -> Result<Vec<Event>, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Event>, A::Error> {
+            let mut events = Vec::new();
+            while let Some(event) = list.next_element()? {
+                if events.len() == limits::UPLOAD_EVENTS {
+                    return Err(de::Error::custom(format!(
+                        "the limit is {} events in one upload",
+                        limits::UPLOAD_EVENTS
+                    )));
+                }
+                events.push(event);
+            }
+            Ok(events)
+        }
+    }
+
+    deserializer.deserialize_any(Events)
 }
 
 impl Upload {
@@ -94,6 +129,18 @@ pub struct CheckpointQuery {
 pub struct CheckpointReply {
     /// The logs that have changed, each as it was last shipped.
     pub changed: Vec<Checkpoint>,
+}
+
+#[derive(Debug, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct FoldersQuery {
+    pub device_id: String,
+}
+
+/// Where a device's sessions have taken place.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct FolderList {
+    pub folders: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -1,6 +1,7 @@
 //! Turns events into clean text, transcripts, summaries, vectors and facts. No database and no files.
 
 mod content;
+mod defuse;
 mod embeddings;
 mod endpoint;
 mod estimate;
@@ -11,6 +12,7 @@ mod tokens;
 mod transcript;
 
 pub use content::{is_tool_result, strip_briefing, strip_noise};
+pub use defuse::defuse;
 pub use embeddings::{
     ChunkKind, EmbeddingChunk, EmbeddingClient, EmbeddingSettings, build_embedding_chunks,
     reduce_embeddings,

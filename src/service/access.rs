@@ -2,8 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Error, Result};
-use crate::model::Scope;
+use super::{Error, Result, Service};
+use crate::model::{Caller, Scope};
 use crate::store::Store;
 
 const NAME_CHARS: usize = 64;
@@ -17,7 +17,7 @@ pub fn new_secret() -> Result<String> {
 }
 
 /// A token is random, so a plain hash is enough.
-pub fn token_hash(token: &str) -> String {
+fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))
 }
 
@@ -34,4 +34,20 @@ pub async fn create_token(store: &Store, name: &str, scopes: &[Scope]) -> Result
     db.add_token(name, &token_hash(&token), scopes).await?;
     db.commit().await?;
     Ok(token)
+}
+
+impl Service {
+    /// Asks the database every time, so that a revocation holds at once on every replica.
+    pub async fn token_holder(&self, token: &str) -> Result<Option<Caller>> {
+        Ok(self.store.read().await?.token_holder(&token_hash(token)).await?)
+    }
+
+    pub async fn has_tokens(&self) -> Result<bool> {
+        Ok(self.store.read().await?.has_tokens().await?)
+    }
+}
+
+/// Compares hashes, so that the time taken says nothing of the secret.
+pub fn is_same_secret(one: &str, other: &str) -> bool {
+    token_hash(one) == token_hash(other)
 }

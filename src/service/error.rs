@@ -21,6 +21,9 @@ pub enum Error {
     Conflict(String),
     #[error("{0}")]
     TooLarge(String),
+    /// The server has no room for it now.
+    #[error("{0}")]
+    Busy(String),
     /// The same request may work later.
     #[error("{0}")]
     Unavailable(String),

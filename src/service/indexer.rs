@@ -47,6 +47,8 @@ pub struct Indexer {
     /// The index was found to belong to this database.
     is_checked: AtomicBool,
     is_following: AtomicBool,
+    /// The archive was empty when this process met it, so its first index is no rebuild.
+    was_empty: AtomicBool,
     /// The furthest feed entry that a search is waiting for, and the last one added.
     wanted: AtomicI64,
     added: AtomicI64,
@@ -69,6 +71,7 @@ impl Indexer {
             changed: Notify::new(),
             is_checked: false.into(),
             is_following: false.into(),
+            was_empty: false.into(),
             wanted: 0.into(),
             added: 0.into(),
         })
@@ -95,6 +98,14 @@ impl Indexer {
         }
     }
 
+    /// Does now, with progress, any rebuild that is needed.
+    pub async fn prepare(self: &Arc<Self>) -> Result<()> {
+        if self.current().await?.is_none() {
+            self.reach(self.head().await?.seq).await?;
+        }
+        Ok(())
+    }
+
     /// Waits for merges, and lets other processes write.
     pub async fn rest(&self) {
         if let Some(writer) = self.writer.lock().await.take() {
@@ -114,6 +125,7 @@ impl Indexer {
     pub(super) async fn discard(&self) {
         let mut writer = self.writer.lock().await;
         *writer = None;
+        self.was_empty.store(false, SeqCst);
         self.index.discard();
     }
 
@@ -240,6 +252,7 @@ impl Indexer {
 
     async fn advance(&self, target: i64, lingers: bool) -> Result<bool> {
         let is_reached = |snapshot: Option<&Snapshot>| mark_of(snapshot).feed.seq >= target;
+        self.was_empty.fetch_or(target == 0, SeqCst);
         let mut slot = self.writer.lock().await;
         if self.is_checked.load(SeqCst) && is_reached(self.index.cached().as_ref()) {
             return Ok(true);
@@ -253,7 +266,7 @@ impl Indexer {
                 None => {
                     let Some(lock) = self.index.try_lock()? else { return Ok(false) };
                     snapshot = self.current().await?;
-                    is_rebuilding |= snapshot.is_none() && !(lingers && target == 1);
+                    is_rebuilding |= snapshot.is_none() && !self.was_empty.load(SeqCst);
                     let (index, from) = (self.index.clone(), snapshot.clone());
                     blocking(move || Ok(index.writer(lock, from)?)).await?
                 }

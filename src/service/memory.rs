@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::episodes::Episode;
 use super::{Result, Service, blocking, page_size, projects};
-use crate::model::{MemoriesQuery, Memory, MemoryList, Timestamp, Zone, limits, short_id};
+use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, limits, short_id};
 use crate::processing::facts::gist::{clip, headline, one_line};
 use crate::processing::redact_secrets;
-use crate::store::SessionFilter;
+use crate::store::{Db, SessionFilter};
 
 const FOLDER: &str = "episodes";
 /// Only files that hold this are ever removed.
@@ -42,6 +42,12 @@ impl Service {
             );
         }
         Ok(MemoryList { memories, total: db.count_sessions(&filter).await? })
+    }
+
+    pub async fn unsettled_sessions(&self, db: &mut Db) -> Result<u64> {
+        let active =
+            Span { since: Some(Timestamp::now() - self.settings.llm.quiet()), until: None };
+        Ok(db.count_sessions(&SessionFilter { active, ..SessionFilter::default() }).await?)
     }
 
     /// Brings the configured folder up to date, if there is one.

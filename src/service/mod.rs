@@ -31,7 +31,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::sync::Notify;
 
-pub use self::access::{create_token, new_secret, token_hash};
+pub use self::access::{create_token, is_same_secret, new_secret};
 pub use self::error::{Error, Result};
 pub use self::export::Export;
 use self::indexer::Indexer;
@@ -39,7 +39,7 @@ pub use self::mail::Mailer;
 pub use self::memory::write_memories;
 pub use self::metrics::Metrics;
 pub use self::status::capabilities;
-pub use self::summaries::IMPORT_LULL;
+pub use self::summaries::{IMPORT_LULL, RECENT};
 use crate::model::{Progress, Zone, limits};
 use crate::settings::Settings;
 use crate::store::Store;

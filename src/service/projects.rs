@@ -1,13 +1,17 @@
 //! Which sessions are the same project.
 
 use super::{Error, Result, Service};
-use crate::model::{ProjectList, ProjectQuery, paths};
+use crate::model::{FolderList, ProjectList, ProjectQuery, paths};
 use crate::settings::Verdict;
 use crate::store::{Db, Place, SessionFilter, SessionRow};
 
 impl Service {
     pub async fn projects(&self) -> Result<ProjectList> {
         Ok(ProjectList { projects: self.store.read().await?.projects().await? })
+    }
+
+    pub async fn folders(&self, device: &str) -> Result<FolderList> {
+        Ok(FolderList { folders: self.store.read().await?.folders(device).await? })
     }
 
     pub(super) fn verdict(&self, session: &SessionRow) -> Verdict<'_> {

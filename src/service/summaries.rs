@@ -16,7 +16,7 @@ use crate::store::{
 };
 
 /// Unasked, a session is summarised if it was active this lately or is among its project's newest.
-pub(super) const RECENT: TimeDelta = TimeDelta::days(7);
+pub const RECENT: TimeDelta = TimeDelta::days(7);
 const NEWEST: usize = 5;
 /// Old sessions wait until none has arrived for this long; until then it is not known which are a
 /// project's newest.
@@ -106,15 +106,11 @@ impl Service {
         Ok(is_allowed && (is_asked || self.is_worth_summarising(session).await?))
     }
 
-    pub fn is_old(last_activity: Timestamp) -> bool {
-        last_activity < Timestamp::now() - RECENT
-    }
-
     async fn is_worth_summarising(&self, session: &SessionRow) -> Result<bool> {
         if session.is_agent || session.is_trivial {
             return Ok(false);
         }
-        if !Self::is_old(session.ended_at) {
+        if session.ended_at >= Timestamp::now() - RECENT {
             return Ok(true);
         }
         let mut db = self.store.read().await?;

@@ -21,7 +21,7 @@ const OPENAI: &str = "https://api.openai.com/v1";
 
 /// Declares a section whose keys all have defaults, and which refuses keys that it does not know.
 macro_rules! section {
-    ($name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
+    ($name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty = $default:expr),* $(,)? }) => {
         #[derive(Clone, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {

@@ -72,6 +72,16 @@ impl Db {
         Ok(latest.column(self).await?.pop().flatten())
     }
 
+    pub async fn folders(&mut self, device: &str) -> Result<Vec<String>> {
+        sql!(
+            "SELECT cwd FROM sessions WHERE cwd IS NOT NULL AND place IN (SELECT id FROM places WHERE device_id = ?)
+             UNION SELECT repo_root FROM places WHERE repo_root IS NOT NULL AND device_id = ?",
+            device, device
+        )
+        .column(self)
+        .await
+    }
+
     /// By last activity.
     pub async fn projects(&mut self) -> Result<Vec<Project>> {
         let rows: Vec<(String, i64, Timestamp)> = sql!(

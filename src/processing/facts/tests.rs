@@ -64,7 +64,11 @@ fn only_what_worked_is_an_edit_or_a_commit() {
     assert_eq!(files, [("/code/app/a.rs", false), ("/code/app/b.rs", true)]);
     assert_eq!(
         work.commits,
-        [crate::model::Commit { hash: Some("abc1234".into()), subject: "Add a".into() }]
+        [crate::model::Commit {
+            hash: Some("abc1234".into()),
+            subject: "Add a".into(),
+            at: Default::default()
+        }]
     );
 }
 

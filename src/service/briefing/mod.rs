@@ -16,6 +16,7 @@ use super::{Result, Service, projects};
 use crate::model::{
     Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery, Timestamp, Zone, short_id,
 };
+use crate::processing::defuse;
 use crate::processing::facts::gist;
 use crate::store::SessionRow;
 
@@ -139,7 +140,7 @@ impl Service {
             session_count,
             briefing,
             tokens,
-            unfinished: open.items.iter().map(|item| layout::defuse(item)).collect(),
+            unfinished: open.items.iter().map(|item| defuse(item)).collect(),
             uncommitted: open.files,
         })
     }

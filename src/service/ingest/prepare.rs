@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use uuid::Uuid;
 
 use crate::model::{
-    Caller, Event, Notice, Role, Timestamp, Upload, canonical_provider, limits, paths, session_id,
+    Caller, Event, Notice, RawJson, Role, Timestamp, Upload, canonical_provider, limits, paths,
+    session_id,
 };
 use crate::processing::facts::gist;
 use crate::processing::{redact_event, redact_json, redact_secrets};
@@ -34,12 +35,6 @@ pub struct Prepared {
 
 pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Result<Prepared> {
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
-    if events.len() > limits::UPLOAD_EVENTS {
-        return Err(Error::TooLarge(format!(
-            "an upload holds at most {} events; send it in parts",
-            limits::UPLOAD_EVENTS
-        )));
-    }
     upload.source_path =
         upload.source_path.or_else(|| events.iter().find_map(|event| event.source_path.clone()));
     let redacts = settings.redaction.storage;
@@ -55,7 +50,19 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     } else {
         Origin::Content
     };
-    for event in &mut events {
+    for (index, event) in events.iter_mut().enumerate() {
+        if let Some(input) =
+            event.tool_input_json.take_if(|input| input.is_deeper_than(limits::NESTING))
+        {
+            if event.key.is_none() {
+                return Err(Error::Invalid(format!(
+                    "events[{index}].tool_input_json: the limit is {} levels of nesting",
+                    limits::NESTING
+                )));
+            }
+            // A log cannot be corrected, and one line must not stop the rest of it.
+            event.tool_input_json = RawJson::of(&input.text());
+        }
         tidy_event(event);
         if redacts {
             redact_event(event);

@@ -1,0 +1,143 @@
+//! Who may do what. Every request passes here, and a route needs `admin` unless it is named below.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Method, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::peer::Peer;
+use crate::model::{Caller, Scope};
+use crate::service::{Error, Result, Service, is_same_secret};
+
+pub const COOKIE: &str = "longhouse_token";
+pub const SIGN_IN: &str = "/sign-in";
+const INGEST_ROUTES: [&str; 4] = [
+    "/api/agents/ingest",
+    "/api/agents/ingest/checkpoints",
+    "/api/agents/heartbeat",
+    "/api/agents/presence",
+];
+const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "x-real-ip", "via", "cf-connecting-ip"];
+
+#[derive(Clone)]
+pub struct Gate {
+    pub service: Arc<Service>,
+    /// Kept in the data folder, for commands that can read it.
+    pub credential: Arc<str>,
+    pub listens_on_loopback: bool,
+}
+
+/// `None` for what anyone may ask.
+fn needed(method: &Method, path: &str) -> Option<Scope> {
+    match path {
+        "/api/health" | "/api/livez" | "/api/readyz" | SIGN_IN | "/sign-out" => None,
+        _ if path.starts_with("/assets/") => None,
+        _ if INGEST_ROUTES.contains(&path) => Some(Scope::Ingest),
+        _ if matches!(*method, Method::GET | Method::HEAD) || path == "/mcp" => Some(Scope::Read),
+        _ => Some(Scope::Admin),
+    }
+}
+
+pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -> Response {
+    let Some(scope) = needed(request.method(), request.uri().path()) else {
+        return next.run(request).await;
+    };
+    let peer = request.extensions().get::<Peer>().cloned();
+    let is_page = request.method() == Method::GET
+        && !request.uri().path().starts_with("/api/")
+        && text(request.headers(), "accept").is_some_and(|accept| accept.contains("text/html"));
+    match gate.identify(request.method(), request.headers(), peer).await {
+        Ok(caller) if caller.may(scope) => {
+            request.extensions_mut().insert(caller);
+            next.run(request).await
+        }
+        Ok(_) => {
+            Error::Forbidden(format!("this needs a token with the `{}` scope", scope.as_str()))
+                .into_response()
+        }
+        Err(Error::Unauthenticated(_)) if is_page => Redirect::to(SIGN_IN).into_response(),
+        Err(error) => error.into_response(),
+    }
+}
+
+impl Gate {
+    async fn identify(
+        &self,
+        method: &Method,
+        headers: &HeaderMap,
+        peer: Option<Peer>,
+    ) -> Result<Caller> {
+        let bearer = text(headers, "authorization").and_then(|value| value.split_once(' '));
+        let bearer = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim());
+        // A browser sends the cookie whichever site makes the request.
+        let cookie = cookie(headers)
+            .filter(|_| matches!(*method, Method::GET | Method::HEAD) || is_from_our_page(headers));
+        for token in [bearer, text(headers, "x-agents-token"), cookie].into_iter().flatten() {
+            if is_same_secret(token, &self.credential) {
+                return Ok(Caller::owner());
+            }
+            if let Some(caller) = self.service.token_holder(token).await? {
+                return Ok(caller);
+            }
+        }
+        let is_local = self.listens_on_loopback
+            && is_direct(headers)
+            && peer.is_some_and(|peer| peer.is_owner());
+        if is_local && !self.service.has_tokens().await? {
+            return Ok(Caller::owner());
+        }
+        let advice =
+            "make one on the server with `longhouse token create NAME --scope read,ingest`";
+        Err(Error::Unauthenticated(format!(
+            "send a valid token as `Authorization: Bearer TOKEN`; {advice}"
+        )))
+    }
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+pub fn cookie(headers: &HeaderMap) -> Option<&str> {
+    let pairs = headers
+        .get_all(header::COOKIE)
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|value| value.split(';'));
+    pairs
+        .filter_map(|pair| pair.trim().split_once('='))
+        .find(|(name, _)| *name == COOKIE)
+        .map(|(_, token)| token)
+}
+
+pub fn is_from_our_page(headers: &HeaderMap) -> bool {
+    match text(headers, "sec-fetch-site") {
+        Some(site) => site == "same-origin",
+        None => text(headers, "origin").is_some() && has_our_origin(headers),
+    }
+}
+
+fn has_our_origin(headers: &HeaderMap) -> bool {
+    text(headers, "origin").is_none_or(|origin| {
+        origin.split_once("://").is_some_and(|(_, host)| Some(host) == text(headers, "host"))
+    })
+}
+
+/// Not from a web page of another origin, not through a name that was rebound, not through a proxy.
+fn is_direct(headers: &HeaderMap) -> bool {
+    let host =
+        text(headers, "host").and_then(|host| host.parse::<axum::http::uri::Authority>().ok());
+    let is_forwarded = headers.keys().any(|name| {
+        name.as_str().starts_with("x-forwarded-") || FORWARDING_HEADERS.contains(&name.as_str())
+    });
+    let is_embedded = matches!(text(headers, "sec-fetch-site"), Some("cross-site" | "same-site"))
+        && text(headers, "sec-fetch-dest") != Some("document");
+    host.is_some_and(|host| crate::model::is_loopback(host.host()))
+        && has_our_origin(headers)
+        && !is_forwarded
+        && !is_embedded
+}

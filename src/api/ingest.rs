@@ -1,0 +1,108 @@
+//! What shippers call.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tower_http::decompression::RequestDecompressionLayer;
+use tower_http::limit::RequestBodyLimitLayer;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Shared;
+use super::extract::{JsonBody, parse_json, read_body};
+use crate::model::{Caller, CheckpointQuery, CheckpointReply, Receipt, SignOfLife, Upload, limits};
+use crate::service::{Error, Result, Service, blocking};
+
+/// About what an event takes in memory beyond its text.
+const EVENT_BYTES: usize = 512;
+
+// Memory is the process's, so these are too.
+static UPLOADS: Semaphore = Semaphore::const_new(limits::UPLOADS_AT_ONCE);
+static BYTES: Semaphore = Semaphore::const_new(limits::UPLOAD_BYTES_AT_ONCE);
+static PARSERS: Semaphore = Semaphore::const_new(2);
+
+pub fn routes() -> OpenApiRouter<Arc<Service>> {
+    OpenApiRouter::new()
+        .routes(routes!(ingest))
+        .routes(routes!(checkpoints))
+        .routes(routes!(heartbeat))
+        .routes(routes!(presence))
+        .route_layer(RequestDecompressionLayer::new())
+        .route_layer(RequestBodyLimitLayer::new(limits::UPLOAD_BYTES))
+}
+
+/// An upload's share of the memory that all of them may take.
+struct Room(SemaphorePermit<'static>);
+
+impl Room {
+    fn take(&mut self, bytes: usize) -> Result<()> {
+        let bytes = bytes.min(limits::UPLOAD_BYTES_AT_ONCE - self.0.num_permits());
+        let full = |_| {
+            Error::Busy(format!(
+                "uploads under way have reached the limit of {} MiB; try again",
+                limits::UPLOAD_BYTES_AT_ONCE >> 20
+            ))
+        };
+        self.0.merge(BYTES.try_acquire_many(bytes as u32).map_err(full)?);
+        Ok(())
+    }
+}
+
+/// Store some or all of a session
+///
+/// The body may be compressed with gzip or zstd. Sending it again adds nothing.
+#[utoipa::path(post, path = "/ingest", tag = "ingest", request_body = Upload, responses((status = 200, body = Receipt)))]
+async fn ingest(
+    State(service): Shared,
+    Extension(caller): Extension<Caller>,
+    body: Body,
+) -> Result<Json<Receipt>> {
+    let turn = UPLOADS.try_acquire().map_err(|_| {
+        Error::Busy(format!("the limit is {} uploads at once; try again", limits::UPLOADS_AT_ONCE))
+    })?;
+    let mut room = Room(BYTES.try_acquire_many(0).map_err(anyhow::Error::from)?);
+    let bytes = read_body(body, limits::UPLOAD_BYTES, |bytes| room.take(bytes)).await?;
+    // A task of its own, so that the room is held for as long as the work goes on.
+    let stored = tokio::spawn(async move {
+        let (_turn, parser) = (turn, PARSERS.acquire().await);
+        let upload: Upload = blocking(move || parse_json(&bytes)).await?;
+        room.take(upload.events.len() * EVENT_BYTES)?;
+        drop(parser);
+        service.ingest(upload, &caller).await
+    });
+    stored.await.map_err(anyhow::Error::from)?.map(Json)
+}
+
+/// Ask which logs have changed since they were shipped
+#[utoipa::path(post, path = "/ingest/checkpoints", tag = "ingest", request_body = CheckpointQuery, responses((status = 200, body = CheckpointReply)))]
+async fn checkpoints(
+    State(service): Shared,
+    Extension(caller): Extension<Caller>,
+    JsonBody(query): JsonBody<CheckpointQuery>,
+) -> Result<Json<CheckpointReply>> {
+    service.changed_logs(query, &caller).await.map(Json)
+}
+
+/// Say that a shipper is running
+#[utoipa::path(post, path = "/heartbeat", tag = "ingest", request_body = SignOfLife, responses((status = 204)))]
+async fn heartbeat(
+    State(service): Shared,
+    Extension(caller): Extension<Caller>,
+    JsonBody(sign): JsonBody<SignOfLife>,
+) -> Result<StatusCode> {
+    service.note_sign_of_life(sign, &caller).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Say that an agent is at work on a device
+#[utoipa::path(post, path = "/presence", tag = "ingest", request_body = SignOfLife, responses((status = 204)))]
+async fn presence(
+    service: Shared,
+    caller: Extension<Caller>,
+    sign: JsonBody<SignOfLife>,
+) -> Result<StatusCode> {
+    heartbeat(service, caller, sign).await
+}

@@ -1,0 +1,46 @@
+use axum::Json;
+use axum::extract::State;
+
+use super::Shared;
+use super::extract::Params;
+use crate::model::{
+    Mode, RecallQuery, Recalled, SearchQuery, SearchResults, SessionList, SessionsQuery,
+};
+use crate::service::{Error, Result};
+
+/// Search prompts, replies, tool inputs and tool output
+#[utoipa::path(get, path = "/search", tag = "search", params(SearchQuery), responses((status = 200, body = SearchResults)))]
+pub async fn search(
+    State(service): Shared,
+    Params(query): Params<SearchQuery>,
+) -> Result<Json<SearchResults>> {
+    service.search(query).await.map(Json)
+}
+
+/// Find the exchange in which something was dealt with
+#[utoipa::path(get, path = "/recall", tag = "search", params(RecallQuery), responses((status = 200, body = Recalled)))]
+pub async fn recall(
+    State(service): Shared,
+    Params(query): Params<RecallQuery>,
+) -> Result<Json<Recalled>> {
+    service.recall(query).await.map(Json)
+}
+
+/// Rank sessions by meaning and keywords together
+#[utoipa::path(get, path = "/sessions/semantic", tag = "search", params(SessionsQuery), responses((status = 200, body = SessionList)))]
+pub async fn semantic(
+    State(service): Shared,
+    Params(query): Params<SessionsQuery>,
+) -> Result<Json<SessionList>> {
+    if query.query.is_none() {
+        return Err(Error::Invalid("query: say what to look for".into()));
+    }
+    service
+        .sessions(SessionsQuery {
+            mode: Some(Mode::Hybrid),
+            limit: query.limit.or(Some(10)),
+            ..query
+        })
+        .await
+        .map(Json)
+}

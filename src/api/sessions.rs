@@ -1,0 +1,121 @@
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::Shared;
+use super::extract::{JsonBody, Params};
+use crate::model::{
+    Deleted, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Session, SessionList,
+    SessionPatch, SessionsQuery, SourceQuery, SourceView,
+};
+use crate::service::Result;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct Name {
+    /// The session's id, a unique start or end of it, or its source path
+    id: String,
+}
+
+/// List sessions, newest first or ranked by a query
+#[utoipa::path(get, path = "/sessions", tag = "sessions", params(SessionsQuery), responses((status = 200, body = SessionList)))]
+pub async fn list(
+    State(service): Shared,
+    Params(query): Params<SessionsQuery>,
+) -> Result<Json<SessionList>> {
+    service.sessions(query).await.map(Json)
+}
+
+/// Delete a project's sessions for good
+#[utoipa::path(delete, path = "/sessions", tag = "sessions", params(ProjectDeletion), responses((status = 200, body = Deleted)))]
+pub async fn delete_project(
+    State(service): Shared,
+    Params(request): Params<ProjectDeletion>,
+) -> Result<Json<Deleted>> {
+    service.delete_project(request).await.map(Json)
+}
+
+/// One session
+#[utoipa::path(get, path = "/sessions/{id}", tag = "sessions", params(Name), responses((status = 200, body = Session)))]
+pub async fn show(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Session>> {
+    Ok(Json(service.find_session(&name.id).await?.into()))
+}
+
+/// Rename a session, move it to another project, or hide it from briefings
+#[utoipa::path(patch, path = "/sessions/{id}", tag = "sessions", params(Name), request_body = SessionPatch, responses((status = 200, body = Session)))]
+pub async fn update(
+    State(service): Shared,
+    Path(name): Path<Name>,
+    JsonBody(patch): JsonBody<SessionPatch>,
+) -> Result<Json<Session>> {
+    service.update_session(&name.id, patch).await.map(Json)
+}
+
+/// Delete a session and its subagents for good; later uploads of them are dropped
+#[utoipa::path(delete, path = "/sessions/{id}", tag = "sessions", params(Name), responses((status = 200, body = Deleted)))]
+pub async fn delete(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Deleted>> {
+    service.delete_session(&name.id).await.map(Json)
+}
+
+/// A session's events, in order
+#[utoipa::path(get, path = "/sessions/{id}/events", tag = "sessions", params(Name, EventsQuery), responses((status = 200, body = EventPage)))]
+pub async fn events(
+    State(service): Shared,
+    Path(name): Path<Name>,
+    Params(query): Params<EventsQuery>,
+) -> Result<Json<EventPage>> {
+    service.events(&name.id, query).await.map(Json)
+}
+
+/// Lines of a session's log, even after the log is gone
+#[utoipa::path(get, path = "/sessions/{id}/source", tag = "sessions", params(Name, SourceQuery), responses((status = 200, body = SourceView)))]
+pub async fn source(
+    State(service): Shared,
+    Path(name): Path<Name>,
+    Params(query): Params<SourceQuery>,
+) -> Result<Json<SourceView>> {
+    service.source(&name.id, query).await.map(Json)
+}
+
+/// A session's parent, children and neighbours
+#[utoipa::path(get, path = "/sessions/{id}/related", tag = "sessions", params(Name), responses((status = 200, body = Related)))]
+pub async fn related(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Related>> {
+    service.related(&name.id).await.map(Json)
+}
+
+/// A session as one streamed document
+///
+/// Headers describe the session; anything outside ASCII in them is percent-encoded.
+#[utoipa::path(get, path = "/sessions/{id}/export", tag = "sessions", params(Name, ExportQuery), responses((status = 200, content(
+    ("application/x-ndjson"), ("text/markdown"), ("text/plain"), ("text/html"), ("application/json"),
+))))]
+pub async fn export(
+    State(service): Shared,
+    Path(name): Path<Name>,
+    Params(query): Params<ExportQuery>,
+) -> Result<Response> {
+    let export = service.export(&name.id, query).await?;
+    let session = export.session;
+    let encoded =
+        |text: Option<String>| utf8_percent_encode(&text.unwrap_or_default(), CONTROLS).to_string();
+    let headers = [
+        ("content-type", export.media_type.to_owned()),
+        (
+            "content-disposition",
+            format!("attachment; filename={}.{}", session.id, export.extension),
+        ),
+        ("x-session-cwd", encoded(session.cwd)),
+        ("x-session-project", encoded(session.project)),
+        ("x-session-provider", encoded(Some(session.provider))),
+        (
+            "x-provider-session-id",
+            encoded(session.provider_session_id.or(Some(session.id.to_string()))),
+        ),
+        ("x-session-is-log", export.is_log.to_string()),
+    ];
+    Ok((headers, Body::from_stream(export.body)).into_response())
+}

@@ -1,0 +1,61 @@
+//! Accepts connections, with the limits that axum's own loop lacks.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+use crate::api::peer::Peer;
+use crate::model::limits;
+
+/// For requests under way when the server is told to stop.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
+    let slots = Arc::new(Semaphore::new(limits::CONNECTIONS));
+    let accepting = async {
+        while let Ok(slot) = slots.clone().acquire_owned().await {
+            match listener.accept().await {
+                Ok((stream, _)) => {
+                    let connection = converse(stream, router.clone(), stop.clone());
+                    tokio::spawn(async move { (connection.await, slot) });
+                }
+                // Out of descriptors, most likely; they come back as connections end.
+                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        }
+    };
+    stop.run_until_cancelled(accepting).await;
+    drop(listener);
+    let _ = tokio::time::timeout(GRACE, slots.acquire_many(limits::CONNECTIONS as u32)).await;
+}
+
+async fn converse(
+    stream: TcpStream,
+    router: Router,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
+    stream.set_nodelay(true)?;
+    let peer = Peer::new(stream.peer_addr()?, stream.local_addr()?);
+    let service = router.map_request(move |mut request: http::Request<hyper::body::Incoming>| {
+        request.extensions_mut().insert(peer.clone());
+        request
+    });
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(Duration::from_secs(limits::HEADER_SECONDS))
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service));
+    let mut connection = std::pin::pin!(connection);
+    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! Wiring: builds the server, and hands each client its way to the archive.
+
+mod listener;
+mod presence;
+mod process;
+mod server;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Extension;
+use futures::FutureExt;
+use tokio::sync::OnceCell;
+
+use self::presence::Presence;
+pub use self::process::{init_logging, protect_files};
+pub use self::server::serve;
+use crate::api;
+use crate::client::{self, Client};
+use crate::model::{Caller, Upload};
+use crate::service::Service;
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::worker::{Until, Worker};
+
+/// One process's settings and, once it needs that, its own service.
+pub struct App {
+    pub settings: Arc<Settings>,
+    local: OnceCell<(Arc<Service>, Client)>,
+}
+
+impl App {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        Arc::new(Self { settings: Arc::new(settings), local: OnceCell::new() })
+    }
+
+    /// The `url` setting, else the server on this data folder, else a service in this process.
+    pub async fn client(&self) -> anyhow::Result<Client> {
+        match self.server_client()? {
+            Some(client) => Ok(client),
+            None => Ok(self.open(true).await?.1.clone()),
+        }
+    }
+
+    /// Like [`Self::client`], but it neither creates nor migrates a database.
+    pub async fn hasty_client(&self) -> anyhow::Result<Client> {
+        match self.server_client()? {
+            Some(client) => Ok(client),
+            None => Ok(self.open(false).await?.1.clone()),
+        }
+    }
+
+    fn server_client(&self) -> anyhow::Result<Option<Client>> {
+        let (settings, running) = (&self.settings, Presence::find(&self.settings));
+        let is_named = |running: &Presence| {
+            settings.url.as_ref().is_none_or(|url| {
+                url.trim_end_matches('/').replace("//localhost:", "//127.0.0.1:") == running.url
+            })
+        };
+        match (running.filter(is_named), &settings.url) {
+            (Some(own), None) => Client::over_http(&own.url, Some(own.credential), false).map(Some),
+            (Some(own), Some(url)) => {
+                Client::over_http(url, settings.token.clone().or(Some(own.credential)), false)
+                    .map(Some)
+            }
+            (None, Some(url)) => Client::over_http(url, settings.token.clone(), true).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// The database itself, whether or not a server is running.
+    pub async fn service(&self) -> anyhow::Result<Arc<Service>> {
+        Ok(self.open(true).await?.0.clone())
+    }
+
+    /// The service in this process, if one has been opened.
+    pub fn own_service(&self) -> Option<&Arc<Service>> {
+        self.local.get().map(|(service, _)| service)
+    }
+
+    async fn open(&self, may_migrate: bool) -> anyhow::Result<&(Arc<Service>, Client)> {
+        self.local
+            .get_or_try_init(|| async {
+                let url = self.settings.database_url();
+                if may_migrate {
+                    process::create_private_folder(&self.settings.folders.data)?;
+                }
+                let store = if may_migrate {
+                    Store::open(&url).await?
+                } else {
+                    Store::open_existing(&url).await?
+                };
+                let service = Service::new(self.settings.clone(), store);
+                Ok((service.clone(), in_process_client(service)))
+            })
+            .await
+    }
+
+    /// With no server, runs the jobs that are due now or within `horizon`. One process at a time
+    /// does so, which keeps to the limit on model calls.
+    pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        let worker = Worker::new(service.clone())?;
+        let lock = std::fs::File::create(self.settings.folders.data.join("worker.lock"))?;
+        // The process that has the lock may be about to end without seeing our jobs.
+        for _ in 0..50 {
+            if lock.try_lock().is_ok() {
+                worker.run(Until::Idle(horizon)).await;
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(())
+    }
+}
+
+fn in_process_client(service: Arc<Service>) -> Client {
+    let router = api::router(service.clone()).layer(Extension(Caller::owner()));
+    let ingest = move |upload: Upload| {
+        let service = service.clone();
+        let refused = |error| client::Error::Refused {
+            status: api::status_of(&error),
+            detail: error.to_string(),
+            retry_after: None,
+        };
+        async move { service.ingest(upload, &Caller::owner()).await.map_err(refused) }.boxed()
+    };
+    Client::in_process(router, Arc::new(ingest))
+}

@@ -1,0 +1,77 @@
+//! How commands find the server that runs on their data folder.
+
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Settings;
+use crate::store::hash_of;
+
+#[derive(Serialize, Deserialize)]
+pub struct Presence {
+    pub url: String,
+    /// Stands in for a token. The file is the owner's alone.
+    pub credential: String,
+    /// A hash of the database's URL.
+    database: i64,
+}
+
+/// Withdraws the announcement when it is dropped.
+pub struct Announcement {
+    file: PathBuf,
+    _lock: File,
+}
+
+fn file(settings: &Settings) -> PathBuf {
+    settings.folders.data.join("server.json")
+}
+
+impl Presence {
+    /// The lock dies with its process, so a file that a crash left behind is never believed.
+    pub fn find(settings: &Settings) -> Option<Self> {
+        let lock = File::open(file(settings).with_extension("lock")).ok()?;
+        matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)).then_some(())?;
+        let presence: Self = serde_json::from_slice(&fs::read(file(settings)).ok()?).ok()?;
+        settings
+            .database
+            .url
+            .as_deref()
+            .is_none_or(|url| hash_of(&[url]) == presence.database)
+            .then_some(presence)
+    }
+
+    /// `None` if another server has announced itself on this folder.
+    pub async fn announce(
+        settings: &Settings,
+        url: &str,
+        credential: &str,
+    ) -> anyhow::Result<Option<Announcement>> {
+        let file = file(settings);
+        let lock = File::create(file.with_extension("lock"))?;
+        // A command that looks for a server holds the lock for a moment.
+        for _ in 0..20 {
+            if lock.try_lock_shared().is_ok() {
+                let _ = fs::remove_file(&file);
+                lock.unlock()?;
+            }
+            if lock.try_lock().is_ok() {
+                let presence = Self {
+                    url: url.to_owned(),
+                    credential: credential.to_owned(),
+                    database: hash_of(&[&settings.database_url()]),
+                };
+                fs::write(&file, serde_json::to_vec(&presence)?)?;
+                return Ok(Some(Announcement { file, _lock: lock }));
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        Ok(None)
+    }
+}
+
+impl Drop for Announcement {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.file);
+    }
+}

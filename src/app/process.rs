@@ -1,0 +1,68 @@
+//! What belongs to the process as a whole: its log, its file modes, its limits and its signals.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use anyhow::Context;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::settings::Log;
+
+/// Other crates' logs may quote requests and statements, so they are left out.
+pub fn init_logging(settings: &Log, is_server: bool) -> anyhow::Result<()> {
+    let level: LevelFilter = settings
+        .level
+        .parse()
+        .context("log.level is one of off, error, warn, info, debug and trace")?;
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false);
+    let format = match (settings.json, is_server) {
+        (true, _) => format.json().flatten_event(true).boxed(),
+        (false, true) => format.boxed(),
+        (false, false) => format.without_time().with_level(false).boxed(),
+    };
+    Ok(tracing_subscriber::registry()
+        .with(format.with_filter(Targets::new().with_target("longhouse", level)))
+        .try_init()?)
+}
+
+/// Makes every file that this process creates its owner's alone.
+pub fn protect_files() {
+    #[cfg(unix)]
+    rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
+}
+
+pub fn create_private_folder(folder: &Path) -> anyhow::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).with_context(|| {
+        format!("could not create {}; set LONGHOUSE_HOME to a folder of yours", folder.display())
+    })
+}
+
+/// The usual soft limit of 1,024 open files is below our limit on connections.
+pub fn allow_many_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Resource::Nofile);
+        let current = limit.current.max(Some(limit.maximum.unwrap_or(u64::MAX).min(10_240)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
+}
+
+pub async fn stop_signal() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! { _ = tokio::signal::ctrl_c() => (), _ = terminate.recv() => () };
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}

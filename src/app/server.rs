@@ -1,0 +1,150 @@
+//! `longhouse serve`: the API, the pages, MCP, the worker, the indexer and the watcher.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::{Router, middleware};
+use futures::FutureExt;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa_swagger_ui::SwaggerUi;
+
+use super::presence::Presence;
+use super::{App, listener, process};
+use crate::api::access::{Gate, guard};
+use crate::client::Client;
+use crate::connectors::Environment;
+use crate::service::{Service, new_secret};
+use crate::shipper::{Shipper, Sources};
+use crate::worker::{Until, Worker};
+use crate::{api, mcp};
+
+pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()> {
+    process::allow_many_files();
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    tokio::spawn(process::stop_signal().map(move |()| stopper.cancel()));
+    let (service, client) = app.open(true).await?.clone();
+    let worker = Worker::new(service.clone())?;
+    let advice = || {
+        format!(
+            "could not listen on {listen}; is a server running already? Choose another address with --listen"
+        )
+    };
+    let socket = TcpListener::bind(listen).await.with_context(advice)?;
+    let address = socket.local_addr()?;
+    let gate = Gate {
+        service: service.clone(),
+        credential: new_secret()?.into(),
+        listens_on_loopback: address.ip().is_loopback(),
+    };
+    let announcement =
+        Presence::announce(&app.settings, &own_url(address), &gate.credential).await?;
+    if announcement.is_none() {
+        tracing::warn!("another server runs on this data folder, and commands will go to that one");
+    }
+    welcome(&service, address, watches).await?;
+
+    let mut background = vec![tokio::spawn(keep_derived_data(service.clone()))];
+    if watches {
+        background.push(tokio::spawn(watch_logs(
+            service.clone(),
+            client.clone(),
+            Environment::current()?,
+        )));
+    }
+    let worker = tokio::spawn(worker.run(Until::Stopped(stop.clone())));
+    listener::serve(socket, router(gate, client), stop).await;
+    drop(announcement);
+    background.iter().for_each(|task| task.abort());
+    let ending = async {
+        let _ = worker.await;
+        service.indexer.rest().await;
+        service.store.close().await;
+    };
+    let _ = tokio::time::timeout(Duration::from_secs(5), ending).await;
+    Ok(())
+}
+
+fn router(gate: Gate, client: Client) -> Router {
+    let service = gate.service.clone();
+    let tools = mcp::Tools {
+        connect: Arc::new(move || std::future::ready(Ok(client.clone())).boxed()),
+        local: None,
+    };
+    // The gate checks hosts and origins, for every route alike.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let docs = SwaggerUi::new("/api/docs")
+        .config(utoipa_swagger_ui::Config::from("/api/openapi.json").validator_url("none"));
+    api::router(service.clone())
+        .route_service(
+            "/mcp",
+            StreamableHttpService::new(
+                move || Ok(tools.clone()),
+                Arc::new(NeverSessionManager::default()),
+                config,
+            ),
+        )
+        .merge(docs)
+        .layer(middleware::from_fn_with_state(gate, guard))
+        .layer(CatchPanicLayer::new())
+        .layer(middleware::from_fn_with_state(service, api::observe::observe))
+}
+
+fn own_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}
+
+async fn welcome(service: &Service, address: SocketAddr, watches: bool) -> anyhow::Result<()> {
+    tracing::info!(
+        "Longhouse is listening on http://{address}; its data is in {}",
+        service.settings.folders.data.display()
+    );
+    if !address.ip().is_loopback() && !service.has_tokens().await? {
+        tracing::warn!(
+            "Every request needs a token, and there is none yet. Make one with: longhouse token create admin --scope admin"
+        );
+    } else if watches {
+        tracing::info!(
+            "Next: run `longhouse install` so that your agents are briefed, and open {} to read your history",
+            own_url(address)
+        );
+    }
+    Ok(())
+}
+
+async fn keep_derived_data(service: Arc<Service>) {
+    if let Err(error) = service.indexer.verify().await.and(service.update_facts().await) {
+        tracing::warn!("could not check the search index and the facts: {error}");
+    }
+    service.indexer.clone().follow().await;
+}
+
+async fn watch_logs(service: Arc<Service>, client: Client, environment: Environment) {
+    let mut shipper = Shipper::new(client, service.settings.clone(), Duration::ZERO);
+    shipper.on_progress = Arc::new(move |progress| {
+        service.note_import(progress.filter(|progress| progress.total > 1))
+    });
+    let mut is_first = true;
+    let report = move |report: &crate::shipper::Report| {
+        if std::mem::take(&mut is_first) {
+            tracing::info!(
+                "Found {} agent logs on this machine, and imported {} new sessions",
+                report.logs_found,
+                report.sessions_created
+            );
+        }
+    };
+    shipper.watch(Sources::Agents(environment), report).await;
+}

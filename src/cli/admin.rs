@@ -1,0 +1,131 @@
+//! Commands that open the database themselves, and so run where it is.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use super::Context;
+use super::output::{self, age, counted, dim, remark, safe, table};
+use crate::model::{Scope, Timestamp};
+use crate::service::create_token;
+use crate::store::Store;
+
+#[derive(clap::Subcommand)]
+pub enum Token {
+    /// Make a token and print it, once. From then on every request needs one
+    #[command(after_help = "Example:\n  longhouse token create laptop --scope ingest,read")]
+    Create {
+        /// A new token of the same name can add to the sessions of an earlier one
+        name: String,
+        /// What it may do, comma-separated
+        #[arg(long = "scope", value_delimiter = ',', required = true)]
+        scopes: Vec<Scope>,
+    },
+    /// List the tokens, without their secrets
+    List,
+    /// Revoke a token, at once and on every replica
+    Revoke {
+        /// A name, for all the tokens that have it, or an id from `token list`
+        name: String,
+    },
+}
+
+impl Token {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let store = &context.app.service().await?.store;
+        match self {
+            Token::Create { name, scopes } => {
+                let token = create_token(store, &name, &scopes).await?;
+                if context.json {
+                    output::print_value(&serde_json::json!({ "name": name, "token": token }))?
+                } else {
+                    output::print(&token)?
+                }
+                let reach = if scopes.iter().any(|scope| *scope != Scope::Ingest) {
+                    " It can read the whole archive, everyone's sessions included."
+                } else {
+                    ""
+                };
+                remark(&format!("Keep it now: it is not shown again.{reach}"));
+                Ok(())
+            }
+            Token::List => {
+                let tokens = store.read().await?.tokens().await?;
+                let rows = tokens.iter().map(|token| {
+                    let scopes: Vec<_> = token.scopes.iter().map(|scope| scope.as_str()).collect();
+                    let state = token.revoked_at.map_or_else(
+                        || format!("made {}", age(token.created_at)),
+                        |time| format!("revoked {}", age(time)),
+                    );
+                    vec![token.id.to_string(), safe(&token.name), scopes.join(","), dim(state)]
+                });
+                if context.json {
+                    output::print_value(&serde_json::json!({ "tokens": tokens }))
+                } else {
+                    output::print(&table(rows))
+                }
+            }
+            Token::Revoke { name } => {
+                let mut db = store.write().await?;
+                let tokens = db.tokens().await?;
+                let is_name = tokens.iter().any(|token| token.name == name);
+                let chosen = tokens.iter().filter(|token| {
+                    if is_name { token.name == name } else { token.id.to_string() == name }
+                });
+                let revoked = db.revoke_tokens(chosen.map(|token| token.id).collect()).await?;
+                ensure!(
+                    revoked > 0,
+                    "no token in use is called {name}; `longhouse token list` shows them"
+                );
+                db.commit().await?;
+                output::print(&format!("Revoked {}.", counted(revoked, "token")))
+            }
+        }
+    }
+}
+
+/// Copy the SQLite archive to a file, even while it is in use
+#[derive(clap::Args)]
+#[command(
+    after_help = "To restore it, stop Longhouse, remove longhouse.db* from the data folder and put the copy there as longhouse.db."
+)]
+pub struct Backup {
+    /// A new file, or a folder; default: the current folder
+    target: Option<PathBuf>,
+}
+
+impl Backup {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let mut target = self.target.unwrap_or_else(|| ".".into());
+        if target.is_dir() {
+            target.push(format!("longhouse-{}.db", Timestamp::now().utc().format("%Y%m%d-%H%M%S")));
+        }
+        ensure!(!target.exists(), "{} exists; name a new file", target.display());
+        context.app.service().await?.store.back_up(&std::path::absolute(&target)?).await?;
+        output::print(&target.to_string_lossy())
+    }
+}
+
+/// Copy the SQLite archive, whole, into an empty Postgres database
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  longhouse migrate --to postgres://longhouse:PASSWORD@localhost/longhouse"
+)]
+pub struct Migrate {
+    /// The Postgres database
+    #[arg(long, value_name = "URL")]
+    to: String,
+}
+
+impl Migrate {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        ensure!(
+            self.to.starts_with("postgres"),
+            "give the URL of a Postgres database, as postgres://USER:PASSWORD@HOST/NAME"
+        );
+        context.app.service().await?.store.copy_to(&Store::open(&self.to).await?).await?;
+        output::print(
+            "Copied. Set database.url (LONGHOUSE_DATABASE_URL) to that database and start Longhouse again.",
+        )
+    }
+}

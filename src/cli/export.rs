@@ -1,0 +1,149 @@
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, ensure};
+use axum::body::Body;
+use futures::TryStreamExt;
+use http::Method;
+use tempfile::NamedTempFile;
+
+use super::Context;
+use super::browse::Named;
+use super::output::{self, remark, safe, safe_lines};
+use crate::client::Call;
+use crate::connectors::{Environment, restore_path};
+use crate::model::{ExportFormat, ExportQuery, Session};
+
+/// Write a session as one document
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse export 3f2a9c41 -o session.md\n  longhouse export 3f2a9c41 --format html --include-tools -o session.html"
+)]
+pub struct Export {
+    #[command(flatten)]
+    named: Named,
+    /// Default: markdown
+    #[arg(long)]
+    format: Option<ExportFormat>,
+    /// Add tool calls and their results
+    #[arg(long)]
+    include_tools: bool,
+    /// Default: stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Export {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let format = self.format.or(Some(if context.json {
+            ExportFormat::Json
+        } else {
+            ExportFormat::Markdown
+        }));
+        let query = ExportQuery {
+            format,
+            include_tools: self.include_tools,
+            tz: context.tz(),
+            ..ExportQuery::default()
+        };
+        let body = context
+            .app
+            .client()
+            .await?
+            .send(self.named.call(Method::GET, "/export").query(&query))
+            .await?
+            .into_body();
+        let Some(path) = self.output else {
+            let mut stdout = std::io::stdout().lock();
+            return copy(body, stdout.is_terminal(), &mut stdout).await;
+        };
+        let mut file = std::fs::File::create(&path)
+            .with_context(|| format!("could not write {}", path.display()))?;
+        copy(body, false, &mut file).await?;
+        remark(&format!("Wrote {}.", path.display()));
+        Ok(())
+    }
+}
+
+async fn copy(body: Body, is_for_terminal: bool, target: &mut impl Write) -> anyhow::Result<()> {
+    let mut parts = body.into_data_stream();
+    let mut pending = Vec::new();
+    while let Some(part) = parts.try_next().await.context("the export broke off")? {
+        if !is_for_terminal {
+            target.write_all(&part)?;
+            continue;
+        }
+        // By whole lines, so that no character or escape is split.
+        pending.extend(part);
+        let end = memchr::memrchr(b'\n', &pending).map_or(0, |at| at + 1);
+        target.write_all(safe_lines(&String::from_utf8_lossy(&pending[..end])).as_bytes())?;
+        pending.drain(..end);
+    }
+    target.write_all(safe_lines(&String::from_utf8_lossy(&pending)).as_bytes())?;
+    Ok(target.flush()?)
+}
+
+/// Put a Claude Code or Codex log back where its agent looks for it, so that it can be resumed
+#[derive(clap::Args)]
+pub struct Restore {
+    #[command(flatten)]
+    named: Named,
+}
+
+impl Restore {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let client = context.app.client().await?;
+        let session: Session = client.fetch(self.named.call(Method::GET, "")).await?;
+        let id = session.id.to_string();
+        let (own_id, parent) = (
+            session.provider_session_id.as_deref().unwrap_or(&id),
+            session.parent_id.filter(|_| session.is_agent).map(|id| id.to_string()),
+        );
+        let (source, cwd) = (session.source_path.as_deref(), session.cwd.as_deref());
+        let path = restore_path(
+            &session.provider,
+            &Environment::current()?,
+            source,
+            cwd,
+            own_id,
+            parent.as_deref(),
+            session.started_at,
+        )?;
+        let query = ExportQuery { first_file: true, ..ExportQuery::default() };
+        let response =
+            client.send(Call::session(Method::GET, &id, "/export").query(&query)).await?;
+        let is_log =
+            response.headers().get("x-session-is-log").is_some_and(|value| value == "true");
+        ensure!(
+            is_log,
+            "this session was posted without its whole log, so it cannot be restored; export it instead"
+        );
+        let folder = path.parent().context("the log has no folder")?;
+        std::fs::create_dir_all(folder)?;
+        let mut file = NamedTempFile::new_in(folder)?;
+        copy(response.into_body(), false, &mut file).await?;
+        if path.symlink_metadata().is_ok() {
+            ensure!(
+                is_same(file.path(), &path),
+                "{} exists and is different, so it was left as it is",
+                path.display()
+            );
+            remark("The log is there already.");
+        } else {
+            file.persist_noclobber(&path)?;
+            session
+                .resume_command()
+                .inspect(|command| remark(&format!("Restored. Resume it with: {}", safe(command))));
+        }
+        if context.json {
+            output::print_value(&serde_json::json!({ "path": path }))
+        } else {
+            output::print(&safe(&path.to_string_lossy()))
+        }
+    }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    let length = |path: &Path| path.metadata().map(|metadata| metadata.len()).ok();
+    length(one) == length(other) && std::fs::read(one).ok() == std::fs::read(other).ok()
+}

@@ -1,0 +1,127 @@
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::Context as _;
+
+use super::{Context, output};
+use crate::hooks::protocol::{Agent, HookEvent, HookInput};
+use crate::hooks::{self, session_logs};
+use crate::shipper::{Report, Shipper};
+
+/// Whatever it is waiting for, a hook ends by then.
+const DEADLINE: Duration = Duration::from_millis(1500);
+const MAX_INPUT_BYTES: u64 = 32 << 20;
+/// An agent may write its last lines just after it has run the hook.
+const AFTERTHOUGHT: Duration = Duration::from_millis(400);
+const SHIPPING_PATIENCE: Duration = Duration::from_secs(10);
+/// Long enough for a session's first summary to fall due, and for a quick retry.
+const JOB_HORIZON: Duration = Duration::from_secs(6);
+
+#[derive(clap::Subcommand)]
+pub enum Hook {
+    /// Print the briefing for the session that the JSON on stdin describes
+    SessionStart(Caller),
+    /// Print earlier work that is like the prompt in the JSON on stdin
+    Prompt(Caller),
+    /// Archive the session that the JSON on stdin describes, in the background
+    Stop(Caller),
+    /// What `stop` leaves running
+    #[command(hide = true)]
+    Archive { transcript: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub struct Caller {
+    /// The agent that runs the hook; default: Claude Code or Codex
+    #[arg(long)]
+    agent: Option<Agent>,
+}
+
+impl Hook {
+    /// Makes sure that the process ends soon, and with success.
+    pub fn guard(&self) {
+        if let Hook::Archive { .. } = self {
+            return;
+        }
+        std::panic::set_hook(Box::new(|_| std::process::exit(0)));
+        std::thread::spawn(|| {
+            std::thread::sleep(DEADLINE);
+            std::process::exit(0);
+        });
+    }
+
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        match self {
+            Hook::SessionStart(caller) => brief(context, caller, HookEvent::SessionStart).await,
+            Hook::Prompt(caller) => brief(context, caller, HookEvent::Prompt).await,
+            Hook::Stop(_) => {
+                input()?.transcript_path.map_or(Ok(()), |transcript| detach(context, transcript))
+            }
+            Hook::Archive { transcript } => archive(context, transcript).await,
+        }
+    }
+}
+
+/// Stops at the end of the JSON, since an agent may leave stdin open.
+fn input() -> anyhow::Result<HookInput> {
+    let (mut stdin, mut bytes, mut part) =
+        (std::io::stdin().take(MAX_INPUT_BYTES), Vec::new(), vec![0; 1 << 16]);
+    loop {
+        let length = stdin.read(&mut part)?;
+        bytes.extend(&part[..length]);
+        let input =
+            bytes.trim_ascii_end().ends_with(b"}").then(|| HookInput::parse(&bytes)).flatten();
+        if input.is_some() || length == 0 {
+            return input.context("a hook expects the agent's JSON on stdin");
+        }
+    }
+}
+
+async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::Result<()> {
+    let (input, app) = (input()?, &context.app);
+    if !app.settings.briefing.hook {
+        return Ok(());
+    }
+    let client = match app.hasty_client().await {
+        Err(error) if matches!(error.downcast_ref(), Some(crate::store::OpenError::NotReady)) => {
+            return Ok(());
+        }
+        client => client?,
+    };
+    output::print(
+        &hooks::context(&client, &app.settings, caller.agent, event, input)
+            .await?
+            .unwrap_or_default(),
+    )
+}
+
+fn detach(context: &Context, transcript: PathBuf) -> anyhow::Result<()> {
+    let mut child = Command::new(std::env::current_exe()?);
+    child
+        .args(["hook", "archive", "--"])
+        .arg(transcript)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    child.envs(context.app.settings.folders.home.iter().map(|home| ("LONGHOUSE_HOME", home)));
+    // Agents end a hook's whole process group.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut child, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut child, 0x0000_0008 | 0x0000_0200);
+    Ok(child.spawn().map(drop)?)
+}
+
+async fn archive(context: &Context, transcript: PathBuf) -> anyhow::Result<()> {
+    let app = &context.app;
+    let shipper = Shipper::new(app.client().await?, app.settings.clone(), SHIPPING_PATIENCE);
+    shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
+    tokio::time::sleep(AFTERTHOUGHT).await;
+    shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
+    let Some(service) = app.own_service() else { return Ok(()) };
+    let (indexed, summarised) =
+        tokio::join!(service.indexer.catch_up(), app.run_due_jobs(JOB_HORIZON));
+    summarised.and(indexed.map_err(Into::into))
+}

@@ -1,0 +1,207 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Context;
+use super::output::{self, counted, remark, safe};
+use crate::client::{Call, Client};
+use crate::connectors::Environment;
+use crate::model::{IndexQuery, Status};
+use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
+
+/// How long a server that goes away in the middle is waited for.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Import agents' logs; when it returns, they are searchable
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse index\n  longhouse index ~/Downloads/chatgpt-export.zip\n  LONGHOUSE_URL=https://longhouse.example.com longhouse ship --watch"
+)]
+pub struct Index {
+    /// Files or folders of any known agent; default: every agent's own logs
+    paths: Vec<PathBuf>,
+    /// Keep running, and follow the logs as they grow
+    #[arg(long)]
+    watch: bool,
+    /// Also parse the stored source lines again, and make the search index anew
+    #[arg(long)]
+    rebuild: bool,
+    /// Send to a new remote server without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Index {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        for path in &self.paths {
+            ensure!(path.exists(), "{} does not exist", path.display());
+        }
+        let sources = match self.paths.is_empty() {
+            true => Sources::Agents(Environment::current()?),
+            false => Sources::Paths(
+                self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+            ),
+        };
+        let client = context.app.client().await?;
+        let mut shipper = Shipper::new(client.clone(), context.app.settings.clone(), PATIENCE);
+        self.seek_consent(context, &client, &shipper, &sources)?;
+        let service = context.app.own_service();
+        if let Some(service) = service {
+            service.indexer.prepare().await?;
+            tokio::spawn(service.indexer.clone().follow());
+        }
+        if self.watch {
+            if self.rebuild {
+                make_searchable(&client, true).await?;
+            }
+            let mut is_first = true;
+            let on_scan = |report: &Report| {
+                if std::mem::take(&mut is_first) {
+                    remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
+                }
+            };
+            shipper.watch(sources, on_scan).await;
+            return Ok(());
+        }
+        let bar = progress_bar("Reading {pos} of {len} logs {wide_bar} {eta}");
+        let shown = bar.clone();
+        shipper.on_progress = Arc::new(move |progress| {
+            if let Some(progress) = progress {
+                shown.set_length(progress.total);
+                shown.set_position(progress.done);
+            }
+        });
+        let mut report = Report::default();
+        let scanned = shipper.scan(&sources, &mut report).await;
+        bar.finish_and_clear();
+        scanned?;
+        make_searchable(&client, self.rebuild).await?;
+        if let Some(service) = service {
+            service.indexer.rest().await;
+        }
+        self.conclude(context, &report)
+    }
+
+    fn seek_consent(
+        &self,
+        context: &Context,
+        client: &Client,
+        shipper: &Shipper,
+        sources: &Sources,
+    ) -> anyhow::Result<()> {
+        let settings = &context.app.settings;
+        let Some(url) =
+            client.url().filter(|url| client.is_remote() && !has_consent(settings, url))
+        else {
+            return Ok(());
+        };
+        if !self.yes {
+            let projects = shipper.projects_of(&sources.logs());
+            let rows = projects.iter().map(|(name, sessions)| {
+                vec![format!("  {}", safe(name)), counted(*sessions as u64, "session")]
+            });
+            remark(&format!(
+                "This would send these projects to {url}, where everyone who may read it can see them:\n{}",
+                output::table(rows)
+            ));
+            if output::confirm("Send them?") != Some(true) {
+                bail!(
+                    "nothing was sent. Run it again with --yes to agree, or leave projects out with a rule in {}",
+                    settings.folders.config_file.display()
+                );
+            }
+        }
+        Ok(give_consent(settings, url)?)
+    }
+
+    fn conclude(&self, context: &Context, report: &Report) -> anyhow::Result<()> {
+        for failure in &report.failures {
+            remark(&safe(&format!(
+                "Could not import {}: {}",
+                failure.path.display(),
+                failure.cause
+            )));
+        }
+        if context.json {
+            output::print_value(report)?
+        } else {
+            output::print(&summary(report))?
+        }
+        if report.logs_found == report.logs_without_session && report.failures.is_empty() {
+            remark(match self.paths.is_empty() {
+                true => {
+                    "No agent logs with sessions were found. `longhouse diag` shows where they were sought."
+                }
+                false => {
+                    "Nothing there is a session of an agent that Longhouse knows. `longhouse capabilities` lists them."
+                }
+            });
+        }
+        ensure!(
+            report.failures.len() as u64 != report.logs_found || report.logs_found == 0,
+            "no log could be imported"
+        );
+        Ok(())
+    }
+}
+
+fn progress_bar(template: &str) -> ProgressBar {
+    ProgressBar::no_length().with_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    )
+}
+
+/// A remote server indexes by itself, and only an admin may wait on it.
+async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
+    let bar = progress_bar("{msg}");
+    let watching = async {
+        while std::io::stderr().is_terminal() {
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            if let Ok(status) = client.fetch::<Status>(Call::get("status")).await {
+                bar.set_message(
+                    status
+                        .import
+                        .or(status.index.progress)
+                        .map(|progress| progress.indexing())
+                        .unwrap_or_default(),
+                );
+            }
+        }
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        result = client.bytes(Call::post("index").query(&IndexQuery { rebuild }).patient()) => result,
+        never = watching => never,
+    };
+    bar.finish_and_clear();
+    match result {
+        Err(_) if client.is_remote() && !rebuild => Ok(()),
+        result => Ok(result.map(drop)?),
+    }
+}
+
+fn summary(report: &Report) -> String {
+    let remarks = [
+        (report.logs_unchanged, "unchanged log"),
+        (report.logs_without_session, "empty or excluded log"),
+        (report.events_skipped, "known event"),
+        (report.damaged_records, "damaged record"),
+        (report.failures.len() as u64, "failed log"),
+    ];
+    let skipped: Vec<_> = remarks
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    format!(
+        "Added {} and {}; updated {}. Skipped {}.",
+        counted(report.sessions_created, "session"),
+        counted(report.events_inserted, "event"),
+        counted(report.sessions_updated, "session"),
+        if skipped.is_empty() { "nothing".to_owned() } else { skipped.join(", ") },
+    )
+}

@@ -1,0 +1,110 @@
+use anyhow::ensure;
+
+use super::Context;
+use super::output::{print, print_value, remark};
+use crate::client::Client;
+use crate::connectors::Environment;
+use crate::install::{Agent, Plan, Setup, plan_install, plan_uninstall};
+
+/// Have your agents briefed at the start of each session, and give them the archive as tools
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse install --dry-run\n  longhouse install --url https://longhouse.example.com --token lh_…"
+)]
+pub struct Install {
+    /// Only these agents; default: Claude Code, Codex, and the others where they are found
+    #[arg(long = "agent", value_delimiter = ',')]
+    agents: Vec<Agent>,
+    /// A server to use; it is saved in Longhouse's own settings
+    #[arg(long)]
+    url: Option<String>,
+    /// A token for that server, with the scopes ingest and read
+    #[arg(long)]
+    token: Option<String>,
+    /// Also point out similar earlier work whenever you type a prompt
+    #[arg(long)]
+    prompt_hook: bool,
+    /// Only show what would change
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub fn run(self, context: &Context) -> anyhow::Result<()> {
+        let settings = &context.app.settings;
+        let setup = Setup {
+            program: std::env::current_exe()?,
+            home: settings.folders.home.clone(),
+            agents: self.agents,
+            prompt_hook: self.prompt_hook,
+        };
+        let plan = plan_install(&Environment::current()?, &setup)?;
+        // Hooks and MCP servers may not inherit the environment.
+        let (url, token) =
+            (self.url.or(settings.url.clone()), self.token.or(settings.token.clone()));
+        url.as_ref().map(|url| Client::over_http(url, token.clone(), true)).transpose()?;
+        let values: Vec<_> = [("url", &url), ("token", &token)]
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value.as_deref()?)))
+            .collect();
+        if !values.is_empty() && !self.dry_run {
+            settings.folders.save(&values)?;
+            remark(&format!("Saved the server in {}.", settings.folders.config_file.display()));
+        }
+        carry_out(context, &plan, self.dry_run, "Already installed.")?;
+        if !self.dry_run && std::env::var_os("LONGHOUSE_LLM_MODEL").is_some() {
+            remark(&format!(
+                "Hooks may not see your environment: put the model's settings in {}.",
+                settings.folders.config_file.display()
+            ));
+        }
+        if !self.dry_run {
+            remark(
+                "Sessions are archived from now on. Run `longhouse index` once to add the earlier ones.",
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn uninstall(context: &Context, dry_run: bool) -> anyhow::Result<()> {
+    carry_out(
+        context,
+        &plan_uninstall(&Environment::current()?)?,
+        dry_run,
+        "Nothing is installed.",
+    )?;
+    remark(&format!("The archive stays in {}.", context.app.settings.folders.data.display()));
+    Ok(())
+}
+
+fn carry_out(
+    context: &Context,
+    plan: &Plan,
+    dry_run: bool,
+    if_nothing: &str,
+) -> anyhow::Result<()> {
+    if !dry_run {
+        plan.apply()?;
+    }
+    if context.json {
+        print_value(plan)?;
+    } else if plan.changes.is_empty() && plan.problems.is_empty() {
+        print(if_nothing)?;
+    } else {
+        for change in &plan.changes {
+            print(&if dry_run {
+                change.to_string()
+            } else {
+                format!("{}: updated {}", change.agent, change.path.display())
+            })?;
+        }
+    }
+    plan.notes.iter().for_each(|note| remark(note));
+    plan.problems.iter().for_each(|problem| remark(&problem.to_string()));
+    ensure!(
+        plan.problems.is_empty(),
+        "some settings were left as they are; fix them and run this again"
+    );
+    Ok(())
+}

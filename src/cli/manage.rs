@@ -1,0 +1,88 @@
+use anyhow::ensure;
+use http::Method;
+
+use super::Context;
+use super::browse::{Named, details};
+use super::output::{confirm, counted, safe};
+use crate::client::Call;
+use crate::model::{Deleted, ProjectDeletion, Session, SessionPatch};
+
+/// Rename a session, move it to another project, or hide it from briefings
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse edit 3f2a9c41 --title \"Move the cache to Redis\"\n  longhouse edit 3f2a9c41 --hidden true"
+)]
+pub struct Edit {
+    #[command(flatten)]
+    named: Named,
+    #[command(flatten)]
+    patch: SessionPatch,
+}
+
+impl Edit {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        context
+            .show(self.named.call(Method::PATCH, "").json(&self.patch), |session| {
+                details(context, &session)
+            })
+            .await
+    }
+}
+
+/// Delete a session or a project for good; its logs are not imported again
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse delete 3f2a9c41\n  longhouse delete --project scratch --yes"
+)]
+pub struct Delete {
+    /// The session's id, a unique start or end of it, or its log's path
+    #[arg(required_unless_present = "project", conflicts_with = "project")]
+    session: Option<String>,
+    /// Every session of this project
+    #[arg(long)]
+    project: Option<String>,
+    /// The remote or root of the repository, when the project's name covers several
+    #[arg(long, requires = "project")]
+    repository: Option<String>,
+    /// Do not ask on a terminal
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Delete {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let (what, call) = match self.session {
+            Some(session) => {
+                let found: Session = context
+                    .app
+                    .client()
+                    .await?
+                    .fetch(Named { session }.call(Method::GET, ""))
+                    .await?;
+                (
+                    format!("the session \"{}\"", found.label()),
+                    Call::session(Method::DELETE, &found.id.to_string(), ""),
+                )
+            }
+            None => {
+                let request = ProjectDeletion {
+                    project: self.project.unwrap_or_default(),
+                    repository: self.repository,
+                };
+                (
+                    format!("every session of {}", request.project),
+                    Call::new(Method::DELETE, "sessions").query(&request),
+                )
+            }
+        };
+        ensure!(
+            self.yes || confirm(&format!("Delete {} for good?", safe(&what))) != Some(false),
+            "nothing was deleted"
+        );
+        context
+            .show(call.patient(), |deleted: Deleted| {
+                format!("Deleted {}.", counted(deleted.sessions_deleted, "session"))
+            })
+            .await
+    }
+}

@@ -1,0 +1,283 @@
+//! The command line. Results go to stdout, progress and remarks to stderr.
+
+mod admin;
+mod briefing;
+mod browse;
+mod diag;
+mod export;
+mod hook;
+mod index;
+mod install;
+mod manage;
+mod output;
+mod reports;
+mod search;
+mod status;
+mod summarize;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use futures::FutureExt;
+use rmcp::ServiceExt;
+use serde::de::DeserializeOwned;
+
+use crate::app::{self, App};
+use crate::client::{self, Call};
+use crate::model::{DigestQuery, ReportQuery};
+use crate::settings::{Folders, Settings};
+
+/// Keeps every coding-agent session, searches them, and briefs the next session on the last ones
+#[derive(Parser)]
+#[command(
+    name = "longhouse",
+    version,
+    after_help = "To begin:\n  longhouse index      import this machine's sessions\n  longhouse install    have your agents briefed\n  longhouse serve      follow the logs, and read them in a browser"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the API's response
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    /// Keep all settings and data in this folder
+    #[arg(long, global = true, env = "LONGHOUSE_HOME", value_name = "DIR", display_order = 901, value_parser = clap::builder::OsStringValueParser::new())]
+    home: Option<std::ffi::OsString>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the API, the web pages and the background work, and follow this machine's agent logs
+    Serve {
+        /// Default 127.0.0.1:8080. Any address but loopback needs tokens
+        #[arg(long, value_name = "ADDRESS")]
+        listen: Option<String>,
+        /// Leave this machine's agent logs alone
+        #[arg(long)]
+        no_watch: bool,
+    },
+    #[command(visible_alias = "ship")]
+    Index(index::Index),
+    Install(install::Install),
+    /// Remove the hooks and the MCP server from your agents; the archive stays
+    Uninstall {
+        /// Only show what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+    Briefing(briefing::Brief),
+    Search(Box<search::Search>),
+    Recall(search::Recall),
+    List(browse::List),
+    /// Show a session's details
+    Show(browse::Named),
+    View(browse::View),
+    Expand(browse::Expand),
+    /// Show the sessions that are related to one
+    Context(browse::Named),
+    Export(export::Export),
+    Restore(export::Restore),
+    Edit(manage::Edit),
+    Delete(manage::Delete),
+    Decisions(briefing::Decisions),
+    Heatmap(briefing::Heatmap),
+    /// Count sessions, messages and tokens
+    #[command(
+        after_help = "Examples:\n  longhouse stats\n  longhouse stats --since 30d --project app --json"
+    )]
+    Stats(ReportQuery),
+    /// Show activity day by day
+    #[command(after_help = "Example:\n  longhouse timeline --since 7d")]
+    Timeline(ReportQuery),
+    Summarize(summarize::Summarize),
+    /// Print a day's sessions by project, or mail them
+    #[command(
+        after_help = "Examples:\n  longhouse digest --date yesterday\n  longhouse digest --send"
+    )]
+    Digest {
+        #[command(flatten)]
+        query: DigestQuery,
+        /// Mail it, with the server's digest settings
+        #[arg(long)]
+        send: bool,
+        /// Print it as HTML
+        #[arg(long)]
+        html: bool,
+    },
+    Memory(reports::Memory),
+    /// Check that the archive answers
+    Health,
+    /// Show the archive, the index, the background jobs and the devices
+    #[command(visible_alias = "state")]
+    Status,
+    /// Show where logs were sought, what was found, and what is wrong
+    Diag,
+    /// Show versions, features and limits
+    Capabilities,
+    /// Show the API's routes; with --json, its OpenAPI document
+    Introspect,
+    /// Serve the archive to an agent as MCP tools, on stdin and stdout
+    Mcp,
+    /// What agents run at a session's start and after each reply
+    #[command(subcommand)]
+    Hook(hook::Hook),
+    /// Make, list and revoke access tokens
+    #[command(subcommand)]
+    Token(admin::Token),
+    Backup(admin::Backup),
+    Migrate(admin::Migrate),
+    /// Print a shell's completion script
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What every command is given.
+struct Context {
+    app: Arc<App>,
+    json: bool,
+}
+
+impl Context {
+    /// Prints the answer: as it came with `--json`, else as `render` puts it for people.
+    async fn show<T: DeserializeOwned>(
+        &self,
+        call: Call,
+        render: impl FnOnce(T) -> String,
+    ) -> anyhow::Result<()> {
+        let body = self.app.client().await?.bytes(call).await?;
+        if self.json {
+            output::print_json(&body)
+        } else {
+            output::print(&render(client::decode(&body)?))
+        }
+    }
+
+    /// The reader's zone, for the server to count days in.
+    fn tz(&self) -> Option<String> {
+        Some(self.app.settings.zone().name().to_owned())
+    }
+}
+
+pub fn main() -> ExitCode {
+    app::protect_files();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // An agent takes a failing hook as an order to block the prompt, or to go on working.
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os().skip(1).take(3).any(|word| word == "hook")
+                && !is_other_command() =>
+        {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    let is_hook = matches!(cli.command, Command::Hook(_));
+    if let Command::Hook(hook) = &cli.command {
+        hook.guard();
+    }
+    match start(cli) {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            output::remark(&format!("longhouse: {}", output::safe_lines(&format!("{error:#}"))));
+            if is_hook { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Whether `hook` is only an argument, as in `longhouse search hook --bad`.
+fn is_other_command() -> bool {
+    std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first != "hook" && Cli::command().find_subcommand(first).is_some())
+}
+
+fn start(cli: Cli) -> anyhow::Result<()> {
+    let settings = Settings::load(Folders::new(cli.home.map(PathBuf::from))?)?;
+    app::init_logging(&settings.log, matches!(cli.command, Command::Serve { .. }))?;
+    let mut builder = match cli.command {
+        Command::Serve { .. } | Command::Index(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    // Each thread keeps memory of its own, and more of them than this would only take turns.
+    let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2 + 4;
+    let runtime = builder.max_blocking_threads(threads).enable_all().build()?;
+    let result =
+        runtime.block_on(run(cli.command, &Context { app: App::new(settings), json: cli.json }));
+    runtime.shutdown_background();
+    result
+}
+
+async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
+    let settings = &context.app.settings;
+    match command {
+        Command::Serve { listen, no_watch } => {
+            app::serve(
+                &context.app,
+                listen.as_ref().unwrap_or(&settings.server.listen),
+                settings.server.watch && !no_watch,
+            )
+            .await
+        }
+        Command::Index(command) => command.run(context).await,
+        Command::Install(command) => command.run(context),
+        Command::Uninstall { dry_run } => install::uninstall(context, dry_run),
+        Command::Briefing(command) => command.run(context).await,
+        Command::Search(command) => command.run(context).await,
+        Command::Recall(command) => command.run(context).await,
+        Command::List(command) => command.run(context).await,
+        Command::Show(session) => browse::show(context, session).await,
+        Command::View(command) => command.run(context).await,
+        Command::Expand(command) => command.run(context).await,
+        Command::Context(session) => browse::related(context, session).await,
+        Command::Export(command) => command.run(context).await,
+        Command::Restore(command) => command.run(context).await,
+        Command::Edit(command) => command.run(context).await,
+        Command::Delete(command) => command.run(context).await,
+        Command::Decisions(command) => command.run(context).await,
+        Command::Heatmap(command) => command.run(context).await,
+        Command::Stats(query) => reports::stats(context, query).await,
+        Command::Timeline(query) => reports::timeline(context, query).await,
+        Command::Summarize(command) => command.run(context).await,
+        Command::Digest { query, send, html } => reports::digest(context, query, send, html).await,
+        Command::Memory(command) => command.run(context).await,
+        Command::Health => status::health(context).await,
+        Command::Status => status::status(context).await,
+        Command::Diag => diag::run(context).await,
+        Command::Capabilities => status::capabilities(context).await,
+        Command::Introspect => status::introspect(context).await,
+        Command::Mcp => serve_mcp(context.app.clone()).await,
+        Command::Hook(hook) => hook.run(context).await,
+        Command::Token(command) => command.run(context).await,
+        Command::Backup(command) => command.run(context).await,
+        Command::Migrate(command) => command.run(context).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "longhouse", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
+        }
+    }
+}
+
+async fn serve_mcp(app: Arc<App>) -> anyhow::Result<()> {
+    let local = Some(app.settings.clone());
+    let connect = move || {
+        let app = app.clone();
+        async move { app.client().await }.boxed()
+    };
+    crate::mcp::Tools { connect: Arc::new(connect), local }
+        .serve(rmcp::transport::stdio())
+        .await?
+        .waiting()
+        .await?;
+    Ok(())
+}
+
+#[test]
+fn the_command_line_is_consistent() {
+    Cli::command().debug_assert();
+}

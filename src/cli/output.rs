@@ -1,0 +1,142 @@
+//! Writing for a terminal. Text from logs must not be able to control it.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
+
+use crate::model::{Session, Timestamp, short_id};
+
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    Ok(write!(io::stdout().lock(), "{text}{ending}")?)
+}
+
+/// Indented for a person; as it came for a program.
+pub fn print_json(body: &[u8]) -> anyhow::Result<()> {
+    let value = io::stdout()
+        .is_terminal()
+        .then(|| serde_json::from_slice::<serde_json::Value>(body).ok())
+        .flatten();
+    print(&value.map_or_else(
+        || String::from_utf8_lossy(body),
+        |value| safe_lines(&format!("{value:#}")).into(),
+    ))
+}
+
+pub fn print_value(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print_json(&serde_json::to_vec(value)?)
+}
+
+pub fn remark(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Asks on a terminal. Anywhere else there is nobody to ask, so it gives `None`.
+pub fn confirm(question: &str) -> Option<bool> {
+    io::stdin().is_terminal().then(|| {
+        let _ = write!(io::stderr(), "{question} [y/N] ");
+        io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    })
+}
+
+pub fn safe_lines(text: &str) -> String {
+    let is_dangerous = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let text = console::strip_ansi_codes(text).replace("\r\n", "\n");
+    text.chars()
+        .map(|letter| {
+            if is_dangerous(letter) && !matches!(letter, '\n' | '\t') { '\u{fffd}' } else { letter }
+        })
+        .collect()
+}
+
+/// On one line.
+pub fn safe(text: &str) -> String {
+    safe_lines(text).replace(['\n', '\t'], " ")
+}
+
+pub fn dim(text: impl Display) -> String {
+    style(text).dim().to_string()
+}
+
+pub fn bold(text: impl Display) -> String {
+    style(text).bold().to_string()
+}
+
+pub fn id(id: uuid::Uuid) -> String {
+    style(short_id(id)).yellow().to_string()
+}
+
+pub fn age(time: Timestamp) -> String {
+    time.age(Timestamp::now())
+}
+
+pub fn number(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+/// `1 session`, `2,000 sessions`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// Columns of numbers are set to the right. Nothing is cut.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: Vec<Vec<String>> = rows.into_iter().collect();
+    let column = |index: usize| rows.iter().filter_map(move |row| row.get(index));
+    let is_number = |cell: &String| {
+        !cell.is_empty() && cell.chars().all(|letter| letter.is_ascii_digit() || letter == ',')
+    };
+    let layout: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(|index| {
+            let is_numeric = column(index).any(is_number) && column(index).skip(1).all(is_number);
+            (
+                column(index).map(|cell| measure_text_width(cell)).max().unwrap_or(0),
+                if is_numeric { Alignment::Right } else { Alignment::Left },
+            )
+        })
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row
+            .iter()
+            .zip(&layout)
+            .map(|(cell, (width, side))| pad_str(cell, *width, *side, None))
+            .collect();
+        format!("{}\n", cells.join("  ").trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Cuts each line to the terminal's width, if there is a terminal.
+pub fn fitted(text: &str) -> String {
+    let width =
+        console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
+    text.lines().map(|line| format!("{}\n", truncate_str(line, width, "…"))).collect()
+}
+
+pub fn session_row(session: &Session) -> Vec<String> {
+    let kind = if session.is_agent { dim("(subagent) ") } else { String::new() };
+    let project =
+        truncate_str(&safe(session.project.as_deref().unwrap_or("-")), 28, "…").into_owned();
+    vec![
+        id(session.id),
+        dim(age(session.ended_at)),
+        safe(&session.provider),
+        style(project).cyan().to_string(),
+        kind + &safe(session.label()),
+    ]
+}
+
+pub fn note(note: Option<&str>) {
+    note.inspect(|note| remark(&format!("Note: {}.", safe(note))));
+}

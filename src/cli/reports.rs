@@ -1,0 +1,192 @@
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use super::Context;
+use super::output::{self, bold, counted, dim, fitted, number, remark, safe, safe_lines, table};
+use crate::client::Call;
+use crate::model::{
+    Counts, Digest, DigestQuery, MemoriesQuery, MemoryList, ReportQuery, Stats, Timeline, Usage,
+    limits,
+};
+use crate::service::write_memories;
+
+const DAYS_SHOWN: usize = 14;
+
+pub async fn stats(context: &Context, query: ReportQuery) -> anyhow::Result<()> {
+    let render = |stats: Stats| {
+        let usage = &stats.usage;
+        let latest = usage
+            .by_day
+            .iter()
+            .rev()
+            .take(DAYS_SHOWN)
+            .map(|(day, used)| (day.clone(), *used))
+            .collect();
+        let total = format!(
+            "{} and {}\n",
+            counted(stats.total.conversations, "session"),
+            counted(stats.total.messages, "message")
+        );
+        let sections = [
+            ("Agent", Some(&stats.by_agent), &usage.by_agent),
+            ("Project", Some(&stats.by_project), &usage.by_project),
+            ("Model", None, &usage.by_model),
+            ("Latest days", None, &latest),
+        ];
+        sections.into_iter().fold(bold(total), |text, (heading, counts, usage)| {
+            text + &breakdown(heading, counts, usage)
+        })
+    };
+    context.show(Call::get("stats").query(&ReportQuery { tz: context.tz(), ..query }), render).await
+}
+
+fn breakdown(
+    heading: &str,
+    counts: Option<&BTreeMap<String, Counts>>,
+    usage: &BTreeMap<String, Usage>,
+) -> String {
+    let names: Vec<&String> =
+        counts.map_or_else(|| usage.keys().collect(), |counts| counts.keys().collect());
+    let columns = [heading]
+        .into_iter()
+        .chain(counts.iter().flat_map(|_| ["Sessions", "Messages"]))
+        .chain(["Tokens in", "Cached", "Tokens out"]);
+    let rows = names.iter().map(|name| {
+        let (counts, used) = (
+            counts.and_then(|counts| counts.get(*name)),
+            usage.get(*name).copied().unwrap_or_default(),
+        );
+        let figures = counts.into_iter().flat_map(|counts| [counts.conversations, counts.messages]);
+        let figures = figures.chain([
+            used.input,
+            used.cache_read.saturating_add(used.cache_creation),
+            used.output,
+        ]);
+        [safe(name)].into_iter().chain(figures.map(number)).collect()
+    });
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("\n{}", table([columns.map(dim).collect()].into_iter().chain(rows)))
+    }
+}
+
+pub async fn timeline(context: &Context, query: ReportQuery) -> anyhow::Result<()> {
+    let zone = context.app.settings.zone();
+    let render = |timeline: Timeline| {
+        let mut text = String::new();
+        for day in &timeline.days {
+            let _ = writeln!(
+                text,
+                "{}  {}",
+                bold(safe(&day.date)),
+                dim(format!(
+                    "{}, {}",
+                    counted(day.session_count, "session"),
+                    counted(day.prompts, "prompt")
+                ))
+            );
+            text += &fitted(&table(day.sessions.iter().map(|session| {
+                let began = zone.clock(session.started_at);
+                let time = if began.date_naive().to_string() == day.date {
+                    began.format("%H:%M").to_string()
+                } else {
+                    "…".to_owned()
+                };
+                let [project, title] = [&session.project, &session.title]
+                    .map(|text| safe(text.as_deref().unwrap_or("-")));
+                vec![
+                    dim(format!("  {time}")),
+                    output::id(session.id),
+                    safe(&session.provider),
+                    project,
+                    title,
+                ]
+            })));
+        }
+        if timeline.days.is_empty() {
+            remark("No activity found.");
+        }
+        text
+    };
+    context
+        .show(Call::get("timeline").query(&ReportQuery { tz: context.tz(), ..query }), render)
+        .await
+}
+
+pub async fn digest(
+    context: &Context,
+    query: DigestQuery,
+    sends: bool,
+    as_html: bool,
+) -> anyhow::Result<()> {
+    let call = if sends { Call::post("digest") } else { Call::get("digest") };
+    let render = |digest: Digest| match (sends, digest.sent) {
+        (true, true) => format!("Sent the digest for {}.", safe(&digest.date)),
+        (true, false) => {
+            format!("There were no sessions on {}, so nothing was sent.", safe(&digest.date))
+        }
+        _ => safe_lines(if as_html { &digest.html } else { &digest.text }),
+    };
+    context.show(call.query(&DigestQuery { tz: query.tz.or(context.tz()), ..query }), render).await
+}
+
+/// Print the memory files, one for each settled session, or keep them in a folder
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  longhouse memory --out ~/notes/agents")]
+pub struct Memory {
+    /// Write them all here, and remove those of sessions that have been deleted
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Only this project's
+    #[arg(long)]
+    project: Option<String>,
+    /// How many to print; default 10
+    #[arg(long, conflicts_with = "out")]
+    limit: Option<u32>,
+}
+
+impl Memory {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let page = |limit: u32, offset: usize| {
+            Call::get("memories").query(&MemoriesQuery {
+                project: self.project.clone(),
+                limit: Some(limit),
+                offset: Some(offset as u32),
+            })
+        };
+        let Some(folder) = &self.out else {
+            let render = |list: MemoryList| {
+                list.memories
+                    .iter()
+                    .map(|memory| {
+                        format!("{}\n{}\n", dim(safe(&memory.path)), safe_lines(&memory.content))
+                    })
+                    .collect()
+            };
+            return context.show(page(self.limit.unwrap_or(10), 0), render).await;
+        };
+        let (client, mut all) = (context.app.client().await?, MemoryList::default());
+        loop {
+            let list: MemoryList =
+                client.fetch(page(limits::PAGE as u32, all.memories.len())).await?;
+            all.total = list.total;
+            let is_last = list.memories.len() < limits::PAGE;
+            all.memories.extend(list.memories);
+            if is_last {
+                break;
+            }
+        }
+        write_memories(folder, &all.memories, self.project.as_deref())?;
+        if context.json {
+            output::print_value(&all)
+        } else {
+            output::print(&format!(
+                "{} holds {}.",
+                folder.display(),
+                counted(all.total, "memory file")
+            ))
+        }
+    }
+}

@@ -1,0 +1,188 @@
+use std::fmt::Write;
+
+use console::style;
+
+use super::Context;
+use super::browse::whole_path;
+use super::output::{self, age, bold, counted, dim, remark, safe, table};
+use crate::client::Call;
+use crate::model::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults, Timestamp};
+
+/// Search prompts, replies, tool inputs and tool output
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  longhouse search "rate limit" --project app --since 7d
+  longhouse search '"build plan" AND migrat* NOT users' --agent claude_code
+  longhouse search "*" --limit 100 --fields source_path,title,agent --json"#)]
+pub struct Search {
+    /// Words, "phrases", prefix*, AND, OR, NOT, parentheses, or * for everything
+    #[arg(required = true, value_name = "QUERY")]
+    words: Vec<String>,
+    #[command(flatten)]
+    query: SearchQuery,
+    /// Print each hit as a line of JSON
+    #[arg(long)]
+    jsonl: bool,
+}
+
+impl Search {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let (workspace, session) = (
+            self.query.workspace.as_deref().map(whole_path),
+            self.query.session.as_deref().map(whole_path),
+        );
+        let query = SearchQuery {
+            q: self.words.join(" "),
+            tz: context.tz(),
+            workspace,
+            session,
+            ..self.query
+        };
+        let call = Call::get("search").query(&query);
+        if !self.jsonl {
+            return context.show(call, |results| render(&results, &query)).await;
+        }
+        let results: SearchResults = context.app.client().await?.fetch(call).await?;
+        output::note(results.note.as_deref());
+        let lines: Result<Vec<_>, _> = results.hits.iter().map(serde_json::to_string).collect();
+        output::print(&lines?.join("\n"))
+    }
+}
+
+fn render(results: &SearchResults, query: &SearchQuery) -> String {
+    let mut text = String::new();
+    if let Some(explanation) = &results.explanation {
+        let filters = explanation.filters.iter().map(|(name, value)| vec![dim(name), safe(value)]);
+        let rows = [
+            vec![dim("query"), safe(&explanation.parsed)],
+            vec![dim("order"), format!("{:?}", explanation.sort).to_lowercase()],
+        ];
+        text += &(table(rows.into_iter().chain(filters)) + "\n");
+    }
+    match query.fields {
+        Some(_) => text += &table(results.hits.iter().map(selected)),
+        None => text.extend(results.hits.iter().map(hit)),
+    }
+    for (name, buckets) in &results.aggregations {
+        let rows = buckets
+            .iter()
+            .map(|bucket| vec![format!("  {}", safe(&bucket.key)), output::number(bucket.count)]);
+        let _ = write!(text, "{}\n{}", bold(format!("By {}", safe(name))), table(rows));
+    }
+    let how = match results.hits.first().and_then(|hit| hit.match_type) {
+        Some(MatchType::Prefix) => {
+            " Nothing matched exactly, so these match the words' beginnings."
+        }
+        Some(MatchType::Partial) => " Nothing matched exactly, so these match most of the words.",
+        _ => "",
+    };
+    let more = if results.cursor.is_some() {
+        format!(" For more, add --offset {}.", results.offset + results.count)
+    } else {
+        String::new()
+    };
+    if !query.dry_run {
+        text += &dim(if results.total_matches == 0 {
+            "Nothing found.".to_owned()
+        } else {
+            format!("{} of {}.{how}{more}", results.count, counted(results.total_matches, "hit"))
+        });
+    }
+    output::note(results.note.as_deref());
+    text
+}
+
+fn hit(hit: &Hit) -> String {
+    let field = |value: &Option<String>| safe(value.as_deref().unwrap_or_default());
+    let time = age(Timestamp::from_micros(hit.created_at.unwrap_or_default().saturating_mul(1000)));
+    let line = hit.line_number.map(|line| format!(" -n {line}")).unwrap_or_default();
+    let about = [time, field(&hit.agent), field(&hit.project)]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" · ");
+    let heading = format!(
+        "{}{}  {}  {}",
+        output::id(hit.session_id.unwrap_or_default()),
+        dim(line),
+        dim(about),
+        bold(field(&hit.title))
+    );
+    let runs = hit.snippet_runs().into_iter().map(|(run, is_match)| {
+        if is_match { style(safe(run)).red().bold().to_string() } else { safe(run) }
+    });
+    format!(
+        "{}  {} {}\n\n",
+        output::fitted(&heading),
+        style(format!("{}:", hit.role.unwrap_or_default())).cyan(),
+        runs.collect::<String>()
+    )
+}
+
+fn selected(hit: &Hit) -> Vec<String> {
+    let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(hit) else {
+        return Vec::new();
+    };
+    fields
+        .values()
+        .map(|value| safe(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+        .collect()
+}
+
+/// Find the exchange in which something was dealt with, by meaning as well as by keywords
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  longhouse recall \"why did uploads time out behind the proxy\""
+)]
+pub struct Recall {
+    /// What you remember, in any words
+    #[arg(required = true, value_name = "QUERY")]
+    words: Vec<String>,
+    #[command(flatten)]
+    query: RecallQuery,
+}
+
+impl Recall {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let render = |recalled: Recalled| {
+            let mut text = String::new();
+            for found in &recalled.matches {
+                let about = format!(
+                    "{} · {} · {}",
+                    age(found.timestamp),
+                    found.provider,
+                    found.project.as_deref().unwrap_or("-")
+                );
+                let _ = writeln!(
+                    text,
+                    "{}  {}  {}",
+                    output::id(found.session_id),
+                    dim(safe(&about)),
+                    bold(safe(found.title.as_deref().unwrap_or_default()))
+                );
+                for event in &found.context {
+                    let line = format!(
+                        "  {} {}\n",
+                        style(format!("{}:", event.role)).cyan(),
+                        safe(&event.content)
+                    );
+                    text +=
+                        &if event.is_match { line } else { output::fitted(&dim(line.trim_end())) };
+                }
+                text.push('\n');
+            }
+            if recalled.matches.is_empty() {
+                remark("Nothing found.");
+            }
+            output::note(recalled.note.as_deref());
+            text
+        };
+        context
+            .show(
+                Call::get("recall")
+                    .query(&RecallQuery { query: self.words.join(" "), ..self.query }),
+                render,
+            )
+            .await
+    }
+}

@@ -1,0 +1,75 @@
+use std::time::Duration;
+
+use axum::body::Body;
+use http::{Response, StatusCode, header};
+
+use crate::model::Problem;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{detail}")]
+    Refused { status: StatusCode, detail: String, retry_after: Option<Duration> },
+    #[error("could not reach {server} ({cause}); check that it is running, and the `url` setting")]
+    Unreachable { server: String, cause: String },
+    #[error("the answer is not one that Longhouse gives; check the `url` setting")]
+    NotLonghouse,
+    #[error("the request is too long")]
+    TooLong,
+}
+
+impl Error {
+    pub(super) fn unreachable(
+        server: Option<&str>,
+        error: &(dyn std::error::Error + 'static),
+    ) -> Self {
+        let cause = std::iter::successors(Some(error), |error| error.source())
+            .last()
+            .unwrap_or(error)
+            .to_string();
+        Self::Unreachable { server: server.unwrap_or("the archive").to_owned(), cause }
+    }
+
+    pub(super) async fn from_response(response: Response<Body>) -> Self {
+        let status = response.status();
+        let seconds = response
+            .headers()
+            .get(header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.trim().parse().ok());
+        let retry_after = seconds
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+            .map(|wait| wait.min(LONGEST_RETRY_AFTER));
+        let body = axum::body::to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
+        let detail = serde_json::from_slice(&body).map_or_else(
+            |_| format!("the server answered {status}"),
+            |problem: Problem| problem.detail,
+        );
+        let detail = match status {
+            StatusCode::UNAUTHORIZED => format!("{detail}, and set LONGHOUSE_TOKEN to it"),
+            _ => detail,
+        };
+        Self::Refused { status, detail, retry_after }
+    }
+
+    /// How long the server asked us to wait, if the same request may work later.
+    pub fn patience(&self) -> Option<Duration> {
+        match self {
+            Error::Unreachable { .. } => Some(Duration::ZERO),
+            Error::Refused { status, retry_after, .. } => {
+                let is_passing = matches!(status.as_u16(), 408 | 429 | 500..);
+                is_passing.then(|| retry_after.unwrap_or_default())
+            }
+            Error::NotLonghouse | Error::TooLong => None,
+        }
+    }
+
+    pub fn status(&self) -> Option<StatusCode> {
+        match self {
+            Error::Refused { status, .. } => Some(*status),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A briefing for a folder on this machine, checked against its repository as it is now.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::client::{self, Call, Client};
+use crate::model::{Briefing, BriefingQuery, ProjectQuery, paths};
+use crate::settings::Settings;
+use crate::shipper::Repository;
+
+const GIT_DEADLINE: Duration = Duration::from_millis(700);
+
+pub async fn briefing_for(
+    client: &Client,
+    settings: &Settings,
+    folder: &Path,
+    query: BriefingQuery,
+) -> client::Result<Briefing> {
+    let repository = Repository::around(folder);
+    let Some(project) = project_at(settings, folder, repository.as_ref()) else {
+        return Ok(Briefing::default());
+    };
+    let branch =
+        query.branch.or(repository.as_ref().and_then(|repository| repository.branch.clone()));
+    let query = BriefingQuery { branch, tz: Some(settings.zone().name().to_owned()), ..query };
+    let ask = |query: &BriefingQuery| {
+        client.fetch::<Briefing>(Call::get("briefing").query(&project).query(query))
+    };
+    let briefing = ask(&query).await?;
+    if briefing.uncommitted.is_empty() {
+        return Ok(briefing);
+    }
+    // People also commit outside the agent. What git does not confirm in time is not claimed.
+    let changed = tokio::time::timeout(
+        GIT_DEADLINE,
+        changed_files(repository.as_ref(), &briefing.uncommitted),
+    )
+    .await
+    .unwrap_or_default();
+    let committed: Vec<&str> = briefing
+        .uncommitted
+        .iter()
+        .map(String::as_str)
+        .filter(|file| !changed.contains(Path::new(file)))
+        .collect();
+    if committed.is_empty() {
+        Ok(briefing)
+    } else {
+        ask(&BriefingQuery { committed: Some(committed.join("\n")), ..query }).await
+    }
+}
+
+/// `None` if a rule keeps briefings out of the folder.
+pub fn project_at(
+    settings: &Settings,
+    folder: &Path,
+    repository: Option<&Repository>,
+) -> Option<ProjectQuery> {
+    let cwd = paths::normalise(&folder.to_string_lossy());
+    let root = repository.map(|repository| repository.root.as_str()).or(paths::worktree_root(&cwd));
+    let name = paths::last_part(root.unwrap_or(&cwd))?;
+    let verdict = settings.verdict(Some(&cwd), root, Some(name));
+    let by_name = ProjectQuery {
+        project: Some(verdict.name.unwrap_or(name).to_owned()),
+        device_id: Some(settings.device_id()),
+        ..ProjectQuery::default()
+    };
+    verdict.briefing.then(|| match verdict.name {
+        Some(_) => by_name,
+        // A folder that is in no repository is its own root, so that it is not taken for a namesake.
+        None => ProjectQuery {
+            git_repo: repository.and_then(|repository| repository.remote.clone()),
+            root: Some(root.unwrap_or(&cwd).to_owned()),
+            ..by_name
+        },
+    })
+}
+
+/// Git is run only in this repository's own working trees, since the paths came from the archive.
+async fn changed_files(repository: Option<&Repository>, files: &[String]) -> HashSet<PathBuf> {
+    let mut trees: BTreeMap<PathBuf, Vec<&String>> = BTreeMap::new();
+    for file in files {
+        let around = Path::new(file).parent().and_then(Repository::around);
+        if let Some(around) =
+            around.filter(|around| repository.is_some_and(|own| own.root == around.root))
+        {
+            trees.entry(around.working_tree).or_default().push(file);
+        }
+    }
+    let mut changed = HashSet::new();
+    for (tree, files) in trees {
+        let mut git = tokio::process::Command::new("git");
+        git.args([
+            "-c",
+            "core.fsmonitor=false",
+            "--no-optional-locks",
+            "--literal-pathspecs",
+            "status",
+        ])
+        .args(["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--"])
+        .args(files.iter().filter_map(|file| Path::new(file).strip_prefix(&tree).ok()))
+        .current_dir(&tree)
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+        let listing = git.output().await.map(|output| output.stdout).unwrap_or_default();
+        changed.extend(
+            String::from_utf8_lossy(&listing)
+                .split('\0')
+                .filter_map(|entry| Some(tree.join(entry.get(3..)?))),
+        );
+    }
+    changed
+}

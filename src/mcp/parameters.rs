@@ -1,0 +1,77 @@
+//! What the tools take. Every word here is in the agent's context, so there are few.
+
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Leaves each property its plain type and its description.
+fn terse(schema: &mut Schema) {
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for property in properties
+        .into_iter()
+        .flat_map(|properties| properties.values_mut())
+        .filter_map(Value::as_object_mut)
+    {
+        property.retain(|key, _| matches!(key.as_str(), "type" | "description"));
+        if let Some(plain) = property.get("type").and_then(|types| types.get(0)).cloned() {
+            property.insert("type".into(), plain);
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Search {
+    pub query: String,
+    pub project: Option<String>,
+    /// claude_code, codex, …
+    pub provider: Option<String>,
+    pub days_back: Option<u32>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+    pub semantic: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Recall {
+    pub query: String,
+    pub project: Option<String>,
+    pub since_days: Option<u32>,
+    pub max_results: Option<u32>,
+    pub context_turns: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Detail {
+    /// Full or short id
+    pub session_id: String,
+    pub max_events: Option<u32>,
+    /// Such as user,assistant
+    pub roles: Option<String>,
+    pub include_tool_output: Option<bool>,
+    pub max_content_chars: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Events {
+    pub session_id: String,
+    pub query: Option<String>,
+    pub tool_name: Option<String>,
+    pub roles: Option<String>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+    pub max_content_chars: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct GetBriefing {
+    /// Default: the current one
+    pub project: Option<String>,
+    /// Adds similar older work
+    pub query: Option<String>,
+    pub limit: Option<u32>,
+}

@@ -1,0 +1,258 @@
+//! Reads agents' logs and sends what the archive lacks.
+//!
+//! Checkpoints are saved in the archive, with the events that they cover, so nothing is lost
+//! between the two and each destination has its own.
+
+mod consent;
+mod read;
+mod repository;
+mod send;
+mod sources;
+mod watch;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use http::StatusCode;
+use serde::Serialize;
+use tokio::sync::Semaphore;
+use uuid::Uuid;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+pub use self::consent::{give_consent, has_consent};
+use self::read::Reader;
+pub use self::repository::Repository;
+pub use self::sources::Sources;
+use crate::client::{self, Call, Client};
+use crate::connectors::Log;
+use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Upload, paths};
+use crate::settings::Settings;
+
+/// Many small logs go at once, so that they share commits; large ones go a few at a time.
+const LOGS_AT_ONCE: usize = 48;
+const BYTES_AT_ONCE: u32 = 8 << 20;
+const BYTES_PER_LOG: u64 = 2 << 20;
+
+pub type OnProgress = Arc<dyn Fn(Option<Progress>) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Shipper {
+    client: Client,
+    settings: Arc<Settings>,
+    device: String,
+    /// How long an outage is waited out.
+    patience: Duration,
+    repositories: Arc<Mutex<HashMap<String, Option<Repository>>>>,
+    pub on_progress: OnProgress,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub logs_found: u64,
+    pub logs_unchanged: u64,
+    /// Logs that held no session, or one that a rule leaves out.
+    pub logs_without_session: u64,
+    pub sessions_created: u64,
+    pub sessions_updated: u64,
+    pub events_inserted: u64,
+    pub events_skipped: u64,
+    pub damaged_records: u64,
+    pub failures: Vec<Failure>,
+    #[serde(skip)]
+    sessions: HashSet<Uuid>,
+    #[serde(skip)]
+    folders: BTreeSet<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Failure {
+    pub path: PathBuf,
+    pub cause: String,
+}
+
+/// A log that has changed, with the state that its last shipment left.
+struct Pending {
+    log: Log,
+    checkpoint: Checkpoint,
+}
+
+impl Shipper {
+    pub fn new(client: Client, settings: Arc<Settings>, patience: Duration) -> Self {
+        let device = settings.device_id();
+        Self {
+            client,
+            settings,
+            device,
+            patience,
+            repositories: Arc::default(),
+            on_progress: Arc::new(|_| ()),
+        }
+    }
+
+    /// Fails only if no log can be shipped. One bad log is reported, and the rest go on.
+    pub async fn ship(&self, logs: Vec<Log>, report: &mut Report) -> client::Result<()> {
+        self.repositories.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        let found = logs.len() as u64;
+        let mut pending = self.changed(logs).await?;
+        pending.sort_by_key(|pending| std::cmp::Reverse(pending.log.modified));
+        let mut progress = Progress { done: 0, total: pending.len() as u64 };
+        report.logs_found += found;
+        report.logs_unchanged += found - progress.total;
+        let (room, shared) = (Semaphore::new(BYTES_AT_ONCE as usize), Mutex::new(report));
+        let ship = |pending: Pending| async {
+            let _room = room.acquire_many(pending.log.bytes.min(BYTES_PER_LOG) as u32).await;
+            self.ship_log(pending, &shared).await
+        };
+        let shipped =
+            stream::iter(pending).map(ship).buffer_unordered(LOGS_AT_ONCE).try_for_each(|()| {
+                progress.done += 1;
+                (self.on_progress)(Some(progress));
+                async { Ok(()) }
+            });
+        let result = shipped.await;
+        (self.on_progress)(None);
+        result
+    }
+
+    async fn changed(&self, logs: Vec<Log>) -> client::Result<Vec<Pending>> {
+        // A change of rules may let in what was left out.
+        let rules = xxh3_64(&serde_json::to_vec(&self.settings.rules).unwrap_or_default());
+        let device = xxh3_64(self.device.as_bytes());
+        let keyed = logs.into_iter().map(|log| {
+            let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
+            (
+                key,
+                Pending {
+                    checkpoint: Checkpoint {
+                        log: key,
+                        stamp: (log.stamp ^ rules as i64) | 1,
+                        state: None,
+                    },
+                    log,
+                },
+            )
+        });
+        let mut all: HashMap<i64, Pending> = keyed.collect();
+        let asked: Vec<Checkpoint> =
+            all.values().map(|pending| pending.checkpoint.clone()).collect();
+        let mut changed = Vec::new();
+        for logs in asked.chunks(20_000) {
+            let call =
+                Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: logs.to_vec() });
+            for last in self.client.fetch::<CheckpointReply>(call).await?.changed {
+                changed.extend(all.remove(&last.log).map(|now| Pending {
+                    checkpoint: Checkpoint { state: last.state, ..now.checkpoint },
+                    ..now
+                }));
+            }
+        }
+        Ok(changed)
+    }
+
+    async fn ship_log(&self, pending: Pending, report: &Mutex<&mut Report>) -> client::Result<()> {
+        let report = || report.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = pending.log.path.clone();
+        let fail = |cause: String| {
+            report().failures.push(Failure { path: path.clone(), cause });
+            Ok(())
+        };
+        let mut has_session = pending.checkpoint.state.is_some();
+        let mut reader = Reader::new(self.clone(), pending);
+        loop {
+            let read = tokio::task::spawn_blocking(move || (reader.next_parcel(), reader)).await;
+            let parcel;
+            (parcel, reader) = match read {
+                Ok((Ok(Some(parcel)), reader)) => (parcel, reader),
+                Ok((Ok(None), _)) => break,
+                Ok((Err(error), _)) => return fail(format!("{error:#}")),
+                Err(_) => return fail("it could not be read".into()),
+            };
+            let (folders, damaged) = (parcel.folders.clone(), parcel.damaged);
+            let is_session = parcel.is_session;
+            let receipt = match parcel.deliver(&self.client, self.patience).await {
+                Ok(receipt) => receipt,
+                Err(error) if concerns_one_log(&error) => return fail(error.to_string()),
+                Err(error) => return Err(error),
+            };
+            let mut report = report();
+            has_session |= is_session;
+            report.folders.extend(folders);
+            report.damaged_records += damaged;
+            report.events_inserted += receipt.events_inserted;
+            report.events_skipped += receipt.events_skipped;
+            if (receipt.session_created || receipt.events_inserted > 0)
+                && report.sessions.insert(receipt.session_id)
+            {
+                *if receipt.session_created {
+                    &mut report.sessions_created
+                } else {
+                    &mut report.sessions_updated
+                } += 1;
+            }
+        }
+        report().logs_without_session += u64::from(!has_session);
+        Ok(())
+    }
+
+    /// Adds what only this machine knows. `None` if a rule leaves the session out.
+    fn describe(&self, mut upload: Upload, log: &Log) -> Option<Upload> {
+        upload.device_id = Some(self.device.clone());
+        upload.source_path.get_or_insert_with(|| log.path.to_string_lossy().into_owned());
+        if let Some(cwd) = &upload.cwd {
+            let mut known = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(repository) =
+                known.entry(cwd.clone()).or_insert_with(|| Repository::around(cwd.as_ref()))
+            {
+                upload.repo_root = Some(repository.root.clone());
+                upload.git_repo = repository.remote.clone().or(upload.git_repo);
+            }
+        }
+        let verdict = self.settings.verdict_on(&upload);
+        if let Some(name) = verdict.name {
+            (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
+        }
+        verdict.ingest.then_some(upload)
+    }
+
+    /// How many of these logs belong to each project. Reads only how each begins.
+    pub fn projects_of(&self, logs: &[Log]) -> Vec<(String, usize)> {
+        let mut counts = std::collections::BTreeMap::<String, usize>::new();
+        for log in logs {
+            let pieces =
+                log.connector.read(&log.path, None).into_iter().flatten().map_while(Result::ok);
+            // A log with source lines is one session.
+            let mut is_done = false;
+            for upload in pieces
+                .filter_map(|piece| piece.upload)
+                .take_while(|upload| !std::mem::replace(&mut is_done, upload.source.is_some()))
+            {
+                let Some(upload) = self.describe(upload, log) else { continue };
+                let folder = upload
+                    .repo_root
+                    .as_deref()
+                    .or(upload.cwd.as_deref())
+                    .and_then(paths::last_part);
+                *counts
+                    .entry(
+                        upload.project.as_deref().or(folder).unwrap_or("(no project)").to_owned(),
+                    )
+                    .or_default() += 1;
+            }
+        }
+        counts.into_iter().collect()
+    }
+}
+
+fn concerns_one_log(error: &client::Error) -> bool {
+    [
+        StatusCode::BAD_REQUEST,
+        StatusCode::FORBIDDEN,
+        StatusCode::PAYLOAD_TOO_LARGE,
+        StatusCode::UNPROCESSABLE_ENTITY,
+    ]
+    .into_iter()
+    .any(|status| error.status() == Some(status))
+}

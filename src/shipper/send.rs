@@ -1,0 +1,76 @@
+//! Gets one upload to the archive.
+
+use std::time::{Duration, Instant};
+
+use crate::client::{self, Call, Client, DirectIngest};
+use crate::model::{Receipt, Upload};
+use crate::processing::{redact_event, redact_json, redact_secrets};
+
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+pub struct Parcel {
+    contents: Contents,
+    pub is_session: bool,
+    /// The session's folder and its repository's.
+    pub folders: Vec<String>,
+    pub damaged: u64,
+}
+
+enum Contents {
+    Direct(Box<Upload>, DirectIngest),
+    Encoded(Call),
+}
+
+impl Parcel {
+    pub fn new(mut upload: Upload, damaged: u64, client: &Client) -> Self {
+        let folders = [&upload.cwd, &upload.repo_root].into_iter().flatten().cloned().collect();
+        let is_session = upload.provider_session_id.is_some();
+        let contents = match client.direct_ingest() {
+            Some(ingest) => Contents::Direct(upload.into(), ingest.clone()),
+            None if client.is_remote() => {
+                redact(&mut upload);
+                Contents::Encoded(Call::post("ingest").json(&upload).compressed())
+            }
+            None => Contents::Encoded(Call::post("ingest").json(&upload)),
+        };
+        Self { contents, is_session, folders, damaged }
+    }
+
+    /// Waits out an outage or an overloaded server for up to `patience`.
+    pub async fn deliver(self, client: &Client, patience: Duration) -> client::Result<Receipt> {
+        let call = match self.contents {
+            Contents::Direct(upload, ingest) => return ingest(*upload).await,
+            Contents::Encoded(call) => call,
+        };
+        let (started, mut wait) = (Instant::now(), FIRST_WAIT);
+        loop {
+            let error = match client.fetch(call.clone()).await {
+                Ok(receipt) => return Ok(receipt),
+                Err(error) => error,
+            };
+            match error.patience() {
+                Some(asked) if started.elapsed() < patience => {
+                    tokio::time::sleep(asked.max(wait)).await
+                }
+                _ => return Err(error),
+            }
+            wait = (wait * 2).min(LONGEST_WAIT);
+        }
+    }
+}
+
+/// Secrets do not leave the machine, whatever the server would do with them.
+fn redact(upload: &mut Upload) {
+    upload.events.iter_mut().for_each(redact_event);
+    let state = upload.checkpoint.as_mut().and_then(|checkpoint| checkpoint.state.as_mut());
+    for json in [upload.source.as_mut().map(|source| &mut source.text), state].into_iter().flatten()
+    {
+        if let std::borrow::Cow::Owned(redacted) = redact_json(json) {
+            *json = redacted;
+        }
+    }
+    for text in [&mut upload.title, &mut upload.git_branch, &mut upload.cwd].into_iter().flatten() {
+        *text = redact_secrets(text).into_owned();
+    }
+}

@@ -1,0 +1,96 @@
+//! Which logs are to be shipped.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Report, Shipper};
+use crate::client::{self, Call};
+use crate::connectors::{
+    CONNECTORS, Environment, Log, log_changed_by, logs_at, logs_in_project, logs_under,
+};
+use crate::model::{FolderList, FoldersQuery};
+
+#[derive(Clone)]
+pub enum Sources {
+    /// Every known agent's, wherever it keeps them.
+    Agents(Environment),
+    /// Whatever is in these files and folders.
+    Paths(Vec<PathBuf>),
+}
+
+impl Sources {
+    /// Walks the disk.
+    pub fn logs(&self) -> Vec<Log> {
+        match self {
+            Sources::Paths(paths) => paths.iter().flat_map(|path| logs_at(path)).collect(),
+            Sources::Agents(environment) => (CONNECTORS.iter())
+                .flat_map(|connector| {
+                    connector
+                        .roots(environment)
+                        .into_iter()
+                        .flat_map(|root| logs_under(*connector, &root))
+                })
+                .collect(),
+        }
+    }
+
+    pub(super) fn roots(&self) -> Vec<PathBuf> {
+        match self {
+            Sources::Paths(paths) => paths.clone(),
+            Sources::Agents(environment) => {
+                CONNECTORS.iter().flat_map(|connector| connector.roots(environment)).collect()
+            }
+        }
+    }
+
+    /// The logs that a change to this file, or the arrival of this folder, concerns.
+    pub(super) fn logs_changed_by(&self, path: &Path) -> Vec<Log> {
+        let Sources::Agents(environment) = self else { return logs_at(path).collect() };
+        let mut logs = Vec::new();
+        for connector in CONNECTORS {
+            // A root may be a database, whose changes show in the files beside it.
+            let holds = |root: &PathBuf| {
+                path.as_os_str().as_encoded_bytes().starts_with(root.as_os_str().as_encoded_bytes())
+            };
+            match connector.roots(environment).iter().any(holds) {
+                true if path.is_dir() => logs.extend(logs_under(*connector, path)),
+                true => logs.extend(log_changed_by(*connector, path)),
+                false => {}
+            }
+        }
+        logs
+    }
+}
+
+impl Shipper {
+    /// Ships all that the sources hold. Some agents keep their logs in the projects themselves,
+    /// which are known only from other sessions, so those come last; they are returned.
+    pub async fn scan(&self, sources: &Sources, report: &mut Report) -> client::Result<Vec<Log>> {
+        let walked = sources.clone();
+        self.ship(
+            tokio::task::spawn_blocking(move || walked.logs()).await.unwrap_or_default(),
+            report,
+        )
+        .await?;
+        if matches!(sources, Sources::Paths(_)) {
+            return Ok(Vec::new());
+        }
+        // A token that may only ingest is not told.
+        let known = self
+            .client
+            .fetch::<FolderList>(
+                Call::get("folders").query(&FoldersQuery { device_id: self.device.clone() }),
+            )
+            .await;
+        let folders: BTreeSet<String> = known
+            .unwrap_or_default()
+            .folders
+            .into_iter()
+            .chain(std::mem::take(&mut report.folders))
+            .collect();
+        let logs: Vec<Log> =
+            folders.iter().flat_map(|folder| logs_in_project(folder.as_ref())).collect();
+        self.ship(logs.clone(), report).await?;
+        Ok(logs)
+    }
+}
