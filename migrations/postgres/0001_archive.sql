@@ -42,6 +42,7 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_by_time ON sessions (ended_at, is_agent, environment);
 CREATE INDEX sessions_by_place ON sessions (place, is_agent, ended_at);
+CREATE INDEX sessions_by_folder ON sessions (cwd, place);
 CREATE INDEX sessions_by_own_id ON sessions (own_id);
 CREATE INDEX sessions_by_source ON sessions (source_path);
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;

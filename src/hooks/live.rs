@@ -69,10 +69,9 @@ pub fn project_at(
     };
     verdict.briefing.then(|| match verdict.name {
         Some(_) => by_name,
-        // A folder that is in no repository is its own root, so that it is not taken for a namesake.
         None => ProjectQuery {
             git_repo: repository.and_then(|repository| repository.remote.clone()),
-            root: Some(root.unwrap_or(&cwd).to_owned()),
+            root: root.map(str::to_owned),
             ..by_name
         },
     })

@@ -269,6 +269,11 @@ impl Db {
         page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
     }
 
+    /// A few of the sessions whose `cwd` is exactly this folder.
+    pub async fn sessions_in(&mut self, folder: &str) -> Result<Vec<SessionRow>> {
+        sql!(format!("{SELECT} AND cwd = ? LIMIT 8"), folder).all(self).await
+    }
+
     /// Each session's number and last activity, newest first.
     pub async fn session_times(&mut self, filter: &SessionFilter) -> Result<Vec<(i64, Timestamp)>> {
         let all = sql!("SELECT num, ended_at FROM sessions WHERE TRUE").then(filter.conditions());

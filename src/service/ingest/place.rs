@@ -40,9 +40,60 @@ impl Edit<'_> {
                     (known.repo_root, place.git_repo.or(known.git_repo));
             }
         }
-        let folder = place.repo_root.as_deref().or(cwd);
-        place.project = place.project.or(folder.and_then(paths::last_part).map(str::to_owned));
+        if place.project.is_none() {
+            place.project = match (&place.repo_root, cwd) {
+                (Some(root), _) => paths::last_part(root).map(str::to_owned),
+                (None, Some(cwd)) => self.name_for_lost_folder(cwd, &place, upload).await?,
+                (None, None) => None,
+            };
+        }
         Ok(place)
+    }
+
+    /// With no root to go by, a repository's sessions take the name that its remote confirms, else
+    /// that of the outermost folder in which one of them took place.
+    async fn name_for_lost_folder(
+        &mut self,
+        cwd: &str,
+        place: &Place,
+        upload: &Upload,
+    ) -> Result<Option<String>> {
+        let own = paths::last_part(cwd).map(str::to_owned);
+        if let Some(name) = place.git_repo.as_deref().and_then(|remote| name_in_path(remote, cwd)) {
+            return Ok(Some(name.to_owned()));
+        }
+        if upload.git_branch.is_none() || paths::is_home(cwd) {
+            return Ok(own);
+        }
+        let is_kin = |other: &SessionRow| {
+            let is_lost = other.place.repo_root.is_none()
+                && !other.place.is_pinned
+                && !other.details.is_project_given;
+            is_lost
+                && other.details.git_branch.is_some()
+                && other.place.device_id == place.device_id
+                && agrees(&other.place, place)
+        };
+        for folder in paths::ancestors(cwd)
+            .filter(|folder| !paths::is_home(folder))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            if let Some(outer) = self.db.sessions_in(folder).await?.into_iter().find(is_kin) {
+                return Ok(outer.place.project);
+            }
+        }
+        let inside = SessionFilter { folder: Some(cwd.to_owned()), ..SessionFilter::default() };
+        for inner in self.db.sessions(&inside, usize::MAX, 0).await?.into_iter().filter(is_kin) {
+            if let Some(mut inner) =
+                self.hold(&inner).await?.filter(|inner| inner.place.project != own)
+            {
+                let renamed = Place { project: own.clone(), ..inner.place.clone() };
+                self.move_session(&mut inner, renamed).await?;
+            }
+        }
+        Ok(own)
     }
 
     /// Gives a repository that is new here the earlier sessions inside it, so that the order of
@@ -95,4 +146,14 @@ impl Edit<'_> {
 
 fn agrees(one: &Place, other: &Place) -> bool {
     one.git_repo.is_none() || other.git_repo.is_none() || one.git_repo == other.git_repo
+}
+
+/// The repository's name, if a folder of the path has it, alone or before a dash as worktrees do.
+fn name_in_path<'a>(remote: &str, path: &'a str) -> Option<&'a str> {
+    let name = paths::last_part(remote)?;
+    path.split(['/', '\\']).find_map(|folder| {
+        let (start, rest) = folder.split_at_checked(name.len())?;
+        (start.eq_ignore_ascii_case(name) && (rest.is_empty() || rest.starts_with('-')))
+            .then_some(start)
+    })
 }

@@ -1,0 +1,112 @@
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn every_reading_command_answers_people_and_programs_without_control_characters() {
+    let home = Home::new();
+    let server = home.serve();
+    let hostile = "heron \u{1b}]0;title\u{7}\u{1b}[2J \u{9b}31m <script>alert(1)</script>";
+    let events = vec![
+        user(&format!("We decided to use {hostile}")),
+        call("Edit", json!({"file_path": hostile})),
+        result(hostile),
+        assistant(hostile),
+    ];
+    server.ingest(&with(session(1, 5, events), json!({"git_branch": hostile, "version": hostile})));
+    drop(server);
+    let session = "00000001";
+    let commands: [&[&str]; 20] = [
+        &["list"],
+        &["list", "heron"],
+        &["show", session],
+        &["view", session, "-n", "2"],
+        &["expand", session],
+        &["context", session],
+        &["search", "heron"],
+        &["recall", "heron"],
+        &["briefing", "--project", "app"],
+        &["decisions", "--project", "app"],
+        &["heatmap", "--project", "app"],
+        &["stats"],
+        &["timeline"],
+        &["digest"],
+        &["memory"],
+        &["health"],
+        &["state"],
+        &["diag"],
+        &["capabilities"],
+        &["introspect"],
+    ];
+    for command in commands {
+        let text = home.run(command);
+        assert!(
+            !text.contains(|letter: char| letter.is_control() && !"\n\t".contains(letter)),
+            "{command:?}: {text:?}"
+        );
+        assert!(command[0] == "context" || !text.is_empty(), "{command:?}");
+        assert!(home.json(command).is_object(), "{command:?}");
+    }
+    let html = home.run(&["export", session, "--format", "html", "--include-tools"]);
+    assert!(html.contains("&lt;script&gt;") && !html.contains("<script"));
+    let exported = |tools: &[&str]| {
+        serde_json::from_str::<Value>(
+            &home.run(&[&["export", session, "--format", "json"], tools].concat()),
+        )
+        .unwrap()
+    };
+    assert_eq!(
+        (texts(&exported(&[]), "role").len(), texts(&exported(&["--include-tools"]), "role").len()),
+        (2, 4)
+    );
+}
+
+#[test]
+fn details_say_unknown_for_what_is_missing() {
+    let home = Home::new();
+    home.serve().ingest(&json!({"id": id(1), "provider": "mine", "events": [user("one two three four five six seven eight nine ten")]}));
+    let text = home.run(&["show", &id(1)]).split_whitespace().collect::<Vec<_>>().join(" ");
+    for detail in ["Branch Unknown", "Directory Unknown", "Duration 0s", "~tokens 13"] {
+        assert!(text.contains(detail), "{detail} is not in {text}");
+    }
+}
+
+#[test]
+fn a_moved_session_is_found_under_its_new_project_and_title() {
+    let home = Home::new();
+    home.write(&claude_log(1), claude_lines(0..2));
+    home.run(&["index"]);
+    home.run(&["edit", &id(1), "--project", "other", "--title", "Godwit survey"]);
+    home.write(&claude_log(1), claude_lines(0..4));
+    home.run(&["index"]);
+    assert_eq!(home.json(&["search", "message", "--project", "other"])["total_matches"], 4);
+    assert_eq!(texts(&home.json(&["list", "godwit"])["sessions"], "project"), ["other"]);
+}
+
+#[test]
+fn mistakes_are_named_and_a_closed_pipe_is_none() {
+    let home = Home::new();
+    assert!(home.fail(&["show", "abc"]).contains("not found"));
+    assert!(home.fail(&["index", "nowhere"]).contains("does not exist"));
+    home.write("notes/readme.txt", "hello");
+    assert!(
+        String::from_utf8(home.command(&["index", "notes"]).output().unwrap().stderr)
+            .unwrap()
+            .contains("Nothing there is a session")
+    );
+    let mut child = home.command(&["introspect", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+    home.configure("[llm]\nmodle = 'x'");
+    assert!(home.fail(&["list"]).contains("modle"));
+}
+
+#[test]
+fn a_newer_database_is_refused() {
+    let home = Home::new();
+    home.run(&["health"]);
+    execute(&home.database_url(), "UPDATE _sqlx_migrations SET version = version + 1000");
+    assert!(home.fail(&["list"]).contains("a newer Longhouse"));
+}

@@ -1,0 +1,17 @@
+//! Tests of the real binary. With `LONGHOUSE_TEST_POSTGRES` set to a server's URL they run on
+//! Postgres. Those marked `ignore` are slow or need more; `.ci/run` runs them.
+
+mod access;
+mod briefing;
+mod commands;
+mod faults;
+mod harness;
+mod hooks;
+mod ingest;
+mod mcp;
+mod privacy;
+mod reports;
+mod samples;
+mod search;
+mod shipping;
+mod summaries;

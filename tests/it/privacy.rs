@@ -1,0 +1,114 @@
+use reqwest::Method;
+use serde_json::json;
+
+use crate::harness::*;
+
+/// Each file's bytes, and all that the zstd frames in it unpack to.
+fn stored_bytes(home: &Home) -> Vec<u8> {
+    let mut all = Vec::new();
+    for bytes in files_in(&home.data()).iter().filter_map(|file| std::fs::read(file).ok()) {
+        for start in memchr::memmem::find_iter(&bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
+            let _ = std::io::Read::read_to_end(
+                &mut zstd::Decoder::new(&bytes[start..]).unwrap().single_frame(),
+                &mut all,
+            );
+        }
+        all.extend(bytes);
+    }
+    all
+}
+
+fn holds(bytes: &[u8], text: &str) -> bool {
+    [text.to_owned(), text.to_lowercase()]
+        .iter()
+        .any(|text| memchr::memmem::find(bytes, text.as_bytes()).is_some())
+}
+
+const KEY: &str = "Zq8vK2mW9xT4nB7cR1dF5hJ3kL6pS0aYuE2g";
+
+fn log_with_secrets() -> String {
+    let contents = [
+        json!(format!("Deploy the plover with ghp_{KEY}")),
+        json!([{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": format!("git commit -m 'Use ghp_{KEY}'")}}]),
+        json!([{"type": "tool_result", "tool_use_id": "t", "content": format!("a\nDB_PASSWORD={KEY}\n")}]),
+        json!(format!("It is live at postgres://app:{KEY}@db/app now.")),
+    ];
+    let lines: String = contents
+        .into_iter()
+        .enumerate()
+        .map(|(record, content)| claude_line("/code/app", record, content))
+        .collect();
+    format!("{lines}{}\n", json!({"type": "ai-title", "aiTitle": format!("Deploy ghp_{KEY}")}))
+}
+
+#[test]
+fn a_planted_secret_is_found_nowhere() {
+    let model = MockModel::new(|_, _| Reply::summary(&format!("Deployed ghp_{KEY}")));
+    let home = Home::on_sqlite().with_model(&model).with("LONGHOUSE_LOG_LEVEL", "trace");
+    home.write(&claude_log(1), log_with_secrets());
+    let server = home.serve();
+    eventually("it is summarised", || server.briefing("project=app").contains("Deployed"));
+    let mut seen = model.requests().concat() + &server.search(KEY)["hits"].to_string();
+    for route in ["", "/events", "/export", "/export?format=html&include_tools=true"] {
+        seen += &server
+            .request(Method::GET, &format!("sessions/{}{route}", id(1)))
+            .send()
+            .unwrap()
+            .text()
+            .unwrap();
+    }
+    seen += &(server.briefing("project=app") + &server.get("memories").to_string());
+    let stored = stored_bytes(&home);
+    assert!(
+        holds(&stored, "plover") && seen.contains("plover") && !server.log().contains("plover")
+    );
+    assert!(!holds(&stored, KEY) && !holds((seen + &server.log()).as_bytes(), KEY));
+}
+
+#[test]
+fn with_storage_redaction_off_models_briefings_and_other_machines_still_get_none() {
+    let model = MockModel::new(|_, _| Reply::Body(500, json!({})));
+    let home = Home::new().with_model(&model).with("LONGHOUSE_REDACTION_STORAGE", "false");
+    home.write(&claude_log(1), log_with_secrets());
+    let server = home.serve();
+    eventually("the model is called", || !model.requests().is_empty());
+    assert_eq!(home.run(&["export", &id(1), "--format", "jsonl"]), log_with_secrets());
+    assert!(!(model.requests().concat() + &server.briefing("project=app")).contains(&KEY[..12]));
+    let laptop = Home::on_sqlite().with("LONGHOUSE_URL", &server.url);
+    laptop.write(&claude_log(2), log_with_secrets());
+    laptop.run(&["ship", "--yes"]);
+    assert!(
+        !(home.run(&["export", &id(2), "--format", "jsonl"]) + &home.run(&["show", &id(2)]))
+            .contains(KEY)
+    );
+}
+
+#[test]
+fn a_deleted_session_leaves_no_trace_and_does_not_come_back() {
+    let home = Home::new().with("LONGHOUSE_MEMORY_FOLDER", "notes");
+    let lines = |records: std::ops::Range<usize>| {
+        records
+            .map(|record| {
+                claude_line("/code/xylophage", record, "We decided to use xylophage beetles.")
+            })
+            .collect::<String>()
+    };
+    home.write(&claude_log(1), lines(0..40));
+    home.write(
+        &claude_log(1).replace(".jsonl", "/subagents/agent-a1.jsonl"),
+        lines(50..52).replace("\"cwd\"", &format!("\"sessionId\":\"{}\",\"cwd\"", id(1))),
+    );
+    home.write(&claude_log(2), claude_lines(100..104));
+    let server = home.serve();
+    eventually("memories are written", || {
+        files_in(&home.path("notes")).len() == 2 && server.search("beetles")["total_matches"] == 42
+    });
+    assert_eq!(home.json(&["delete", &id(1)])["sessions_deleted"], 2);
+    assert!(!holds(&stored_bytes(&home), "xylophage"));
+    assert_eq!(files_in(&home.path("notes")).len(), 1);
+    home.write(&claude_log(1), lines(0..42));
+    home.run(&["index"]);
+    assert_eq!(server.ingest(&chat(1, 1, "xylophage", "again"))["events_skipped"], 2);
+    assert_eq!(server.get("stats")["total"], json!({"conversations": 1, "messages": 4}));
+    assert!(!holds(&stored_bytes(&home), "xylophage"));
+}
