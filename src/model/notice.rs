@@ -44,15 +44,10 @@ const OPENINGS: &[(&str, Notice)] = &[
 ];
 
 /// Elements that agents put before a prompt, or send alone.
+#[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
-    "system-reminder",
-    "environment_context",
-    "user_instructions",
-    "ide_opened_file",
-    "ide_selection",
-    "hook_context",
-    "session_context",
-    "system_instruction",
+    "system-reminder", "environment_context", "user_instructions", "ide_opened_file",
+    "ide_selection", "hook_context", "session_context", "system_instruction",
     "user-prompt-submit-hook",
 ];
 

@@ -87,20 +87,10 @@ struct Gist {
 
 impl Gist {
     fn of(row: &DecisionRow) -> Self {
+        #[rustfmt::skip]
         const FILLERS: &[&str] = &[
-            "decision",
-            "decided",
-            "chose",
-            "agreed",
-            "settled",
-            "go",
-            "going",
-            "use",
-            "using",
-            "switch",
-            "switching",
-            "now",
-            "forward",
+            "decision", "decided", "chose", "agreed", "settled", "go", "going", "use", "using",
+            "switch", "switching", "now", "forward",
         ];
         let lower = row.decision.to_lowercase();
         let text = lower

@@ -102,7 +102,8 @@ fn clean(text: &str) -> String {
 
 fn entry(episode: &Episode, start: Timestamp, day: NaiveDate, zone: Zone) -> DigestSession {
     let session = &episode.session;
-    let summary = session.summary.clone().or(episode.outcome().map(|last| clip(&last.reply, 300)));
+    let summary =
+        session.summary.clone().or(episode.outcome().map(|last| clip(&last.outcome(), 300)));
     let commits = episode.facts.work.commits.iter().filter(|commit| zone.day_of(commit.at) == day);
     DigestSession {
         id: session.id,

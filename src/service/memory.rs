@@ -81,7 +81,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     let outcome = summary
         .outcome
         .or(session.summary.clone())
-        .or(episode.outcome().map(|last| clip(&last.reply, 220)));
+        .or(episode.outcome().map(|last| clip(&last.outcome(), 220)));
     let mut bullets = summary.bullets;
     if bullets.is_empty() {
         bullets.extend(
@@ -95,7 +95,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
                 .map(|commit| format!("Committed: {}", commit.subject)),
         );
         let told = exchanges.map(|exchange| {
-            format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.reply, 220))
+            format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.outcome(), 220))
         });
         bullets.splice(
             0..0,

@@ -1,7 +1,7 @@
 //! What earlier sessions left open. A false "unfinished" is worse than none, so whatever a later
 //! session may have settled is left out.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
@@ -17,7 +17,7 @@ const AGE: TimeDelta = TimeDelta::days(30);
 const SESSIONS_OF_INTENT: usize = 5;
 /// How much of an item's wording later work must share to have settled it.
 const SETTLING_SHARE: f32 = 0.6;
-const NAMED: usize = 4;
+const NAMED: usize = 5;
 const ITEM_CHARS: usize = 140;
 /// The latest are checked against git; any beyond these are not mentioned.
 const CHECKED_FILES: usize = 100;
@@ -43,58 +43,67 @@ impl Inquiry<'_> {
     pub fn unfinished(&self) -> Unfinished {
         let Some(latest) = self.episodes.first() else { return Unfinished::default() };
         let oldest = (latest.ended_at - AGE_BEHIND_WORK).max(self.now - AGE);
-        let settled_at =
-            self.episodes.iter().filter_map(|episode| episode.facts.work.settled_at).max();
-        let tested_at = self
-            .episodes
-            .iter()
-            .filter_map(|episode| Some(episode.facts.work.last_test.as_ref()?.at))
-            .max();
-        let mut open = Unfinished::default();
-        let mut seen_files = BTreeSet::new();
-        for (index, episode) in self
-            .episodes
-            .iter()
-            .enumerate()
-            .filter(|(_, episode)| episode.ended_at >= oldest && (self.is_wanted)(episode))
-        {
-            let work = &episode.facts.work;
-            let mut items = Vec::new();
-            let failed = work
-                .last_test
-                .as_ref()
-                .filter(|test| test.failed && Some(test.at) >= tested_at.max(settled_at));
-            items.extend(failed.map(|test| {
-                format!("The last test run failed: {}", gist::clip(&test.command, ITEM_CHARS))
-            }));
-
-            let mut files: Vec<_> = (work.files.iter())
-                .filter(|(path, edits)| {
-                    edits.is_uncommitted
-                        && Some(edits.last_at) >= settled_at
-                        && !self.committed.contains(path.as_str())
+        let is_told = |(_, episode): &(usize, &Episode)| {
+            episode.ended_at >= oldest && (self.is_wanted)(episode)
+        };
+        let told: Vec<_> = self.episodes.iter().enumerate().filter(is_told).collect();
+        let work = || self.episodes.iter().map(|episode| &episode.facts.work);
+        let settled_at = work().filter_map(|work| work.settled_at).max();
+        let tested_at = work().filter_map(|work| Some(work.last_test.as_ref()?.at)).max();
+        let mut open = self.uncommitted(told.iter().map(|(_, episode)| *episode), settled_at);
+        for (index, episode) in told {
+            let test = episode.facts.work.last_test.iter();
+            let failed =
+                test.filter(|test| test.failed && Some(test.at) >= tested_at.max(settled_at));
+            let mut items: Vec<_> = failed
+                .map(|test| {
+                    format!("The last test run failed: {}", gist::clip(&test.command, ITEM_CHARS))
                 })
-                .filter_map(|(path, edits)| Some((edits.last_at, path, episode.relative(path)?)))
                 .collect();
-            files.sort_by_key(|(at, ..)| std::cmp::Reverse(*at));
-            files.retain(|(_, path, _)| {
-                seen_files.len() < CHECKED_FILES && seen_files.insert(*path)
-            });
-            open.files.extend(files.iter().map(|(_, path, _)| (*path).clone()));
-            items.extend(listed(
-                "Uncommitted edits",
-                files.iter().map(|(.., name)| *name).collect(),
-                ", ",
-            ));
-
             if index < SESSIONS_OF_INTENT {
                 items.extend(intentions(episode, &self.episodes[..index]));
             }
-            let source =
-                format!("{}, {}", episode.ended_at.age(self.now), short_id(episode.session.id));
-            open.items.extend(items.into_iter().map(|item| format!("{item} ({source})")));
+            open.items.extend(items.iter().map(|item| self.cited(item, episode)));
         }
         open
+    }
+
+    /// One item for all the sessions, since they share a working tree.
+    fn uncommitted<'a>(
+        &self,
+        episodes: impl Iterator<Item = &'a Episode>,
+        settled_at: Option<Timestamp>,
+    ) -> Unfinished {
+        let mut files = Vec::new();
+        for episode in episodes {
+            for (path, edits) in &episode.facts.work.files {
+                let is_open = edits.is_uncommitted && Some(edits.last_at) >= settled_at;
+                files.extend(
+                    episode
+                        .relative(path)
+                        .filter(|_| is_open)
+                        .map(|name| (edits.last_at, path, name, episode)),
+                );
+            }
+        }
+        files.sort_by_key(|(at, ..)| std::cmp::Reverse(*at));
+        let mut seen = HashSet::new();
+        files.retain(|(_, path, ..)| seen.len() < CHECKED_FILES && seen.insert(*path));
+        files.retain(|(_, path, ..)| !self.committed.contains(path.as_str()));
+        let item =
+            listed("Uncommitted edits", files.iter().map(|(_, _, name, _)| *name).collect(), ", ");
+        Unfinished {
+            items: item
+                .zip(files.first())
+                .map(|(item, (.., episode))| self.cited(&item, episode))
+                .into_iter()
+                .collect(),
+            files: files.iter().map(|(_, path, ..)| (*path).clone()).collect(),
+        }
+    }
+
+    fn cited(&self, item: &str, episode: &Episode) -> String {
+        format!("{item} ({}, {})", episode.ended_at.age(self.now), short_id(episode.session.id))
     }
 }
 

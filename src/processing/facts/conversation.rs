@@ -3,38 +3,24 @@
 use serde::{Deserialize, Serialize};
 
 use super::decisions::{self, StatedDecision};
-use super::gist::{self, Block, BlockKind};
+use super::filler::is_stock;
+use super::gist::{self, Block};
+use super::next_steps::next_steps;
 use crate::model::{Event, Notice, Role, Timestamp};
 use crate::processing::strip_noise;
 
 const REQUEST_CHARS: usize = 400;
 const REPLY_CHARS: usize = 600;
+const THIN_REPLY_BYTES: usize = 100;
+/// A prompt that begins as the last one did, and got no answer, was corrected and sent again.
+const RESENT_BYTES: usize = 60;
 const FIRST_PROMPT_CHARS: usize = 80;
 /// The first few say why a session began; the rest are its latest, because sessions drift.
 const FIRST_EXCHANGES: usize = 2;
 const MAX_EXCHANGES: usize = 12;
 const MAX_DECISIONS: usize = 50;
-const MAX_NEXT_STEPS: usize = 4;
-const NEXT_STEP_CHARS: usize = 200;
 /// Next steps are named at a reply's end.
 const CLOSING_BYTES: usize = 2500;
-const NEXT_STEP_LABELS: &[&str] = &[
-    "next steps",
-    "next step",
-    "next up",
-    "next",
-    "remaining work",
-    "remaining",
-    "still to do",
-    "left to do",
-    "what's left",
-    "todo",
-    "to do",
-    "follow-ups",
-    "follow-up",
-    "not done yet",
-    "still open",
-];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
@@ -57,10 +43,38 @@ pub struct Exchange {
     pub request: String,
     /// The request says what the work is, unlike "ship it".
     pub is_substantial: bool,
+    /// The request begins with its own heading, as a plan does.
+    pub is_headed: bool,
     pub reply: String,
     pub reply_rank: ReplyRank,
+    /// The fullest thing said before a reply that is only "The tests pass now."
+    finding: String,
     /// Of the request or the reply, whichever came last.
     pub at: Timestamp,
+}
+
+impl Exchange {
+    /// What came of the request.
+    pub fn outcome(&self) -> String {
+        let separator = if self.reply.ends_with(['.', '!', '?']) { " " } else { ". " };
+        if self.finding.is_empty() {
+            self.reply.clone()
+        } else {
+            [&self.reply, separator, &self.finding].concat()
+        }
+    }
+
+    fn answer(&mut self, reply: String, rank: ReplyRank, at: Timestamp) {
+        let earlier = std::mem::replace(&mut self.reply, reply);
+        if self.reply.len() >= THIN_REPLY_BYTES {
+            self.finding.clear();
+        } else if self.reply_rank > ReplyRank::Filler
+            && earlier.len() > self.finding.len().max(self.reply.len())
+        {
+            self.finding = gist::clip(&earlier, REPLY_CHARS / 2);
+        }
+        (self.reply_rank, self.at) = (rank, at);
+    }
 }
 
 /// A reply takes the place of an earlier one that does not outrank it.
@@ -107,13 +121,16 @@ impl Conversation {
             (Role::System, Some(Notice::ApiError)) => self.stop(Ending::Failed),
             (Role::Assistant, _) => {
                 if let Some(command) = self.command.take() {
-                    self.request(command, at);
+                    self.request(command, false, at);
                 }
                 if !event.text().trim().is_empty() {
                     self.reply(event.text(), at);
                 }
-                if event.is_call() {
-                    self.keep_working();
+                // A plan is an answer: the session often ends there, and the next one carries it out.
+                match proposed_plan(event) {
+                    Some(plan) => self.reply(&format!("Planned: {plan}"), at),
+                    None if event.is_call() => self.keep_working(),
+                    None => {}
                 }
             }
             (Role::Tool | Role::System, _) => {}
@@ -130,23 +147,25 @@ impl Conversation {
         }
         self.was_asked = true;
         self.command = None;
-        self.request(gist::of_request(&blocks, REQUEST_CHARS), at);
+        self.request(gist::of_request(&blocks, REQUEST_CHARS), gist::is_headed(&blocks), at);
     }
 
-    fn request(&mut self, request: String, at: Timestamp) {
-        let is_substantial = !gist::is_stock(&request);
+    fn request(&mut self, request: String, is_headed: bool, at: Timestamp) {
+        let is_substantial = !is_stock(&request);
         self.ending = Ending::Unanswered;
         self.awaiting = is_substantial.then(|| request.clone()).or(self.awaiting.take());
         if !is_substantial && !self.exchanges.is_empty() {
             return;
         }
         self.next_steps.clear();
+        let start = &request[..request.floor_char_boundary(RESENT_BYTES)];
+        self.exchanges.pop_if(|last| last.reply.is_empty() && last.request.starts_with(start));
         let repeated = self.exchanges.iter().position(|exchange| exchange.request == request);
         let earlier = repeated.map(|index| self.exchanges.remove(index)).unwrap_or_default();
         if self.exchanges.len() == MAX_EXCHANGES {
             self.exchanges.remove(FIRST_EXCHANGES);
         }
-        self.exchanges.push(Exchange { request, is_substantial, at, ..earlier });
+        self.exchanges.push(Exchange { request, is_substantial, is_headed, at, ..earlier });
     }
 
     fn reply(&mut self, text: &str, at: Timestamp) {
@@ -170,7 +189,7 @@ impl Conversation {
             self.exchanges.push(Exchange::default());
         }
         if let Some(exchange) = self.exchanges.last_mut().filter(|last| rank >= last.reply_rank) {
-            (exchange.reply, exchange.reply_rank, exchange.at) = (reply, rank, at);
+            exchange.answer(reply, rank, at);
         }
     }
 
@@ -203,6 +222,19 @@ impl Conversation {
     }
 }
 
+fn proposed_plan(call: &Event) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Input {
+        plan: String,
+    }
+    let input: Input = call
+        .tool_input_json
+        .as_ref()
+        .filter(|_| call.tool_name.as_deref() == Some("ExitPlanMode"))?
+        .read()?;
+    Some(gist::of_request(&gist::opening_blocks(&input.plan), REQUEST_CHARS))
+}
+
 /// `/name arguments`, from the wrapper that Claude Code logs or as typed.
 fn slash_command(text: &str) -> Option<String> {
     let inside = |tag: &str| {
@@ -213,35 +245,4 @@ fn slash_command(text: &str) -> Option<String> {
         None => text.starts_with('/').then(|| text.to_owned())?,
     };
     Some(gist::clip(&gist::one_line(&command), REQUEST_CHARS))
-}
-
-/// What stands under, or after, a label such as "Next steps".
-fn next_steps(blocks: &[Block]) -> Vec<String> {
-    let is_label =
-        |text: &str| NEXT_STEP_LABELS.iter().any(|label| label.eq_ignore_ascii_case(text));
-    let mut steps = Vec::new();
-    let mut is_listing = false;
-    for block in blocks.iter().filter(|block| block.kind != BlockKind::Code) {
-        if is_listing && block.kind == BlockKind::Item {
-            steps.push(block.text.as_str());
-            continue;
-        }
-        is_listing = false;
-        for sentence in gist::sentences(&block.text) {
-            let plain = sentence.strip_prefix("The ").unwrap_or(sentence);
-            let split = [": ", " is to ", " are to ", " would be to "]
-                .iter()
-                .find_map(|word| plain.split_once(word));
-            is_listing = is_label(plain.trim_end_matches(':'));
-            steps.extend(split.filter(|(label, _)| is_label(label)).map(|(_, step)| step));
-        }
-    }
-    let says_none = |step: &&str| {
-        ["none", "nothing", "n/a"].iter().any(|none| step.to_lowercase().starts_with(none))
-    };
-    let steps = steps.into_iter().filter(|step| !says_none(step) && !gist::is_stock(step));
-    steps
-        .take(MAX_NEXT_STEPS)
-        .map(|step| gist::clip(step.trim_end_matches(':'), NEXT_STEP_CHARS))
-        .collect()
 }

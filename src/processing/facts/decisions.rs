@@ -9,24 +9,11 @@ const DECISION_CHARS: usize = 220;
 
 /// Labels that are dropped from what follows them.
 const LABELS: &[&str] = &["decision:", "decided:", "final decision:", "design decision:"];
+#[rustfmt::skip]
 const OPENINGS: &[&str] = &[
-    "we decided",
-    "we've decided",
-    "we have decided",
-    "i decided",
-    "i've decided",
-    "i have decided",
-    "we chose",
-    "i chose",
-    "we agreed",
-    "we settled on",
-    "let's go with",
-    "lets go with",
-    "we'll go with",
-    "we will go with",
-    "we're going with",
-    "we are going with",
-    "from now on",
+    "we decided", "we've decided", "we have decided", "i decided", "i've decided", "i have decided",
+    "we chose", "i chose", "we agreed", "we settled on", "let's go with", "lets go with",
+    "we'll go with", "we will go with", "we're going with", "we are going with", "from now on",
     "going forward,",
 ];
 /// These decide something only when they also name what was passed over.

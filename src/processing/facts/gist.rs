@@ -2,152 +2,12 @@
 
 use pulldown_cmark::{Event as Markdown, Options, Parser, Tag, TagEnd};
 
+use super::filler::{is_narration, is_stock, is_stock_heading};
 use crate::processing::strip_noise;
 
 /// A gist comes from the start of a text; a pasted log further down adds nothing.
 const READ_BYTES: usize = 6000;
-
-/// Headings that name a part of any document.
-const STOCK_HEADINGS: &[&str] = &[
-    "summary",
-    "overview",
-    "context",
-    "goal",
-    "goals",
-    "changes",
-    "changes made",
-    "summary of changes",
-    "files modified",
-    "files changed",
-    "files to modify",
-    "implementation",
-    "problem",
-    "solution",
-    "background",
-    "description",
-    "details",
-    "result",
-    "results",
-    "verification",
-    "plan",
-    "the fix",
-];
-
-/// How sentences begin that announce work or a summary, and say nothing of it.
-const NARRATION: &[&str] = &[
-    "let me ",
-    "let's ",
-    "now let",
-    "now i ",
-    "now i'",
-    "i'll ",
-    "i will ",
-    "i need to ",
-    "i'm going to ",
-    "here's a summary",
-    "here is a summary",
-    "here's what",
-    "here is what",
-    "here's the summary",
-    "would you like",
-    "do you want",
-    "want me to",
-    "should i ",
-    "shall i ",
-    "if you want",
-    "if you'd like",
-    "i now understand",
-    "i see the",
-    "you're right",
-    "you're absolutely",
-];
-
-/// A sentence made only of these approves, hurries or reports completion, whatever the work was.
-const STOCK_WORDS: &[&str] = &[
-    "a",
-    "again",
-    "agreed",
-    "ahead",
-    "all",
-    "and",
-    "approved",
-    "are",
-    "awesome",
-    "been",
-    "both",
-    "carry",
-    "catch",
-    "change",
-    "changes",
-    "commit",
-    "committed",
-    "complete",
-    "completed",
-    "continue",
-    "cool",
-    "do",
-    "done",
-    "everything",
-    "excellent",
-    "fine",
-    "finished",
-    "fixed",
-    "fully",
-    "go",
-    "going",
-    "good",
-    "got",
-    "great",
-    "has",
-    "have",
-    "i",
-    "i've",
-    "implementation",
-    "implemented",
-    "is",
-    "it",
-    "keep",
-    "let's",
-    "lets",
-    "lgtm",
-    "looks",
-    "nice",
-    "no",
-    "now",
-    "ok",
-    "okay",
-    "on",
-    "perfect",
-    "plan",
-    "please",
-    "pls",
-    "proceed",
-    "push",
-    "pushed",
-    "ready",
-    "resume",
-    "retry",
-    "right",
-    "ship",
-    "sounds",
-    "successfully",
-    "sure",
-    "thank",
-    "thanks",
-    "that",
-    "the",
-    "them",
-    "then",
-    "these",
-    "this",
-    "try",
-    "verified",
-    "y",
-    "yeah",
-    "yep",
-    "yes",
-    "you",
-];
+const SENTENCE_ENDS: [char; 6] = ['.', '!', '?', '。', '！', '？'];
 
 #[derive(Debug, PartialEq)]
 pub struct Block {
@@ -257,8 +117,9 @@ pub fn clip(text: &str, chars: usize) -> String {
     let window = &text[..text.ceil_char_boundary(limit + 1)];
     let ends = sentences(window)
         .map(|sentence| sentence.as_ptr().addr() - text.as_ptr().addr() + sentence.len());
-    match ends.take_while(|end| *end <= limit).last() {
-        Some(end) if end * 2 >= limit => text[..end].to_owned(),
+    let is_whole = |end: &usize| *end <= limit && text[..*end].ends_with(SENTENCE_ENDS);
+    match ends.take_while(is_whole).last() {
+        Some(end) if end * 5 >= limit * 2 => text[..end].to_owned(),
         _ => {
             let room = &text[..text.floor_char_boundary(limit.saturating_sub(1))];
             let cut = room.rfind(' ').filter(|at| at * 2 >= limit).unwrap_or(room.len());
@@ -278,34 +139,22 @@ pub fn headline(text: &str, chars: usize) -> String {
     clip(opening, chars).trim_end_matches(['.', ':']).to_owned()
 }
 
-/// Whether a text would fit any piece of work: "ship it", "Committed."
-pub fn is_stock(text: &str) -> bool {
-    (text.split(|letter: char| !letter.is_alphanumeric() && letter != '\''))
-        .filter(|word| !word.is_empty())
-        .all(|word| {
-            STOCK_WORDS.iter().any(|stock| stock.eq_ignore_ascii_case(word))
-                || word.parse::<u8>().is_ok()
-        })
-}
-
-fn is_narration(sentence: &str) -> bool {
-    let start = sentence[..sentence.floor_char_boundary(24)].to_lowercase().replace('’', "'");
-    NARRATION.iter().any(|opening| start.starts_with(opening))
-}
-
-fn is_stock_heading(text: &str) -> bool {
-    STOCK_HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(text.trim_end_matches(':')))
-}
-
 /// The blocks that a text begins with, once the harness's additions are gone.
 pub fn opening_blocks(text: &str) -> Vec<Block> {
     let text = strip_noise(text);
     blocks(&text[..text.floor_char_boundary(READ_BYTES)])
 }
 
-pub fn of_request(blocks: &[Block], chars: usize) -> String {
-    // A short line that introduces a document, such as a plan, matters less than its heading.
-    let blocks = match blocks {
+/// Whether a request is a document, such as a plan, whose heading names the work.
+pub fn is_headed(blocks: &[Block]) -> bool {
+    without_lead(blocks)
+        .first()
+        .is_some_and(|first| first.kind == BlockKind::Heading && !is_stock_heading(&first.text))
+}
+
+/// A short line that introduces a document matters less than its heading.
+fn without_lead(blocks: &[Block]) -> &[Block] {
+    match blocks {
         [lead, heading, ..]
             if heading.kind == BlockKind::Heading
                 && lead.text.len() < 60
@@ -314,8 +163,11 @@ pub fn of_request(blocks: &[Block], chars: usize) -> String {
             &blocks[1..]
         }
         _ => blocks,
-    };
-    let gist = join(blocks, chars, |_| true);
+    }
+}
+
+pub fn of_request(blocks: &[Block], chars: usize) -> String {
+    let gist = join(without_lead(blocks), chars, |_| true);
     gist.strip_prefix("Plan: ").map_or_else(|| gist.clone(), str::to_owned)
 }
 
@@ -390,6 +242,7 @@ mod tests {
     fn cuts_fall_on_sentence_ends() {
         assert_eq!(clip("The cache is warm. It holds a.rs and b.rs.", 30), "The cache is warm.");
         assert_eq!(clip("One long sentence with no end in sight", 20), "One long sentence…");
+        assert_eq!(clip("One long sentence with no end in sight", 17), "One long…");
     }
 
     proptest! {

@@ -4,7 +4,9 @@
 mod conversation;
 mod decisions;
 mod effects;
+mod filler;
 pub mod gist;
+mod next_steps;
 mod shell;
 pub mod similarity;
 mod tally;
@@ -48,10 +50,14 @@ impl Facts {
     /// A title for a session that its agent gave none.
     pub fn title(&self) -> Option<String> {
         const TITLE_CHARS: usize = 80;
-        let request = self.conversation.exchanges.iter().find(|exchange| exchange.is_substantial);
-        let source = (request.map(|exchange| &exchange.request))
+        let exchanges = &self.conversation.exchanges;
+        let request = |fits: &dyn Fn(&Exchange) -> bool| {
+            exchanges.iter().find(|exchange| fits(exchange)).map(|exchange| &exchange.request)
+        };
+        let source = request(&|exchange| exchange.is_headed)
+            .or(request(&|exchange| exchange.is_substantial && exchange.request.contains(' ')))
             .or(self.work.commits.first().map(|commit| &commit.subject))
-            .or(self.conversation.exchanges.first().map(|exchange| &exchange.request))?;
+            .or(request(&|_| true))?;
         Some(gist::headline(source, TITLE_CHARS)).filter(|title| !title.is_empty())
     }
 }

@@ -115,38 +115,11 @@ fn is_test(words: &[&str]) -> bool {
         "pytest", "jest", "vitest", "rspec", "phpunit", "tox", "ctest", "mocha", "unittest",
         "nextest",
     ];
+    #[rustfmt::skip]
     let launchers = [
-        "cargo",
-        "go",
-        "npm",
-        "pnpm",
-        "yarn",
-        "bun",
-        "deno",
-        "make",
-        "just",
-        "mise",
-        "task",
-        "mvn",
-        "mvnw",
-        "gradle",
-        "gradlew",
-        "dotnet",
-        "mix",
-        "swift",
-        "rake",
-        "rails",
-        "bundle",
-        "uv",
-        "poetry",
-        "python",
-        "python3",
-        "node",
-        "bash",
-        "sh",
-        "flutter",
-        "zig",
-        "bazel",
+        "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "make", "just", "mise", "task", "mvn",
+        "mvnw", "gradle", "gradlew", "dotnet", "mix", "swift", "rake", "rails", "bundle", "uv",
+        "poetry", "python", "python3", "node", "bash", "sh", "flutter", "zig", "bazel",
         "playwright",
     ];
     let names_tests = |word: &str| {
@@ -163,7 +136,9 @@ fn is_test(words: &[&str]) -> bool {
         "test" => program.contains('/'),
         "make" if arguments.first() == Some(&"check") => true,
         _ if launchers.contains(&name) => task.next().is_some_and(|word| names_tests(word)),
-        _ => names_tests(program),
+        // A script may be `run-tests.sh`, but a program called `app-test` is being tried out.
+        _ if name.contains('.') || name.starts_with("run") => names_tests(program),
+        _ => runners.contains(&name),
     }
 }
 
@@ -202,15 +177,10 @@ fn is_hash(word: &str) -> bool {
 
 /// A pipe or a later command can hide git's exit code.
 pub fn commit_was_refused(output: &str) -> bool {
+    #[rustfmt::skip]
     let refusals = [
-        "nothing to commit",
-        "no changes added to commit",
-        "nothing added to commit",
-        "fatal:",
-        "error:",
-        "Aborting commit",
-        "hook failed",
-        "Process running with session ID",
+        "nothing to commit", "no changes added to commit", "nothing added to commit", "fatal:",
+        "error:", "Aborting commit", "hook failed", "Process running with session ID",
         "Command running in background",
     ];
     refusals.iter().any(|refusal| output.contains(refusal))

@@ -20,41 +20,18 @@ pub const ENDINGS: &[&str] = &[
 ];
 
 /// Most keys are those of a map.
+#[rustfmt::skip]
 const SECRET_KEYS: &[&str] = &[
-    "apikey",
-    "secretkey",
-    "accesskey",
-    "privatekey",
-    "accountkey",
-    "encryptionkey",
-    "signingkey",
-    "masterkey",
-    "authkey",
-    "appkey",
-    "adminkey",
-    "licensekey",
-    "servicekey",
-    "rolekey",
-    "subscriptionkey",
-    "hmackey",
-    "presharedkey",
-    "secretkeybase",
-    "clientkeydata",
+    "apikey", "secretkey", "accesskey", "privatekey", "accountkey", "encryptionkey", "signingkey",
+    "masterkey", "authkey", "appkey", "adminkey", "licensekey", "servicekey", "rolekey",
+    "subscriptionkey", "hmackey", "presharedkey", "secretkeybase", "clientkeydata",
 ];
 
 /// Cursors, idempotency keys and the tokens of a language model.
+#[rustfmt::skip]
 const HARMLESS_TOKENS: &[&str] = &[
-    "pagetoken",
-    "nexttoken",
-    "continuationtoken",
-    "synctoken",
-    "cancellationtoken",
-    "progresstoken",
-    "idempotencytoken",
-    "publickeytoken",
-    "eostoken",
-    "bostoken",
-    "padtoken",
+    "pagetoken", "nexttoken", "continuationtoken", "synctoken", "cancellationtoken",
+    "progresstoken", "idempotencytoken", "publickeytoken", "eostoken", "bostoken", "padtoken",
 ];
 
 const LONGEST_NAME: usize = 80;

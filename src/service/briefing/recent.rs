@@ -16,6 +16,7 @@ const FADING: f32 = 0.75;
 /// Naming a session comes before all else.
 const ESSENTIAL: f32 = 100.0;
 const MAX_COMMITS: usize = 6;
+const MIN_SUBSTANCE: f32 = 0.4;
 
 pub fn offer(layout: &mut Layout, section: Section, episodes: &[&Episode], now: Timestamp) {
     let latest = episodes.iter().map(|episode| episode.ended_at).max().unwrap_or_default();
@@ -72,7 +73,7 @@ pub fn one_line(episode: &Episode, now: Timestamp) -> String {
             (last.is_substantial && !says_the_same(&request, title(episode)))
                 .then(|| format!("Last asked: {request}.")),
         );
-        parts.push(clip(&last.reply, 160));
+        parts.push(clip(&last.outcome(), 200));
     }
     parts.extend(commits(episode, 2));
     let separator = if parts.is_empty() { "" } else { " — " };
@@ -80,12 +81,13 @@ pub fn one_line(episode: &Episode, now: Timestamp) -> String {
 }
 
 fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now: Timestamp) {
+    let heading = |text: &str| format!("{}: {text}", stamp(episode, now));
     if let Some(summary) = &episode.session.summary {
         for (worth, chars) in [(5.0, 160), (2.2, 700)] {
             layout.reword(
                 line,
                 worth * weight,
-                format!("{}: {} — {}", stamp(episode, now), title(episode), clip(summary, chars)),
+                heading(&format!("{} — {}", title(episode), clip(summary, chars))),
             );
         }
     }
@@ -96,25 +98,59 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
         .iter()
         .filter(|exchange| is_news(episode, exchange))
         .collect();
-    for (index, exchange) in exchanges.iter().enumerate() {
-        // The last says how it ended, and the first why it began.
+    let gives_title = |exchange: &Exchange| {
+        episode.session.summary.is_none()
+            && exchange.request.starts_with(title(episode).trim_end_matches('…'))
+    };
+    let mut order: Vec<_> = exchanges.iter().enumerate().collect();
+    order.sort_by_key(|(_, exchange)| !gives_title(exchange));
+    for (index, exchange) in order {
+        let is_repeated = |later: &&Exchange| {
+            says_the_same(&clip(&exchange.request, 130), &clip(&later.request, 130))
+        };
+        let gives_title = gives_title(exchange);
+        if !gives_title && exchanges[index + 1..].iter().take(2).any(is_repeated) {
+            continue;
+        }
         let from_end = exchanges.len() - 1 - index;
-        let place = if index == 0 { from_end.min(1) } else { from_end + usize::from(from_end > 0) };
-        let worth = weight * 2.0 / (1.0 + 0.5 * place as f32);
-        let mut wordings = [
-            (worth, 130, 0),
-            (worth * if from_end == 0 { 0.95 } else { 0.55 }, 130, 160),
-            (worth * 0.3, 300, 380),
-        ]
-        .into_iter()
-        .filter_map(|(worth, request_chars, reply_chars)| {
-            Some((worth, exchange_line(episode, exchange, request_chars, reply_chars)?))
-        });
-        if let Some((worth, text)) = wordings.next() {
-            let detail = layout.offer_under(line, worth, text);
-            for (worth, text) in wordings {
-                layout.reword(detail, worth, text);
+        // The last says how it ended, and the first, or the one with the title, why it began.
+        let place = if index == 0 || gives_title {
+            from_end.min(1)
+        } else {
+            from_end + usize::from(from_end > 0)
+        };
+        let substance = substance(exchange);
+        if substance < MIN_SUBSTANCE && exchanges.len() > 2 {
+            continue;
+        }
+        let worth = weight * substance * 2.0 / (1.0 + 0.5 * place as f32);
+        let mut detail = None;
+        for (share, request_chars, reply_chars) in
+            [(1.0, 130, 0), (if from_end == 0 { 0.95 } else { 0.55 }, 130, 170), (0.3, 300, 380)]
+        {
+            let request = Some(clip(&exchange.request, request_chars)).filter(|request| {
+                exchange.is_substantial && !says_the_same(request, title(episode))
+            });
+            let is_told = exchange.reply_rank > ReplyRank::Filler || exchanges.len() == 1;
+            let reply = (reply_chars > 0 && is_told && !exchange.reply.is_empty())
+                .then(|| clip(&exchange.outcome(), reply_chars));
+            // A title that was cut from the request grows into it, and is not said twice.
+            if let Some(request) = request
+                .as_ref()
+                .filter(|request| gives_title && request.len() > title(episode).len())
+            {
+                layout.reword(line, worth * share, heading(request));
             }
+            let text = match (request.filter(|_| !gives_title), reply) {
+                (Some(request), Some(reply)) => format!("Asked: {request} → {reply}"),
+                (Some(request), None) => format!("Asked: {request}"),
+                (None, Some(reply)) => format!("Result: {reply}"),
+                (None, None) => continue,
+            };
+            detail = Some(match detail {
+                Some(detail) => layout.reword(detail, worth * share, text),
+                None => layout.offer_under(line, worth * share, text),
+            });
         }
     }
     if let Some(text) = commits(episode, 2) {
@@ -123,32 +159,24 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
     }
 }
 
+/// From 0 to 1: "run the tests → All pass." tells the next session little.
+fn substance(exchange: &Exchange) -> f32 {
+    const ENOUGH_WORDS: f32 = 6.0;
+    let words = |text: &str| {
+        text.split(' ')
+            .filter(|word| word.len() > 3)
+            .map(|word| word.len().div_ceil(12))
+            .sum::<usize>() as f32
+    };
+    ((words(&exchange.request) + words(&exchange.reply).min(9.0) / 3.0) / ENOUGH_WORDS).min(1.0)
+}
+
 /// No summary covers it yet.
 fn is_news(episode: &Episode, exchange: &Exchange) -> bool {
     let session = &episode.session;
     let is_current = session.is_summary_current() && episode.ended_at == session.ended_at;
     let is_last = episode.facts.conversation.exchanges.last() == Some(exchange);
     !is_current && (is_last || Some(exchange.at) > session.details.summarised_until)
-}
-
-/// `None` if it would only repeat the title.
-fn exchange_line(
-    episode: &Episode,
-    exchange: &Exchange,
-    request_chars: usize,
-    reply_chars: usize,
-) -> Option<String> {
-    let request = Some(clip(&exchange.request, request_chars))
-        .filter(|request| exchange.is_substantial && !says_the_same(request, title(episode)));
-    let has_reply = reply_chars > 0
-        && !exchange.reply.is_empty()
-        && (exchange.reply_rank > ReplyRank::Filler
-            || episode.facts.conversation.exchanges.len() == 1);
-    match (request, has_reply.then(|| clip(&exchange.reply, reply_chars))) {
-        (Some(request), Some(reply)) => Some(format!("Asked: {request} → {reply}")),
-        (Some(request), None) => Some(format!("Asked: {request}")),
-        (None, reply) => reply.map(|reply| format!("Result: {reply}")),
-    }
 }
 
 /// Whether `text` adds nothing to `said`.
