@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Times every route and page on archives of very different shapes, and under load."""
+
+import argparse
+import json
+import random
+import tempfile
+import threading
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from harness import Machine, milliseconds, percentile
+from products import Longhouse
+
+# Sessions, events in each, projects, and events in one upload.
+SHAPES = {
+    "small": (200, 40, 10, 40),
+    "many-sessions": (100_000, 4, 100, 4),
+    "one-project": (20_000, 8, 1, 8),
+    "long-session": (1, 500_000, 1, 2000),
+}
+SHIPPERS = 50
+LOAD_SECONDS = 20
+NOW = datetime.now(timezone.utc)
+WORDS = ["".join(random.Random(number).choices("bcdfglmnprstaeiou", k=3 + number % 7)) for number in range(20_000)]
+
+
+def text(dice, words):
+    return " ".join(WORDS[int(len(WORDS) ** dice.random()) - 1] for _ in range(words)) + "."
+
+
+def upload(session, project, first, count):
+    dice, start = random.Random(f"{session}/{first}"), NOW - timedelta(days=7, minutes=session)
+    kinds = [
+        lambda: {"role": "user", "content_text": text(dice, 20)},
+        lambda: {"role": "assistant", "tool_name": "Edit", "tool_input_json": {"file_path": f"src/{dice.choice(WORDS[:200])}.rs"}},
+        lambda: {"role": "tool", "tool_output_text": text(dice, 120)},
+        lambda: {"role": "assistant", "content_text": text(dice, 50)},
+    ]
+    events = [
+        {**kinds[index % 4](), "source_offset": index, "timestamp": (start + timedelta(seconds=index)).isoformat()}
+        for index in range(first, first + count)
+    ]
+    if (session, first) == (0, 0):
+        events[0]["content_text"] += " zqneedle"
+    return {"id": str(uuid.uuid5(uuid.NAMESPACE_OID, str(session))), "provider": "claude", "cwd": f"/code/p{project}", "events": events}
+
+
+def fill(machine, sessions, events, projects, batch):
+    def ship(share):
+        connection = machine.connect()
+        for session in range(share, sessions, 16):
+            for first in range(0, events, batch):
+                machine.request("/api/agents/ingest", upload(session, session % projects, first, batch), connection)
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(ship, range(16)))
+    machine.connection.close()
+    machine.request("/api/agents/index", {})
+
+
+def shape_figures(machine, sessions, events, projects, batch):
+    fill(machine, sessions, events, projects, batch)
+    machine.wait_until_idle()
+    yield "Server CPU for the import, µs an event", machine.cpu_seconds() * 1e6 / (sessions * events)
+    yield "Peak memory, MB", machine.server_mb("VmHWM")
+    yield "Data folder, bytes an event", machine.disk_mb() * 1e6 / (sessions * events)
+    session = upload(0, 0, 0, 1)["id"]
+    appends = iter(range(events, events + 1000, 4))
+    yield "Append four events, ms", machine.median([lambda: machine.request("/api/agents/ingest", upload(0, 0, next(appends), 4))] * 30)
+    machine.wait_until_idle()
+    routes = [
+        "briefing?project=p0", "sessions", "sessions?project=p0", "search?q=zqneedle", f"search?q={WORDS[0]}", "search?q=*",
+        f"sessions?query={WORDS[50]}+{WORDS[500]}", f"recall?query={WORDS[50]}+{WORDS[500]}", "sessions/{id}", "sessions/{short}",
+        "sessions/{id}/events", "sessions/{id}/events?offset={last}", "sessions/{id}/source?line=3", "sessions/{id}/related",
+        "stats", "timeline", "filters", "projects", "heatmap?project=p0", "decisions?project=p0", "memories", "digest", "status",
+    ]
+    for route in routes:
+        yield f"`{route}`, ms", machine.median(["/api/agents/" + route.format(id=session, short=session[-8:], last=events - 4)] * 15)
+    tool = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search_sessions", "arguments": {"query": "zqneedle"}}}
+    yield "MCP `search_sessions`, ms", machine.median([lambda: machine.request("/mcp", tool)] * 15)
+
+
+def load_figures(machine):
+    deadline, sent, lock = time.monotonic() + LOAD_SECONDS, [], threading.Lock()
+    # Made beforehand, so that the load generator takes little of the machine.
+    batches = [upload(0, 0, first, 20) for first in range(0, 2000, 20)]
+
+    def ship(shipper):
+        connection, count = machine.connect(), 0
+        while time.monotonic() < deadline:
+            if count % len(batches) == 0:
+                session = {"id": str(uuid.uuid4()), "cwd": f"/code/p{shipper % 10}"}
+            machine.request("/api/agents/ingest", {**batches[count % len(batches)], **session}, connection)
+            count += 1
+        with lock:
+            sent.append(count * 20)
+
+    def read(route):
+        connection, samples = machine.connect(), []
+        while time.monotonic() < deadline:
+            samples.append(milliseconds(machine.request, route, None, connection))
+            time.sleep(0.05)
+        return percentile(samples, 0.99)
+
+    with ThreadPoolExecutor(SHIPPERS + 2) as pool:
+        readers = [pool.submit(read, f"/api/agents/{route}") for route in ("briefing?project=p0", f"search?q={WORDS[500]}")]
+        list(pool.map(ship, range(SHIPPERS)))
+    machine.connection.close()
+    if json.loads(machine.request("/api/agents/stats"))["total"]["messages"] != sum(sent):
+        raise RuntimeError("acknowledged events are missing")
+    yield f"Events a second from {SHIPPERS} shippers", sum(sent) / LOAD_SECONDS
+    yield "Briefing p99, ms", readers[0].result()
+    yield "Search p99, ms", readers[1].result()
+    yield "Peak memory, MB", machine.server_mb("VmHWM")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("shapes", nargs="+", choices=[*SHAPES, "load"])
+    parser.add_argument("--database-url", default="", help="an empty Postgres database, for one shape")
+    args = parser.parse_args()
+    table = {}
+    for shape in args.shapes:
+        with tempfile.TemporaryDirectory() as home:
+            machine = Machine(Longhouse(args.binary.resolve()), home, LONGHOUSE_DATABASE_URL=args.database_url)
+            with machine.serving():
+                for figure, value in load_figures(machine) if shape == "load" else shape_figures(machine, *SHAPES[shape]):
+                    table.setdefault(figure, {})[shape] = f"{value:,.{0 if value >= 20 else 1}f}"
+    print(f"| | {' | '.join(args.shapes)} |\n|{'---|' * (len(args.shapes) + 1)}")
+    for figure, values in table.items():
+        print(f"| {figure} | {' | '.join(values.get(shape, '') for shape in args.shapes)} |")
+
+
+if __name__ == "__main__":
+    main()
