@@ -60,7 +60,10 @@ impl Settings {
         root: Option<&str>,
         project: Option<&str>,
     ) -> Verdict<'_> {
-        let mut verdict = Verdict { name: None, ingest: true, model: true, briefing: true };
+        // Another memory tool's summariser logs its own runs as sessions there.
+        let is_work = !cwd
+            .is_some_and(|cwd| cwd.contains(".claude-mem") && cwd.contains("observer-sessions"));
+        let mut verdict = Verdict { name: None, ingest: true, model: is_work, briefing: is_work };
         for rule in &self.rules {
             let holds = |folder: String| {
                 [cwd, root].into_iter().flatten().any(|path| paths::below(path, &folder).is_some())

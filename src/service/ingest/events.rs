@@ -60,7 +60,9 @@ impl Edit<'_> {
                 .is_none_or(|first| Some(first) >= session.details.last_order);
         let has_changed = !fresh.is_empty() || is_rearranged;
         session.details.last_order = session.details.last_order.max(fresh.last().map(order_of));
-        session.revision += i64::from(has_changed);
+        // A count of tokens that trails the last reply is no reason for another summary.
+        let has_news = is_rearranged || fresh.iter().any(|new| new.event.is_shown());
+        session.revision += i64::from(has_news);
         let facts = match is_new {
             true => Some(Facts::default()),
             false if has_changed && only_appends => {
@@ -106,7 +108,7 @@ impl Edit<'_> {
         }
         self.find_kin(session, &fresh, first_event, before.message_count == 0 || starts_over)
             .await?;
-        if has_changed {
+        if has_news {
             let is_more_coming =
                 upload.header.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.stamp == 0);
             self.schedule_work(session, is_more_coming).await?;
