@@ -128,6 +128,30 @@ CREATE TABLE anchors (
     PRIMARY KEY (hash, session)
 ) WITHOUT ROWID;
 
+-- One for each chunk of a session's prose.
+CREATE TABLE vectors (
+    session BIGINT NOT NULL,
+    -- A hash of the model's name, the event and the chunk's text.
+    digest BIGINT NOT NULL,
+    -- 0 for the summary.
+    event BIGINT NOT NULL,
+    model TEXT NOT NULL,
+    -- A signed byte for each dimension.
+    vector BLOB NOT NULL,
+    PRIMARY KEY (session, digest)
+);
+
+-- What each session's vectors were made from.
+CREATE TABLE embedded (
+    session BIGINT PRIMARY KEY,
+    model TEXT NOT NULL,
+    -- Random, and new whenever its vectors change.
+    stamp BIGINT NOT NULL,
+    -- Null until all of the session is embedded.
+    revision BIGINT,
+    summary_revision BIGINT
+);
+
 -- What the search index follows.
 CREATE TABLE feed (
     seq INTEGER PRIMARY KEY,

@@ -21,7 +21,7 @@ use crate::model::{Caller, Upload};
 use crate::service::Service;
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::worker::{Until, Worker};
+use crate::worker::{Embedding, Until, Worker};
 
 /// One process's settings and, once it needs that, its own service.
 pub struct App {
@@ -101,16 +101,33 @@ impl App {
     pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {
         let Some(service) = self.own_service() else { return Ok(()) };
         let worker = Worker::new(service.clone())?;
-        let lock = std::fs::File::create(self.settings.folders.data.join("worker.lock"))?;
+        self.alone("worker.lock", worker.run(Until::Idle(horizon))).await?;
+        self.embed_new_sessions().await
+    }
+
+    /// With no server, embeds what lacks vectors. It has a lock of its own, so that a backlog
+    /// holds up no summary.
+    pub async fn embed_new_sessions(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        let Some(embedding) = Embedding::new(service.clone())? else { return Ok(()) };
+        Ok(self.alone("embedding.lock", embedding.catch_up()).await?.unwrap_or(Ok(()))?)
+    }
+
+    /// Does the work, unless another process keeps the lock.
+    async fn alone<T>(
+        &self,
+        lock: &str,
+        work: impl Future<Output = T>,
+    ) -> anyhow::Result<Option<T>> {
+        let lock = std::fs::File::create(self.settings.folders.data.join(lock))?;
         // The process that has the lock may be about to end without seeing our jobs.
         for _ in 0..50 {
             if lock.try_lock().is_ok() {
-                worker.run(Until::Idle(horizon)).await;
-                break;
+                return Ok(Some(work.await));
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
-        Ok(())
+        Ok(None)
     }
 }
 

@@ -11,7 +11,9 @@ use super::output::{self, counted, remark, safe};
 use crate::client::{Call, Client};
 use crate::connectors::Environment;
 use crate::model::{IndexQuery, Status};
+use crate::service::Service;
 use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
+use crate::worker::Embedding;
 
 /// How long a server that goes away in the middle is waited for.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -51,6 +53,7 @@ impl Index {
         self.seek_consent(context, &client, &shipper, &sources)?;
         let service = context.app.own_service();
         if let Some(service) = service {
+            service.embedder()?;
             service.indexer.prepare().await?;
             tokio::spawn(service.indexer.clone().follow());
         }
@@ -64,6 +67,10 @@ impl Index {
                     remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
                 }
             };
+            let embedding = service.map(|it| Embedding::new(it.clone())).transpose()?.flatten();
+            if let Some(embedding) = embedding {
+                tokio::spawn(async move { embedding.follow(&Default::default()).await });
+            }
             shipper.watch(sources, on_scan).await;
             return Ok(());
         }
@@ -82,6 +89,7 @@ impl Index {
         make_searchable(&client, self.rebuild).await?;
         if let Some(service) = service {
             service.indexer.rest().await;
+            embed(context, service).await?;
         }
         self.conclude(context, &report)
     }
@@ -182,6 +190,26 @@ async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
         Err(_) if client.is_remote() && !rebuild => Ok(()),
         result => Ok(result.map(drop)?),
     }
+}
+
+/// A failure is logged and kept for `status`; the sessions are searchable by keyword regardless.
+async fn embed(context: &Context, service: &Service) -> anyhow::Result<()> {
+    let bar = progress_bar("{msg}");
+    let watching = async {
+        while std::io::stderr().is_terminal() {
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            if let Ok(left @ 1..) = service.sessions_to_embed().await {
+                bar.set_message(format!("Embedding: {} to go", counted(left, "session")));
+            }
+        }
+        std::future::pending().await
+    };
+    let result = tokio::select! {
+        result = context.app.embed_new_sessions() => result,
+        never = watching => never,
+    };
+    bar.finish_and_clear();
+    result
 }
 
 fn summary(report: &Report) -> String {

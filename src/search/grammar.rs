@@ -74,6 +74,10 @@ impl Query {
         self.root == Some(Node::Everything)
     }
 
+    pub fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.root.is_none()
     }

@@ -1,7 +1,7 @@
 //! Finds events.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::sync::Arc;
 
 use tantivy::columnar::{ColumnValues, StrColumn};
@@ -68,6 +68,8 @@ pub struct Found {
     /// The latest arrival among all matches.
     pub last_event: i64,
     pub match_type: MatchType,
+    /// Those of the events that hybrid search added.
+    pub by_meaning: HashSet<i64>,
     pub highlighter: Highlighter,
     pub facets: HashMap<Facet, HashMap<String, u64>>,
 }

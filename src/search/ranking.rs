@@ -1,6 +1,7 @@
 //! Ranks whole sessions: BM25 over all that a session says, plus its best single event, so the
 //! words need not share a message but count for more when they do.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, PoisonError};
 
@@ -28,10 +29,17 @@ pub struct RankedSession {
     pub score: f32,
     /// `None` if only its title or summary matched.
     pub best_event: Option<i64>,
-    /// The share of the query's weight that its best event holds, if that is prose.
+    /// The share of the query's weight that its closest message, title or summary holds. A word
+    /// that is lost in a long text counts in part.
     pub closeness: f32,
-    /// How many of the query's words that event holds.
+    /// How many of the query's words that text holds.
     pub shared_words: u32,
+}
+
+impl RankedSession {
+    pub fn best_first(&self, other: &Self) -> Ordering {
+        other.score.total_cmp(&self.score).then(other.session.cmp(&self.session))
+    }
 }
 
 #[derive(Default)]
@@ -61,7 +69,7 @@ struct Candidate {
     whole: Evidence,
     best: Evidence,
     best_event: Option<i64>,
-    is_best_prose: bool,
+    closest: Evidence,
 }
 
 impl Snapshot {
@@ -100,7 +108,8 @@ impl Snapshot {
             let found = self.occurrences(concept, filter)?;
             let holders =
                 found.by_session.values().map(|amount| amount.clamp(PASSING_MENTION, 1.0)).sum();
-            let weight = rarity(holders, session_count);
+            // In a small archive, a word that nothing holds would outweigh all that do match.
+            let weight = rarity(f32::max(holders, 1.0), session_count);
             for (session, amount) in &found.by_session {
                 let length = lengths.get(session).map_or(0.0, |length| *length as f32);
                 let norm = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length / typical;
@@ -114,7 +123,10 @@ impl Snapshot {
             let mut events: HashMap<DocId, Evidence> = HashMap::new();
             for (weight, documents) in &weighted {
                 for (document, score) in &documents[number] {
-                    events.entry(*document).or_default().add(weight * score, *weight);
+                    events
+                        .entry(*document)
+                        .or_default()
+                        .add(weight * score, weight * score.min(1.0));
                 }
             }
             for (document, evidence) in events {
@@ -148,17 +160,11 @@ impl Snapshot {
                 session,
                 score: candidate.whole.score + BEST_EVENT_SHARE * candidate.best.score,
                 best_event: candidate.best_event,
-                closeness: if candidate.is_best_prose {
-                    candidate.best.weight / total_weight
-                } else {
-                    0.0
-                },
-                shared_words: candidate.best.words,
+                closeness: candidate.closest.weight / total_weight.max(f32::MIN_POSITIVE),
+                shared_words: candidate.closest.words,
             })
             .collect();
-        sessions.sort_by(|one, other| {
-            other.score.total_cmp(&one.score).then(other.session.cmp(&one.session))
-        });
+        sessions.sort_by(RankedSession::best_first);
         Ok(Ranking { sessions, highlighter: compiler.highlighter })
     }
 
@@ -283,7 +289,10 @@ impl Candidate {
         if class != Class::Heading && (evidence.score > self.best.score || is_earlier_tie) {
             self.best = evidence;
             self.best_event = Some(event);
-            self.is_best_prose = matches!(class, Class::Prompt | Class::Reply);
+        }
+        let is_prose = matches!(class, Class::Prompt | Class::Reply | Class::Heading);
+        if is_prose && evidence.weight > self.closest.weight {
+            self.closest = evidence;
         }
     }
 }

@@ -110,6 +110,7 @@ impl<'a> Edit<'a> {
         session: &SessionRow,
         is_more_coming: bool,
     ) -> Result<()> {
+        self.schedule_embedding(session).await?;
         if session.is_agent || session.is_trivial {
             return Ok(());
         }

@@ -113,6 +113,7 @@ impl Service {
             edit.share_out(family, None).await?;
         }
         edit.commit().await?;
+        self.forget_vectors(&nums);
         self.indexer.catch_up().await?;
         self.sync_memory_folder().await?;
         if let Err(error) = self.store.scrub().await {

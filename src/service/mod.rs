@@ -22,6 +22,7 @@ mod rebuild;
 mod recall;
 mod reports;
 mod search;
+mod semantic;
 mod sessions;
 mod status;
 mod summaries;
@@ -38,6 +39,7 @@ use self::indexer::Indexer;
 pub use self::mail::Mailer;
 pub use self::memory::write_memories;
 pub use self::metrics::Metrics;
+pub use self::semantic::{EmbedError, Embedder};
 pub use self::status::capabilities;
 pub use self::summaries::{IMPORT_LULL, RECENT};
 use crate::model::{Progress, Zone, limits};
@@ -56,6 +58,7 @@ pub struct Service {
     /// How far this process has got with importing its machine's logs.
     pub import: Mutex<Option<Progress>>,
     uploads: ingest::Queue,
+    semantic: semantic::Semantic,
     totals: sessions::Totals,
     zone: OnceLock<Zone>,
 }
@@ -69,6 +72,7 @@ impl Service {
             jobs_changed: Notify::new(),
             jobs_hurried: Notify::new(),
             import: Mutex::default(),
+            semantic: Default::default(),
             totals: Default::default(),
             zone: OnceLock::new(),
             settings,

@@ -65,6 +65,7 @@ impl Service {
                 edit.reindex(num).await?;
                 edit.db.remove_events(&gone).await?;
                 session.revision += 1;
+                edit.schedule_embedding(&session).await?;
             }
         }
         edit.refold(&mut session).await?;

@@ -1,14 +1,13 @@
 //! Finds the exchange in which something was dealt with.
 
 use super::search::parse;
+use super::semantic::Ranked;
 use super::{Result, Service, projects};
 use crate::model::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Role, Span};
 use crate::processing::{redact_secrets, strip_noise};
 use crate::search::{Highlighter, RankedSession};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter};
 
-pub(super) const KEYWORDS_ONLY: &str =
-    "matched by keywords alone; set embeddings.model = \"local\" to match by meaning too";
 const MAX_RESULTS: u32 = 100;
 const MAX_CONTEXT: u32 = 50;
 const CONTENT_CHARS: usize = 500;
@@ -23,7 +22,7 @@ impl Service {
             without_tests: true,
             ..SessionFilter::default()
         };
-        let (ranking, note) =
+        let Ranked { ranking, mode, note } =
             self.rank(&query.query, parse(&query.query)?, &filter, Mode::Hybrid, true).await?;
         let ranked = self.admitted(ranking.sessions, &filter).await?;
         let context = query.context_turns.unwrap_or(2).min(MAX_CONTEXT) as usize;
@@ -34,7 +33,7 @@ impl Service {
         {
             matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
         }
-        Ok(Recalled { total: matches.len(), matches, mode: Mode::Lexical, note })
+        Ok(Recalled { total: matches.len(), matches, mode, note })
     }
 }
 

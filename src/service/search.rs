@@ -82,11 +82,15 @@ impl Service {
         }
         let (snapshot_end, kinds) =
             (filter.last_event, facets.iter().map(|(_, facet)| *facet).collect::<Vec<_>>());
-        let (mut found, behind) =
-            self.indexer.search(move |index| index.find(&query, &filter, page, &kinds)).await?;
-        let keywords_only =
-            (request.mode == Some(Mode::Hybrid)).then(|| super::recall::KEYWORDS_ONLY.to_owned());
-        results.note = behind.or(results.note).or(keywords_only);
+        // Operators, quotes and an order in time all ask for exactly the words given.
+        let is_hybrid = request.mode == Some(Mode::Hybrid)
+            && page.order == HitOrder::Relevance
+            && !(query.is_strict() || query.is_everything() || query.is_blank());
+        let (mut found, note) = match is_hybrid {
+            true => self.find_hybrid(&request.q, query, filter, page, kinds).await?,
+            false => self.find_by_keywords(query, filter, page, kinds).await?,
+        };
+        results.note = note.or(results.note);
         results.total_matches = found.total;
         if let Some(explanation) = &mut results.explanation {
             explanation.match_type = Some(found.match_type);
@@ -109,6 +113,17 @@ impl Service {
             results.cursor = Cursor(page.order, found.match_type, first, second).write();
         }
         Ok(results)
+    }
+
+    /// Also says how far behind the index is.
+    pub(super) async fn find_by_keywords(
+        &self,
+        query: Query,
+        filter: Filter,
+        page: Page,
+        facets: Vec<Facet>,
+    ) -> Result<(Found, Option<String>)> {
+        self.indexer.search(move |index| index.find(&query, &filter, page, &facets)).await
     }
 
     async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
@@ -210,7 +225,10 @@ impl Service {
                     session.source_path.clone().unwrap_or_else(|| session.id.to_string()),
                 ),
                 line_number: event.line_number,
-                match_type: Some(found.match_type),
+                match_type: Some(match found.by_meaning.contains(&wanted.event) {
+                    true => MatchType::Semantic,
+                    false => found.match_type,
+                }),
                 score: Some(wanted.score),
                 content: Some(text[start..].chars().take(chars).collect()),
                 snippet: Some(excerpt.marked),

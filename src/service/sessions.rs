@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
+use super::semantic::Ranked;
 use super::{Error, Result, Service, page_size, projects};
 use crate::model::{
-    Mode, Related, Session, SessionList, SessionOrder, SessionsQuery, Span, Timestamp,
+    Related, Session, SessionList, SessionOrder, SessionsQuery, Span, Timestamp,
     canonical_provider, paths,
 };
-use crate::search::{Filter, Query, RankedSession, Ranking};
+use crate::search::RankedSession;
 use crate::store::{Db, FeedPosition, SessionFilter, SessionRow};
 
 const RELATED: usize = 5;
@@ -89,7 +90,7 @@ impl Service {
             return Ok(SessionList { sessions, total, has_real_sessions: true, note: None });
         };
         let text = query.query.as_deref().unwrap_or_default();
-        let (ranking, note) =
+        let Ranked { ranking, note, .. } =
             self.rank(text, words, &filter, query.mode.unwrap_or_default(), false).await?;
         let mut ranked = self.admitted(ranking.sessions, &filter).await?;
         let now = Timestamp::now();
@@ -130,29 +131,6 @@ impl Service {
             });
         }
         Ok(SessionList { sessions, total: ranked.len() as u64, has_real_sessions: true, note })
-    }
-
-    /// Sessions by relevance. Only part of the filter is applied; see [`Self::admitted`].
-    pub(super) async fn rank(
-        &self,
-        _text: &str,
-        words: Query,
-        filter: &SessionFilter,
-        mode: Mode,
-        lenient: bool,
-    ) -> Result<(Ranking, Option<String>)> {
-        let within = Filter {
-            agents: filter.provider.iter().cloned().collect(),
-            places: filter.places.clone(),
-            workspace: filter.folder.clone(),
-            ..Filter::default()
-        };
-        let (ranking, note) =
-            self.indexer.search(move |index| index.rank_sessions(&words, &within, lenient)).await?;
-        Ok((
-            ranking,
-            note.or((mode == Mode::Hybrid).then(|| super::recall::KEYWORDS_ONLY.to_owned())),
-        ))
     }
 
     /// Those that pass the filter, in the same order, each with its last activity.

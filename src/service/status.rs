@@ -27,7 +27,11 @@ impl Service {
         let all = SessionFilter::default();
         let counts = db.session_counts(&all).await?;
         let settings = &self.settings;
-        let kinds = [settings.llm.model.as_ref().map(|_| JobKind::Summary), Some(JobKind::Digest)];
+        let kinds = [
+            settings.llm.model.as_ref().map(|_| JobKind::Summary),
+            settings.embeddings.model.as_ref().map(|_| JobKind::Embedding),
+            Some(JobKind::Digest),
+        ];
         let import = *self.import.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(Status {
             version: VERSION.into(),

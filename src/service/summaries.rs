@@ -201,6 +201,7 @@ impl Service {
             session.summary_details = Some(Json(summary));
             session.details.summarised_until = Some(summarised.ended_at);
             edit.save(&mut session).await?;
+            edit.schedule_embedding(&session).await?;
             edit.changes.push(Change::of(session.num, ChangeKind::Heading));
         }
         if session.is_summary_current() {

@@ -2,6 +2,7 @@
 //!
 //! None of these is `Debug`, since several hold keys.
 
+mod embeddings;
 mod load;
 mod rules;
 
@@ -12,6 +13,7 @@ use anyhow::bail;
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
+pub use self::embeddings::EmbeddingSource;
 pub use self::load::Folders;
 pub use self::rules::{Rule, Verdict};
 use crate::model::Zone;
@@ -77,6 +79,7 @@ section!(Embeddings {
     model: Option<String> = None,
     base_url: Option<String> = None,
     api_key: Option<String> = None,
+    input_tokens: Option<usize> = None,
 });
 
 section!(Briefing {

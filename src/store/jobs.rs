@@ -7,6 +7,7 @@ use crate::model::{JobCounts, JobFailure, Timestamp};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JobKind {
     Summary,
+    Embedding,
     Digest,
 }
 
@@ -14,6 +15,7 @@ impl JobKind {
     pub fn as_str(self) -> &'static str {
         match self {
             JobKind::Summary => "summary",
+            JobKind::Embedding => "embedding",
             JobKind::Digest => "digest",
         }
     }

@@ -11,12 +11,14 @@ mod facts;
 mod feed;
 mod forks;
 mod jobs;
+mod pgvector;
 mod places;
 mod removal;
 mod sessions;
 mod source;
 mod sql;
 mod tokens;
+mod vectors;
 
 pub use activity::{ActivityFilter, SessionCounts};
 pub use bodies::{compress, decompress};
@@ -29,6 +31,7 @@ pub use places::Place;
 pub use sessions::{Details, Origin, SessionFilter, SessionRow};
 pub use source::{BlockHead, SourceBlock};
 pub use sql::{Db, Json};
+pub use vectors::{Neighbour, VectorRow};
 
 pub type Error = sqlx::Error;
 pub type Result<T> = sqlx::Result<T>;

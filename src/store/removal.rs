@@ -6,7 +6,7 @@ use super::{Db, Result, Store};
 
 /// What is made from a session's uploads, and can be made again from new ones.
 const CONTENT: [&str; 3] = ["events", "source_blocks", "activity"];
-const DERIVED: [&str; 3] = ["facts", "decisions", "anchors"];
+const DERIVED: [&str; 5] = ["facts", "decisions", "anchors", "vectors", "embedded"];
 
 impl Db {
     pub async fn clear_session(&mut self, session: i64) -> Result<()> {

@@ -72,7 +72,7 @@ pub async fn fail(
     cause: &str,
     at_least: Option<Duration>,
 ) -> Result<()> {
-    tracing::warn!("a {} job failed on attempt {}: {cause}", lease.kind.as_str(), lease.attempts);
+    tracing::warn!("{} job failed on attempt {}: {cause}", lease.kind.as_str(), lease.attempts);
     let asked = at_least.and_then(|wait| TimeDelta::from_std(wait).ok()).unwrap_or_default();
     let wait = BACK_OFF_SECONDS
         .get(lease.attempts as usize - 1)

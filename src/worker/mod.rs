@@ -1,6 +1,7 @@
 //! Runs the durable jobs. Any number of processes may do so on one database.
 
 mod digest;
+mod embedding;
 mod lease;
 mod memory;
 mod summary;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+pub use self::embedding::Embedding;
 use self::summary::Summariser;
 use crate::processing::ModelClient;
 use crate::service::{Mailer, Service};
@@ -20,6 +22,7 @@ const POLL: Duration = Duration::from_secs(2);
 pub struct Worker {
     service: Arc<Service>,
     summariser: Option<Arc<Summariser>>,
+    embedding: Option<Embedding>,
     mailer: Option<Mailer>,
 }
 
@@ -36,9 +39,11 @@ impl Worker {
     pub fn new(service: Arc<Service>) -> anyhow::Result<Self> {
         let model = service.settings.llm.model_settings()?.map(ModelClient::new).transpose()?;
         let summariser = model.map(|model| Summariser::new(service.clone(), model));
-        Ok(Self { mailer: Mailer::new(&service.settings.digest)?, summariser, service })
+        let embedding = Embedding::new(service.clone())?;
+        Ok(Self { mailer: Mailer::new(&service.settings.digest)?, summariser, embedding, service })
     }
 
+    /// Until it is idle, it leaves embedding to [`Embedding::catch_up`], which may take long.
     pub async fn run(self, until: Until) {
         let summaries = async {
             if let Some(summariser) = self.summariser {
@@ -55,7 +60,12 @@ impl Worker {
                 memory::keep_folder(&self.service)
             );
         };
-        tokio::join!(summaries, stop.run_until_cancelled(others));
+        let vectors = async {
+            if let Some(embedding) = self.embedding {
+                embedding.follow(stop).await;
+            }
+        };
+        tokio::join!(summaries, vectors, stop.run_until_cancelled(others));
     }
 }
 

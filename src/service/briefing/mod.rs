@@ -122,15 +122,18 @@ impl Service {
             }
         }
         drop(db);
+        // Asked outright, it also points out which of the recent sessions is the similar one.
         let known: Vec<i64> = named
             .iter()
+            .filter(|_| query.query.is_none())
             .map(|episode| episode.session.num)
             .chain(own.iter().map(|own| own.num))
             .collect();
         if let Some(text) = similar::sought(&query, &episodes)
             && matches!(occasion, Occasion::Startup | Occasion::Prompt)
         {
-            for episode in self.similar_work(&text, ids, &known).await? {
+            let meaning = self.by_meaning(&query, &project, &places);
+            for episode in self.similar_work(&text, ids, &known, meaning).await? {
                 layout.offer(Section::Similar, 2.0, recent::one_line(&episode, now));
             }
         }

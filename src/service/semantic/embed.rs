@@ -1,0 +1,173 @@
+//! Brings one session's vectors up to date.
+
+use std::collections::HashSet;
+
+use chrono::TimeDelta;
+
+use super::memory::quantise;
+use super::{EmbedError, Embedder};
+use crate::model::{Role, Timestamp};
+use crate::processing::{
+    ChunkKind, Turn, build_embedding_chunks, is_tool_result, redact_secrets, strip_noise,
+};
+use crate::service::edit::Edit;
+use crate::service::{Result, Service, blocking};
+use crate::store::{EventFilter, JobKind, Lease, NewJob, SessionRow, VectorRow, hash_of};
+
+/// Saved together, so that a long session which is interrupted keeps what it has.
+const CHUNKS_AT_ONCE: usize = 64;
+/// The rest of a longer message is a paste, which keywords find better.
+const MESSAGE_BYTES: usize = 32_000;
+/// A session that grew while it was embedded is likely to grow again.
+const SETTLING: TimeDelta = TimeDelta::seconds(1);
+
+struct Message {
+    event: i64,
+    role: Role,
+    text: String,
+}
+
+struct Chunk {
+    /// Of the model's name, the event and the text.
+    digest: i64,
+    event: i64,
+    text: String,
+}
+
+impl Edit<'_> {
+    /// A model that is set up later finds the sessions by itself.
+    pub(in crate::service) async fn schedule_embedding(
+        &mut self,
+        session: &SessionRow,
+    ) -> Result<()> {
+        if self.settings.embeddings.model.is_none() || session.is_agent {
+            return Ok(());
+        }
+        let (subject, priority, now) = (session.num, session.ended_at, Timestamp::now());
+        let job = NewJob { kind: JobKind::Embedding, subject, priority, due_at: now };
+        Ok(self.db.schedule(job, true, now).await?)
+    }
+}
+
+impl Service {
+    /// Embeds the chunks that are new, drops those that are gone, and ends the job.
+    pub async fn embed_session(
+        &self,
+        embedder: &Embedder,
+        lease: Lease,
+    ) -> std::result::Result<(), EmbedError> {
+        // Read before the events, so that whatever arrives from here on counts as not covered.
+        let session = self.store.read().await?.session(lease.subject).await?;
+        let is_allowed =
+            |session: &SessionRow| !embedder.is_remote() || self.verdict(session).model;
+        let Some(session) = session.filter(is_allowed) else {
+            let mut db = self.store.write().await?;
+            db.finish(lease).await?;
+            return Ok(db.commit().await?);
+        };
+        let mut chunks = self.chunks(embedder, &session).await?;
+        let stored = self.store.read().await?.vector_digests(session.num).await?;
+        let mut gone: HashSet<i64> = stored.into_iter().collect();
+        chunks.retain(|chunk| !gone.remove(&chunk.digest));
+        let mut gone = Vec::from_iter(gone);
+        let mut batches = chunks.chunks(CHUNKS_AT_ONCE);
+        loop {
+            let rows = match batches.next() {
+                Some(batch) => vectors_of(embedder, session.num, batch).await?,
+                None => Vec::new(),
+            };
+            let mut edit = Edit::begin(&self.store, &self.settings).await?;
+            let Some(current) = edit.hold(&session).await? else { return Ok(()) };
+            let (db, is_whole) = (&mut edit.db, batches.len() == 0);
+            db.remove_vectors(session.num, &std::mem::take(&mut gone)).await?;
+            db.add_vectors(embedder.name(), &rows).await?;
+            db.mark_embedded(&session, embedder.name(), is_whole).await?;
+            if is_whole {
+                match current.revision == session.revision && current.summary == session.summary {
+                    true => db.finish(lease).await?,
+                    false => db.repeat(lease, Timestamp::now() + SETTLING).await?,
+                }
+                return Ok(edit.commit().await?);
+            }
+            edit.commit().await?;
+        }
+    }
+
+    async fn chunks(&self, embedder: &Embedder, session: &SessionRow) -> Result<Vec<Chunk>> {
+        let messages = self.prose(session.num).await?;
+        let summary = session.summary.as_ref().map(|summary| {
+            format!("{}\n{summary}", session.summary_title.as_deref().unwrap_or_default())
+        });
+        let (model, tokens) = (embedder.name().to_owned(), embedder.chunk_tokens());
+        blocking(move || Ok(cut(&messages, summary.as_deref(), &model, tokens))).await
+    }
+
+    /// The session's own prompts and replies.
+    async fn prose(&self, session: i64) -> Result<Vec<Message>> {
+        let mut filter = EventFilter {
+            roles: Some(vec![Role::User, Role::Assistant]),
+            without_inherited: true,
+            without_calls: true,
+            ..EventFilter::of(session)
+        };
+        let mut messages = Vec::new();
+        loop {
+            let rows = self.store.read().await?.next_events(&mut filter).await?;
+            if rows.is_empty() {
+                return Ok(messages);
+            }
+            for row in rows {
+                let event = row.event()?;
+                if !is_tool_result(&event) {
+                    let text = event.content_text.unwrap_or_default();
+                    messages.push(Message { event: row.order.id, role: event.role, text });
+                }
+            }
+        }
+    }
+}
+
+async fn vectors_of(
+    embedder: &Embedder,
+    session: i64,
+    chunks: &[Chunk],
+) -> std::result::Result<Vec<VectorRow>, EmbedError> {
+    let texts = chunks.iter().map(|chunk| chunk.text.clone()).collect();
+    let vectors = embedder.embed_in_background(texts).await?;
+    let rows = chunks.iter().zip(vectors).map(|(chunk, vector)| VectorRow {
+        session,
+        digest: chunk.digest,
+        event: chunk.event,
+        vector: quantise(&vector),
+    });
+    Ok(rows.collect())
+}
+
+/// Each message is a turn of its own, so that a chunk leads back to one event.
+fn cut(messages: &[Message], summary: Option<&str>, model: &str, tokens: usize) -> Vec<Chunk> {
+    let turn = |(turn_index, message): (usize, &Message)| {
+        let mut text = redact_secrets(&strip_noise(&message.text)).into_owned();
+        text.truncate(text.floor_char_boundary(MESSAGE_BYTES));
+        Turn {
+            turn_index,
+            role: message.role,
+            combined_text: text,
+            timestamp: None,
+            message_count: 1,
+            token_count: 0,
+        }
+    };
+    let turns: Vec<Turn> = messages.iter().enumerate().map(turn).collect();
+    let mut seen = HashSet::new();
+    build_embedding_chunks(&turns, summary, tokens)
+        .into_iter()
+        .filter(|chunk| seen.insert(hash_of(&[&chunk.text])))
+        .map(|chunk| {
+            let message =
+                messages.get(chunk.first_turn).filter(|_| chunk.kind != ChunkKind::Summary);
+            let event = message.map_or(0, |message| message.event);
+            let digest = hash_of(&[model, &event.to_string(), &chunk.text]);
+            Chunk { digest, event, text: chunk.text }
+        })
+        .collect()
+}

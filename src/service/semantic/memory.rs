@@ -1,0 +1,130 @@
+//! Brute-force search over vectors held in memory, at a byte for each dimension.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::service::Result;
+use crate::store::{Db, Neighbour, SessionFilter, VectorRow};
+
+const SESSIONS_AT_ONCE: usize = 64;
+
+/// A cache of the database, checked against it by every search.
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<i64, Arc<SessionVectors>>>);
+
+#[derive(Default)]
+pub struct SessionVectors {
+    session: i64,
+    stamp: i64,
+    /// Each chunk's event, and its vector's length.
+    chunks: Vec<(i64, f32)>,
+    /// The vectors, end to end.
+    bytes: Vec<u8>,
+}
+
+impl Memory {
+    fn held(&self) -> MutexGuard<'_, HashMap<i64, Arc<SessionVectors>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn forget(&self, sessions: &[i64]) {
+        let mut held = self.held();
+        for session in sessions {
+            held.remove(session);
+        }
+    }
+
+    /// The vectors of the sessions that pass the filter. Reads only those that have changed.
+    pub async fn current(
+        &self,
+        db: &mut Db,
+        model: &str,
+        filter: &SessionFilter,
+    ) -> Result<Vec<Arc<SessionVectors>>> {
+        let stamps = db.vector_stamps(model, filter).await?;
+        let (mut current, mut outdated) = (Vec::new(), Vec::new());
+        {
+            let held = self.held();
+            for (session, stamp) in stamps {
+                match held.get(&session).filter(|known| known.stamp == stamp) {
+                    Some(known) => current.push(known.clone()),
+                    None => outdated.push((session, stamp)),
+                }
+            }
+        }
+        for outdated in outdated.chunks(SESSIONS_AT_ONCE) {
+            let nums = outdated.iter().map(|(session, _)| *session).collect();
+            let rows = db.vectors_of(model, nums).await?;
+            for &(session, stamp) in outdated {
+                let own: Vec<_> = rows.iter().filter(|row| row.session == session).collect();
+                let read = Arc::new(SessionVectors::new(session, stamp, &own));
+                self.held().insert(session, read.clone());
+                current.push(read);
+            }
+        }
+        Ok(current)
+    }
+}
+
+impl SessionVectors {
+    fn new(session: i64, stamp: i64, rows: &[&VectorRow]) -> Self {
+        Self {
+            session,
+            stamp,
+            chunks: rows.iter().map(|row| (row.event, length(&row.vector))).collect(),
+            bytes: rows.iter().map(|row| row.vector.as_slice()).collect::<Vec<_>>().concat(),
+        }
+    }
+}
+
+/// Nearest first.
+pub fn nearest(sessions: &[Arc<SessionVectors>], query: &[u8], limit: usize) -> Vec<Neighbour> {
+    let query_length = length(query);
+    let mut found = Vec::new();
+    for held in sessions.iter().filter(|held| held.bytes.len() == held.chunks.len() * query.len()) {
+        let vectors = held.bytes.chunks_exact(query.len().max(1));
+        found.extend(held.chunks.iter().zip(vectors).map(|(&(event, length), vector)| Neighbour {
+            session: held.session,
+            event,
+            similarity: dot(vector, query) / (length * query_length),
+        }));
+    }
+    let order = |one: &Neighbour, other: &Neighbour| {
+        other.similarity.total_cmp(&one.similarity).then(one.event.cmp(&other.event))
+    };
+    if found.len() > limit {
+        found.select_nth_unstable_by(limit, order);
+        found.truncate(limit);
+    }
+    found.sort_by(order);
+    found
+}
+
+/// Signed bytes, scaled to fill their range. Only a vector's direction is ever used.
+pub fn quantise(vector: &[f32]) -> Vec<u8> {
+    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    vector.iter().map(|value| (value / largest * 127.0).round() as i8 as u8).collect()
+}
+
+pub fn cosine(one: &[u8], other: &[u8]) -> f32 {
+    dot(one, other) / (length(one) * length(other))
+}
+
+/// Never 0, so that it can be divided by.
+fn length(vector: &[u8]) -> f32 {
+    dot(vector, vector).sqrt().max(1.0)
+}
+
+fn dot(one: &[u8], other: &[u8]) -> f32 {
+    let products = one.iter().zip(other).map(|(a, b)| i32::from(*a as i8) * i32::from(*b as i8));
+    products.fold(0, i32::wrapping_add) as f32
+}
+
+#[test]
+fn a_byte_for_each_dimension_keeps_the_angle() {
+    let wave = |phase: f32| {
+        quantise(&(0..384).map(|step| (step as f32 + phase).sin()).collect::<Vec<_>>())
+    };
+    assert!((cosine(&wave(0.0), &wave(1.0)) - 1_f32.cos()).abs() < 0.005);
+    assert_eq!(cosine(&wave(0.0), &quantise(&[0.0; 384])), 0.0);
+}

@@ -1,0 +1,119 @@
+//! The vectors of sessions' chunks. A session holds those of one model at a time.
+
+use super::sql::{insert, row, sql};
+use super::{Db, JobKind, Result, SessionFilter, SessionRow, random_number};
+use crate::model::Timestamp;
+
+#[derive(sqlx::FromRow)]
+pub struct VectorRow {
+    pub session: i64,
+    pub digest: i64,
+    /// 0 for the summary.
+    pub event: i64,
+    /// A signed byte for each dimension.
+    pub vector: Vec<u8>,
+}
+
+/// A chunk that is close to a query.
+#[derive(Clone, Copy, Debug)]
+pub struct Neighbour {
+    pub session: i64,
+    /// 0 for the summary.
+    pub event: i64,
+    pub similarity: f32,
+}
+
+impl Db {
+    pub async fn vector_digests(&mut self, session: i64) -> Result<Vec<i64>> {
+        sql!("SELECT digest FROM vectors WHERE session = ?", session).column(self).await
+    }
+
+    pub async fn remove_vectors(&mut self, session: i64, digests: &[i64]) -> Result<()> {
+        for digests in digests.chunks(512) {
+            let delete = sql!("DELETE FROM vectors WHERE session = ?", session);
+            delete.and_in("digest", Some(digests.iter().copied())).run(self).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn add_vectors(&mut self, model: &str, vectors: &[VectorRow]) -> Result<()> {
+        let rows =
+            vectors.iter().map(|it| row![it.session, it.digest, it.event, model, &it.vector]);
+        let head = "INSERT INTO vectors (session, digest, event, model, vector)";
+        insert(self, head, rows.collect(), "ON CONFLICT DO NOTHING").await
+    }
+
+    /// Records that the session's vectors have changed, and whether they now cover it as it was.
+    pub async fn mark_embedded(
+        &mut self,
+        session: &SessionRow,
+        model: &str,
+        is_whole: bool,
+    ) -> Result<()> {
+        sql!(
+            "INSERT INTO embedded (session, model, stamp, revision, summary_revision)
+             VALUES (?, ?, ?, ?, ?) ON CONFLICT (session) DO UPDATE SET
+             model = excluded.model, stamp = excluded.stamp, revision = excluded.revision,
+             summary_revision = excluded.summary_revision",
+            session.num,
+            model,
+            random_number(),
+            is_whole.then_some(session.revision),
+            session.summary_revision
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    /// Queues every session that this model's vectors do not cover, and revives jobs that failed.
+    pub async fn schedule_unembedded(&mut self, model: &str, now: Timestamp) -> Result<()> {
+        sql!(
+            "INSERT INTO jobs (kind, subject, priority, due_at)
+             SELECT ?, num, ended_at, ? FROM sessions WHERE NOT is_agent AND NOT EXISTS (
+                 SELECT 1 FROM embedded WHERE session = num AND model = ?
+                 AND embedded.revision = sessions.revision
+                 AND embedded.summary_revision IS NOT DISTINCT FROM sessions.summary_revision)
+             ON CONFLICT (kind, subject) DO UPDATE
+             SET state = 'waiting', attempts = 0, due_at = excluded.due_at
+             WHERE jobs.error IS NOT NULL AND jobs.leased_until <= excluded.due_at",
+            JobKind::Embedding.as_str(),
+            now,
+            model
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    /// The length of this model's vectors, if there are any.
+    pub async fn dimensions(&mut self, model: &str) -> Result<Option<usize>> {
+        let length = sql!(
+            "SELECT CAST(length(vector) AS BIGINT) FROM embedded
+             JOIN vectors ON vectors.session = embedded.session WHERE embedded.model = ? LIMIT 1",
+            model
+        );
+        Ok(Some(length.number(self).await? as usize).filter(|length| *length > 0))
+    }
+
+    /// Each session with this model's vectors, and a number that changes when they do.
+    pub async fn vector_stamps(
+        &mut self,
+        model: &str,
+        filter: &SessionFilter,
+    ) -> Result<Vec<(i64, i64)>> {
+        sql!("SELECT session, stamp FROM embedded WHERE model = ? AND session IN (", model)
+            .then(sql!("SELECT num FROM sessions WHERE TRUE"))
+            .then(filter.conditions())
+            .then(sql!(")"))
+            .all(self)
+            .await
+    }
+
+    pub async fn vectors_of(&mut self, model: &str, sessions: Vec<i64>) -> Result<Vec<VectorRow>> {
+        sql!("SELECT session, digest, event, vector FROM vectors WHERE model = ?", model)
+            .and_in("session", Some(sessions))
+            .all(self)
+            .await
+    }
+}
