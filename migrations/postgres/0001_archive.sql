@@ -149,7 +149,9 @@ CREATE TABLE embedded (
     stamp BIGINT NOT NULL,
     -- Null until all of the session is embedded.
     revision BIGINT,
-    summary_revision BIGINT
+    summary_revision BIGINT,
+    -- The mean of its vectors, which is what the session as a whole is about.
+    mean BYTEA NOT NULL
 );
 
 -- What the search index follows.

@@ -14,16 +14,17 @@ use super::schema::TEXT;
 use super::{Class, Filter, Highlighter, Query, Result, Snapshot};
 
 /// BM25's `k1` and `b`.
-const SATURATION: f32 = 1.5;
+const SATURATION: f32 = 2.0;
 const LENGTH_PENALTY: f32 = 0.6;
-const BEST_EVENT_SHARE: f32 = 0.6;
 /// Of the query's weight, how much a session must hold to be listed.
 const ENOUGH_COVERAGE: f32 = 0.5;
+/// Failing that, what share of the best score it needs.
+const ENOUGH_SCORE: f32 = 0.5;
 /// What a session that holds a word only in passing adds to the number that hold it.
 const PASSING_MENTION: f32 = 0.25;
 const MAX_CONCEPTS: usize = 48;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct RankedSession {
     pub session: i64,
     pub score: f32,
@@ -34,6 +35,8 @@ pub struct RankedSession {
     pub closeness: f32,
     /// How many of the query's words that text holds.
     pub shared_words: u32,
+    /// Its best event holds every word of the query.
+    pub is_literal: bool,
 }
 
 impl RankedSession {
@@ -145,23 +148,16 @@ impl Snapshot {
                 .map(|session| (session, candidates.remove(&session).unwrap_or_default()))
                 .collect();
         } else if !lenient {
-            // One or two keywords are all needed; a sentence has words that its answer lacks.
-            let is_enough = |whole: Evidence| match word_count {
-                ..=2 => whole.words == word_count,
-                _ => {
-                    whole.words * 2 > word_count
-                        || (whole.words > 1 && whole.weight >= ENOUGH_COVERAGE * total_weight)
-                }
-            };
-            candidates.retain(|_, candidate| is_enough(candidate.whole));
+            keep_likely(&mut candidates, word_count, total_weight);
         }
         let mut sessions: Vec<_> = (candidates.into_iter())
             .map(|(session, candidate)| RankedSession {
                 session,
-                score: candidate.whole.score + BEST_EVENT_SHARE * candidate.best.score,
+                score: candidate.score(),
                 best_event: candidate.best_event,
                 closeness: candidate.closest.weight / total_weight.max(f32::MIN_POSITIVE),
                 shared_words: candidate.closest.words,
+                is_literal: candidate.best.words == word_count,
             })
             .collect();
         sessions.sort_by(RankedSession::best_first);
@@ -239,6 +235,23 @@ impl Snapshot {
     }
 }
 
+/// One or two keywords are all needed; a sentence has words that its answer lacks.
+fn keep_likely(candidates: &mut HashMap<i64, Candidate>, word_count: u32, total_weight: f32) {
+    let with_several_words = candidates.values().filter(|candidate| candidate.whole.words > 1);
+    let best = with_several_words.map(Candidate::score).reduce(f32::max).unwrap_or(f32::INFINITY);
+    candidates.retain(|_, candidate| {
+        let Evidence { words, weight, .. } = candidate.whole;
+        match word_count {
+            ..=2 => words == word_count,
+            _ => {
+                words * 2 > word_count
+                    || (words > 1 && weight >= ENOUGH_COVERAGE * total_weight)
+                    || candidate.score() >= ENOUGH_SCORE * best
+            }
+        }
+    });
+}
+
 fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<i64, u32>> {
     let (columns, words) = (Columns::of(reader)?, reader.get_fieldnorms_reader(TEXT)?);
     let mut lengths = HashMap::<i64, u32>::new();
@@ -283,6 +296,10 @@ impl Evidence {
 }
 
 impl Candidate {
+    fn score(&self) -> f32 {
+        self.whole.score + self.best.score
+    }
+
     fn consider(&mut self, evidence: Evidence, columns: &Columns, document: DocId) {
         let (class, event) = (columns.class(document), columns.event.get_val(document));
         let is_earlier_tie = evidence.score == self.best.score && Some(event) < self.best_event;

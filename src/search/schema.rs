@@ -61,10 +61,10 @@ impl Class {
         match self {
             Class::Heading => 1.5,
             Class::Prompt => 1.0,
-            Class::Reply => 0.9,
+            Class::Reply => 0.7,
             Class::Notice => 0.2,
-            Class::Call => 0.12,
-            Class::Output => 0.06,
+            Class::Call => 0.1,
+            Class::Output => 0.03,
         }
     }
 

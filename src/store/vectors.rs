@@ -4,6 +4,8 @@ use super::sql::{insert, row, sql};
 use super::{Db, JobKind, Result, SessionFilter, SessionRow, random_number};
 use crate::model::Timestamp;
 
+const SELECT: &str = "SELECT session, digest, event, vector FROM vectors WHERE TRUE";
+
 #[derive(sqlx::FromRow)]
 pub struct VectorRow {
     pub session: i64,
@@ -24,8 +26,8 @@ pub struct Neighbour {
 }
 
 impl Db {
-    pub async fn vector_digests(&mut self, session: i64) -> Result<Vec<i64>> {
-        sql!("SELECT digest FROM vectors WHERE session = ?", session).column(self).await
+    pub async fn session_vectors(&mut self, session: i64) -> Result<Vec<VectorRow>> {
+        sql!(SELECT).and("session = ?", Some(session)).all(self).await
     }
 
     pub async fn remove_vectors(&mut self, session: i64, digests: &[i64]) -> Result<()> {
@@ -48,18 +50,20 @@ impl Db {
         &mut self,
         session: &SessionRow,
         model: &str,
+        mean: &Vec<u8>,
         is_whole: bool,
     ) -> Result<()> {
         sql!(
-            "INSERT INTO embedded (session, model, stamp, revision, summary_revision)
-             VALUES (?, ?, ?, ?, ?) ON CONFLICT (session) DO UPDATE SET
+            "INSERT INTO embedded (session, model, stamp, revision, summary_revision, mean)
+             VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (session) DO UPDATE SET
              model = excluded.model, stamp = excluded.stamp, revision = excluded.revision,
-             summary_revision = excluded.summary_revision",
+             summary_revision = excluded.summary_revision, mean = excluded.mean",
             session.num,
             model,
             random_number(),
             is_whole.then_some(session.revision),
-            session.summary_revision
+            session.summary_revision,
+            mean
         )
         .run(self)
         .await
@@ -89,8 +93,8 @@ impl Db {
     /// The length of this model's vectors, if there are any.
     pub async fn dimensions(&mut self, model: &str) -> Result<Option<usize>> {
         let length = sql!(
-            "SELECT CAST(length(vector) AS BIGINT) FROM embedded
-             JOIN vectors ON vectors.session = embedded.session WHERE embedded.model = ? LIMIT 1",
+            "SELECT CAST(length(mean) AS BIGINT) FROM embedded
+             WHERE model = ? AND length(mean) > 0 LIMIT 1",
             model
         );
         Ok(Some(length.number(self).await? as usize).filter(|length| *length > 0))
@@ -111,9 +115,15 @@ impl Db {
     }
 
     pub async fn vectors_of(&mut self, model: &str, sessions: Vec<i64>) -> Result<Vec<VectorRow>> {
-        sql!("SELECT session, digest, event, vector FROM vectors WHERE model = ?", model)
-            .and_in("session", Some(sessions))
-            .all(self)
-            .await
+        sql!(SELECT).and("model = ?", Some(model)).and_in("session", Some(sessions)).all(self).await
+    }
+
+    pub async fn mean_vectors(
+        &mut self,
+        model: &str,
+        sessions: Vec<i64>,
+    ) -> Result<Vec<(i64, Vec<u8>)>> {
+        let select = sql!("SELECT session, mean FROM embedded WHERE model = ?", model);
+        select.and_in("session", Some(sessions)).all(self).await
     }
 }

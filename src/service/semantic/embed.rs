@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use super::memory::quantise;
+use super::memory::{direction, quantise};
 use super::{EmbedError, Embedder};
 use crate::model::{Role, Timestamp};
 use crate::processing::{
-    ChunkKind, Turn, build_embedding_chunks, is_tool_result, redact_secrets, strip_noise,
+    ChunkKind, Turn, build_embedding_chunks, is_tool_result, redact_secrets, reduce_embeddings,
+    strip_noise,
 };
 use crate::service::edit::Edit;
 use crate::service::{Result, Service, blocking};
@@ -32,6 +33,27 @@ struct Chunk {
     digest: i64,
     event: i64,
     text: String,
+}
+
+/// Of the chunks so far. Each counts the same, since a short prompt says as much as a long reply.
+#[derive(Default)]
+struct Mean {
+    vector: Vec<f32>,
+    count: usize,
+}
+
+impl Mean {
+    fn add(&mut self, rows: &[VectorRow]) {
+        for next in rows.iter().map(|row| direction(&row.vector)) {
+            self.vector = match self.count {
+                0 => next,
+                count => {
+                    reduce_embeddings(&[std::mem::take(&mut self.vector), next], Some(&[count, 1]))
+                }
+            };
+            self.count += 1;
+        }
+    }
 }
 
 impl Edit<'_> {
@@ -66,22 +88,28 @@ impl Service {
             return Ok(db.commit().await?);
         };
         let mut chunks = self.chunks(embedder, &session).await?;
-        let stored = self.store.read().await?.vector_digests(session.num).await?;
-        let mut gone: HashSet<i64> = stored.into_iter().collect();
-        chunks.retain(|chunk| !gone.remove(&chunk.digest));
-        let mut gone = Vec::from_iter(gone);
+        let wanted: HashSet<i64> = chunks.iter().map(|chunk| chunk.digest).collect();
+        let stored = self.store.read().await?.session_vectors(session.num).await?;
+        let (kept, gone): (Vec<_>, Vec<_>) =
+            stored.into_iter().partition(|row| wanted.contains(&row.digest));
+        let known: HashSet<i64> = kept.iter().map(|row| row.digest).collect();
+        chunks.retain(|chunk| !known.contains(&chunk.digest));
+        let mut gone: Vec<i64> = gone.iter().map(|row| row.digest).collect();
+        let mut mean = Mean::default();
+        mean.add(&kept);
         let mut batches = chunks.chunks(CHUNKS_AT_ONCE);
         loop {
             let rows = match batches.next() {
                 Some(batch) => vectors_of(embedder, session.num, batch).await?,
                 None => Vec::new(),
             };
+            mean.add(&rows);
             let mut edit = Edit::begin(&self.store, &self.settings).await?;
             let Some(current) = edit.hold(&session).await? else { return Ok(()) };
             let (db, is_whole) = (&mut edit.db, batches.len() == 0);
             db.remove_vectors(session.num, &std::mem::take(&mut gone)).await?;
             db.add_vectors(embedder.name(), &rows).await?;
-            db.mark_embedded(&session, embedder.name(), is_whole).await?;
+            db.mark_embedded(&session, embedder.name(), &quantise(&mean.vector), is_whole).await?;
             if is_whole {
                 match current.revision == session.revision && current.summary == session.summary {
                     true => db.finish(lease).await?,

@@ -53,7 +53,7 @@ struct Local {
 
 struct Loaded {
     model: LocalModel,
-    /// Threads of the lowest priority, so that a backlog takes only the time that is spare.
+    /// Threads of low priority, so that requests go before a backlog.
     background: ThreadPool,
 }
 
@@ -159,5 +159,5 @@ impl Local {
 
 fn lower_priority() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(None, 19);
+    let _ = rustix::process::setpriority_process(None, 10);
 }

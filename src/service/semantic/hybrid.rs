@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Meaning;
-use super::fusion::{blend, fuse_sessions, rescaled, share};
-use crate::model::Mode;
+use super::fusion::{Blend, event_likeness, fuse_sessions};
+use crate::model::{MatchType, Mode};
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query, Ranking};
 use crate::service::{Result, Service};
 use crate::store::{Neighbour, SessionFilter};
@@ -49,7 +49,7 @@ impl Service {
         // A session that is filtered out must not set the scale of the keyword scores.
         let admitted = self.admitted(ranking.sessions, filter).await?;
         let keywords = admitted.into_iter().map(|(found, _)| found).collect();
-        ranking.sessions = fuse_sessions(keywords, &neighbours, is_strict);
+        ranking.sessions = fuse_sessions(keywords, &neighbours, &meaning.wholes, is_strict);
         Ok(Ranked { ranking, mode: Mode::Hybrid, note })
     }
 
@@ -91,12 +91,10 @@ impl Service {
         neighbours: &[Neighbour],
         filter: &Filter,
     ) -> Result<HashMap<i64, FoundEvent>> {
-        let mut scores = HashMap::new();
-        for neighbour in rescaled(neighbours).take(FUSED_EVENTS) {
-            scores.entry(neighbour.event).or_insert(neighbour.similarity);
-        }
+        let scores = event_likeness(neighbours);
+        let nearest: Vec<i64> = neighbours.iter().take(FUSED_EVENTS).map(|it| it.event).collect();
         let mut db = self.store.read().await?;
-        let mut rows = db.events_with_ids(scores.keys().copied().collect::<Vec<_>>()).await?;
+        let mut rows = db.events_with_ids(nearest).await?;
         if filter.agents.len() > 1 {
             let nums: Vec<i64> = rows.iter().map(|row| row.session).collect();
             let sessions = db.sessions_numbered(nums).await?;
@@ -120,19 +118,22 @@ impl Service {
 }
 
 fn fuse_events(found: &mut Found, mut near: HashMap<i64, FoundEvent>) {
-    let best = found.events.first().map_or(0.0, |event| event.score);
+    let blend = Blend {
+        best_keyword_score: found.events.first().map_or(0.0, |event| event.score),
+        is_literal: found.total > 0 && found.match_type == MatchType::Exact,
+    };
     let mut deeper = found.events.split_off(found.events.len().min(FUSED_EVENTS));
     for event in &mut found.events {
         let meaning = near.remove(&event.event).map_or(0.0, |near| near.score);
-        event.score = blend(share(event.score, best), meaning);
+        event.score = blend.of(Some(event.score), meaning);
     }
     deeper.retain(|event| !near.contains_key(&event.event));
-    deeper.iter_mut().for_each(|event| event.score = blend(share(event.score, best), 0.0));
+    deeper.iter_mut().for_each(|event| event.score = blend.of(Some(event.score), 0.0));
     found.total += near.len() as u64;
     for event in near.into_values() {
         found.by_meaning.insert(event.event);
         found.last_event = found.last_event.max(event.event);
-        found.events.push(FoundEvent { score: blend(0.0, event.score), ..event });
+        found.events.push(FoundEvent { score: blend.of(None, event.score), ..event });
     }
     found
         .events

@@ -106,6 +106,12 @@ pub fn quantise(vector: &[f32]) -> Vec<u8> {
     vector.iter().map(|value| (value / largest * 127.0).round() as i8 as u8).collect()
 }
 
+/// Undoes [`quantise`], giving a vector of length 1.
+pub fn direction(vector: &[u8]) -> Vec<f32> {
+    let length = length(vector);
+    vector.iter().map(|byte| f32::from(*byte as i8) / length).collect()
+}
+
 pub fn cosine(one: &[u8], other: &[u8]) -> f32 {
     dot(one, other) / (length(one) * length(other))
 }

@@ -6,6 +6,7 @@ mod fusion;
 mod hybrid;
 mod memory;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -40,12 +41,14 @@ pub(super) struct Semantic {
 struct Meaning {
     /// Nearest first. `None` if there was no vector to search with.
     neighbours: Option<Vec<Neighbour>>,
+    /// How alike the query and each of their sessions as a whole are.
+    wholes: HashMap<i64, f32>,
     note: Option<String>,
 }
 
 impl Meaning {
     fn missing(reason: &str) -> Self {
-        Self { neighbours: None, note: Some(format!("matched by keywords alone; {reason}")) }
+        Self { note: Some(format!("matched by keywords alone; {reason}")), ..Self::default() }
     }
 }
 
@@ -102,8 +105,13 @@ impl Service {
             return Ok(Meaning::missing("the model's vectors are no longer of the stored length"));
         }
         let behind = self.sessions_to_embed().await?;
+        let neighbours = self.nearest(embedder.name(), query.clone(), filter).await?;
+        let sessions: HashSet<i64> = neighbours.iter().map(|chunk| chunk.session).collect();
+        let mut db = self.store.read().await?;
+        let means = db.mean_vectors(embedder.name(), Vec::from_iter(sessions)).await?;
         Ok(Meaning {
-            neighbours: Some(self.nearest(embedder.name(), query, filter).await?),
+            neighbours: Some(neighbours),
+            wholes: means.iter().map(|(session, mean)| (*session, cosine(mean, &query))).collect(),
             note: (behind > 0).then(|| format!("sessions that are not yet embedded: {behind}")),
         })
     }
