@@ -10,6 +10,7 @@ mod hooks;
 mod ingest;
 mod mcp;
 mod privacy;
+mod recall;
 mod reports;
 mod samples;
 mod search;
