@@ -16,10 +16,10 @@ use super::{Class, Filter, Highlighter, Query, Result, Snapshot};
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 2.0;
 const LENGTH_PENALTY: f32 = 0.6;
-/// Of the query's weight, how much a session must hold to be listed.
-const ENOUGH_COVERAGE: f32 = 0.5;
-/// Failing that, what share of the best score it needs.
-const ENOUGH_SCORE: f32 = 0.5;
+/// The share of the best score that a session needs to be listed if it holds just one word of a
+/// sentence, and if it holds several but not most.
+const ENOUGH_WITH_ONE_WORD: f32 = 0.5;
+const ENOUGH_WITH_SEVERAL: f32 = 0.25;
 /// What a session that holds a word only in passing adds to the number that hold it.
 const PASSING_MENTION: f32 = 0.25;
 const MAX_CONCEPTS: usize = 48;
@@ -148,7 +148,7 @@ impl Snapshot {
                 .map(|session| (session, candidates.remove(&session).unwrap_or_default()))
                 .collect();
         } else if !lenient {
-            keep_likely(&mut candidates, word_count, total_weight);
+            keep_likely(&mut candidates, word_count);
         }
         let mut sessions: Vec<_> = (candidates.into_iter())
             .map(|(session, candidate)| RankedSession {
@@ -236,19 +236,14 @@ impl Snapshot {
 }
 
 /// One or two keywords are all needed; a sentence has words that its answer lacks.
-fn keep_likely(candidates: &mut HashMap<i64, Candidate>, word_count: u32, total_weight: f32) {
+fn keep_likely(candidates: &mut HashMap<i64, Candidate>, word_count: u32) {
     let with_several_words = candidates.values().filter(|candidate| candidate.whole.words > 1);
     let best = with_several_words.map(Candidate::score).reduce(f32::max).unwrap_or(f32::INFINITY);
-    candidates.retain(|_, candidate| {
-        let Evidence { words, weight, .. } = candidate.whole;
-        match word_count {
-            ..=2 => words == word_count,
-            _ => {
-                words * 2 > word_count
-                    || (words > 1 && weight >= ENOUGH_COVERAGE * total_weight)
-                    || candidate.score() >= ENOUGH_SCORE * best
-            }
-        }
+    candidates.retain(|_, candidate| match candidate.whole.words {
+        words if words * 2 > word_count => true,
+        _ if word_count <= 2 => false,
+        1 => candidate.score() >= ENOUGH_WITH_ONE_WORD * best,
+        _ => candidate.score() >= ENOUGH_WITH_SEVERAL * best,
     });
 }
 

@@ -87,6 +87,12 @@ impl Settings {
         verdict
     }
 
+    /// Whether a rule keeps this folder, or any inside it, from the model.
+    pub fn withholds_part_of(&self, root: &str) -> bool {
+        let withheld = self.rules.iter().filter(|rule| rule.model == Some(false));
+        withheld.filter_map(Rule::folder).any(|folder| paths::below(&folder, root).is_some())
+    }
+
     pub fn verdict_on(&self, upload: &crate::model::Upload) -> Verdict<'_> {
         let (cwd, root) =
             (upload.cwd.as_deref().map(paths::normalise), upload.repo_root.as_deref());

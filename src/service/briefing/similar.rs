@@ -69,7 +69,9 @@ impl Service {
         places: &[Place],
     ) -> ByMeaning {
         let allows = |root: &Option<String>, name: &Option<String>| {
+            // A briefing is asked for by repository, so the prompt may come from anywhere in it.
             self.settings.verdict(None, root.as_deref(), name.as_deref()).model
+                && !root.as_deref().is_some_and(|root| self.settings.withholds_part_of(root))
         };
         let may_send = allows(&project.root, &project.project)
             && places.iter().all(|place| allows(&place.repo_root, &place.project));

@@ -121,9 +121,14 @@ fn length(vector: &[u8]) -> f32 {
     dot(vector, vector).sqrt().max(1.0)
 }
 
+/// In blocks of a fixed size, which the compiler turns into wide instructions.
 fn dot(one: &[u8], other: &[u8]) -> f32 {
-    let products = one.iter().zip(other).map(|(a, b)| i32::from(*a as i8) * i32::from(*b as i8));
-    products.fold(0, i32::wrapping_add) as f32
+    let block = |one: &[u8], other: &[u8]| -> i32 {
+        one.iter().zip(other).map(|(a, b)| i32::from(*a as i8) * i32::from(*b as i8)).sum()
+    };
+    let ((ones, one_rest), (others, other_rest)) = (one.as_chunks::<32>(), other.as_chunks::<32>());
+    let blocks = ones.iter().zip(others).map(|(one, other)| block(one, other));
+    blocks.fold(block(one_rest, other_rest), i32::wrapping_add) as f32
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub(super) struct Semantic {
     /// Made on first use, so that a hook pays nothing for it.
     embedder: OnceLock<std::result::Result<Option<Arc<Embedder>>, String>>,
     memory: Memory,
-    /// A server has the model loaded.
+    /// This process stays, and keeps the model loaded.
     is_warm: AtomicBool,
 }
 
@@ -61,8 +61,8 @@ impl Service {
 
     /// Loads the model and the vectors, so that a server's first search is as quick as the rest.
     pub async fn warm_up(&self, embedder: &Embedder) -> Result<()> {
-        embedder.prepare().await.map_err(|error| Error::Unavailable(error.to_string()))?;
         self.semantic.is_warm.store(true, SeqCst);
+        embedder.prepare().await.map_err(|error| Error::Unavailable(error.to_string()))?;
         let mut db = self.store.read().await?;
         if let Some(dimensions) = db.dimensions(embedder.name()).await?
             && !db.has_vector_index(dimensions).await?
