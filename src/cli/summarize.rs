@@ -66,7 +66,7 @@ impl Summarize {
                 .await?;
             context.app.run_due_jobs(RETRY_HORIZON).await?;
             let status: Status = client.fetch(Call::get("status")).await?;
-            match (client.url(), status.failures.first()) {
+            match (client.url(), status.failures.iter().find(|failure| failure.kind == "summary")) {
                 (Some(_), _) => {
                     remark("The server is working on them; `longhouse status` shows how far it is.")
                 }

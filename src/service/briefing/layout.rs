@@ -84,10 +84,7 @@ impl Layout {
     }
 
     pub fn offer(&mut self, section: Section, worth: f32, text: String) -> usize {
-        let names_session = matches!(
-            section,
-            Section::Own | Section::Meanwhile | Section::Recent | Section::Similar
-        );
+        let names_session = matches!(section, Section::Own | Section::Meanwhile | Section::Recent);
         self.lines.push(Line { section, parent: None, names_session, chosen: None });
         self.reword(self.lines.len() - 1, worth, text)
     }
@@ -107,7 +104,7 @@ impl Layout {
         line
     }
 
-    /// The text, its tokens, and how many sessions it names.
+    /// The text, its tokens, and how many recent sessions it names.
     pub fn finish(mut self) -> (Option<String>, usize, usize) {
         self.offer(Section::Footer, TOOLS_WORTH, TOOLS.to_owned());
         self.offers.sort_by(|one, other| other.worth.total_cmp(&one.worth));
