@@ -61,12 +61,22 @@ CREATE TABLE events (
     line BIGINT,
     is_inherited BOOLEAN NOT NULL,
     tool_name TEXT,
-    -- JSON, zstd-compressed unless it is short.
-    body BLOB NOT NULL
+    -- Where the rest of it is, as JSON.
+    pack BIGINT NOT NULL,
+    start BIGINT NOT NULL,
+    size BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX events_by_key ON events (session, key);
 CREATE INDEX events_in_order ON events (session, part, position, id, kind);
 CREATE INDEX events_by_arrival ON events (session, id);
+
+-- The JSON of several events, compressed with zstd. The id is random.
+CREATE TABLE packs (
+    id BIGINT PRIMARY KEY,
+    session BIGINT NOT NULL,
+    body BLOB NOT NULL
+);
+CREATE INDEX packs_by_session ON packs (session);
 
 -- Runs of a log's lines, numbered by line or, from clients that send none, by byte offset.
 CREATE TABLE source_blocks (
@@ -88,7 +98,8 @@ CREATE INDEX source_blocks_in_order ON source_blocks (session, part, last);
 CREATE TABLE facts (
     session BIGINT PRIMARY KEY,
     version BIGINT NOT NULL,
-    body TEXT NOT NULL
+    -- JSON, compressed with zstd.
+    body BLOB NOT NULL
 );
 CREATE INDEX facts_by_version ON facts (version);
 

@@ -73,6 +73,13 @@ impl App {
         Ok(self.open(true).await?.0.clone())
     }
 
+    /// Folds SQLite's log into the database, which the next process would otherwise have to read.
+    pub async fn close(&self) {
+        if let Some(service) = self.own_service() {
+            let _ = tokio::time::timeout(Duration::from_secs(2), service.store.close()).await;
+        }
+    }
+
     /// The service in this process, if one has been opened.
     pub fn own_service(&self) -> Option<&Arc<Service>> {
         self.local.get().map(|(service, _)| service)

@@ -65,7 +65,6 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
     let ending = async {
         let _ = worker.await;
         service.indexer.rest().await;
-        service.store.close().await;
     };
     let _ = tokio::time::timeout(Duration::from_secs(5), ending).await;
     Ok(())

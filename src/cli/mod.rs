@@ -206,8 +206,9 @@ fn start(cli: Cli) -> anyhow::Result<()> {
     // Each thread keeps memory of its own, and more of them than this would only take turns.
     let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2 + 4;
     let runtime = builder.max_blocking_threads(threads).enable_all().build()?;
-    let result =
-        runtime.block_on(run(cli.command, &Context { app: App::new(settings), json: cli.json }));
+    let context = Context { app: App::new(settings), json: cli.json };
+    let result = runtime.block_on(run(cli.command, &context));
+    runtime.block_on(context.app.close());
     runtime.shutdown_background();
     result
 }

@@ -14,7 +14,7 @@ use tantivy::{IndexWriter, TantivyDocument, Term};
 use super::schema::{EVENT, SESSION};
 use super::{Document, Result};
 
-const MEMORY_PER_THREAD: usize = 48 << 20;
+const MEMORY_PER_THREAD: usize = 40 << 20;
 /// tantivy queues by count, and a document may be megabytes long.
 const QUEUED_BYTES: usize = 4 << 20;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::compression::{compress, decompress};
 use super::sql::{json, sql};
 use super::{Db, Result};
 
@@ -16,10 +17,12 @@ impl Db {
         version: i64,
     ) -> Result<HashMap<i64, F>> {
         let select = sql!("SELECT session, body FROM facts WHERE version + 0 = ?", version);
-        let rows: Vec<(i64, String)> = select.and_in("session", Some(sessions)).all(self).await?;
+        let rows: Vec<(i64, Vec<u8>)> = select.and_in("session", Some(sessions)).all(self).await?;
         Ok(rows
             .into_iter()
-            .filter_map(|(session, body)| Some((session, serde_json::from_str(&body).ok()?)))
+            .filter_map(|(session, body)| {
+                Some((session, serde_json::from_slice(&decompress(&body).ok()?).ok()?))
+            })
             .collect())
     }
 
@@ -34,7 +37,7 @@ impl Db {
              ON CONFLICT (session) DO UPDATE SET version = excluded.version, body = excluded.body",
             session,
             version,
-            json(facts)?
+            &compress(json(facts)?.as_bytes())?
         )
         .run(self)
         .await

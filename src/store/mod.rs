@@ -3,9 +3,11 @@
 mod activity;
 mod bodies;
 mod checkpoints;
+mod compression;
 mod connect;
 mod copy;
 mod decisions;
+mod event_row;
 mod events;
 mod facts;
 mod feed;
@@ -21,10 +23,10 @@ mod tokens;
 mod vectors;
 
 pub use activity::{ActivityFilter, SessionCounts};
-pub use bodies::{compress, decompress};
 pub use connect::{OpenError, Store};
 pub use decisions::{DecisionRow, NewDecision};
-pub use events::{EventFilter, EventRow, KnownEvent, NewEvent, Order};
+pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
+pub use events::EventFilter;
 pub use feed::{Change, ChangeKind, FeedEntry, FeedPosition};
 pub use jobs::{Job, JobKind, Lease, NewJob};
 pub use places::Place;

@@ -5,7 +5,7 @@ use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
 
 /// What is made from a session's uploads, and can be made again from new ones.
-const CONTENT: [&str; 3] = ["events", "source_blocks", "activity"];
+const CONTENT: [&str; 4] = ["events", "packs", "source_blocks", "activity"];
 const DERIVED: [&str; 5] = ["facts", "decisions", "anchors", "vectors", "embedded"];
 
 impl Db {

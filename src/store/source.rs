@@ -2,8 +2,9 @@
 
 use std::io;
 
+use super::compression::{compress, decompress};
 use super::sql::{json, sql};
-use super::{Db, Json, Result, compress, decompress};
+use super::{Db, Json, Result};
 
 const HEAD: &str =
     "SELECT id, session, part, first, last, size FROM source_blocks WHERE session = ?";

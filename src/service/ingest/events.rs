@@ -43,7 +43,7 @@ impl Edit<'_> {
             known.into_iter().map(|known| (known.key, known)).collect();
         place_and_pair(session, upload, &known);
         let (part, events) = (upload.header.part, &upload.events);
-        let revised = self.revise(part, events, &known).await?;
+        let revised = self.revise(session.num, part, events, &known).await?;
         let mut fresh: Vec<&NewEvent> =
             events.iter().filter(|new| !known.contains_key(&new.key)).collect();
         fresh.sort_by_key(|new| new.position());
@@ -168,15 +168,16 @@ impl Edit<'_> {
 
     async fn revise(
         &mut self,
+        session: i64,
         part: i64,
         events: &[NewEvent],
         known: &HashMap<i64, KnownEvent>,
     ) -> Result<Revised> {
-        let mut revised = Revised::default();
+        let (mut revised, mut replacements) = (Revised::default(), Vec::new());
         for (new, known) in events.iter().filter_map(|new| Some((new, known.get(&new.key)?))) {
             // The archive may hold the whole of an output whose file has since been deleted.
             if new.digest != known.digest && !new.event.is_stub() {
-                self.db.replace_event(known.order.id, new).await?;
+                replacements.push(new);
                 revised.replaced.push(known.order.id);
             }
             // A record that is written again further down keeps the place of its first line.
@@ -190,6 +191,9 @@ impl Edit<'_> {
                 self.db.move_event(known.order.id, new).await?;
                 revised.has_moved |= has_moved;
             }
+        }
+        if !replacements.is_empty() {
+            self.db.replace_events(session, &revised.replaced, &replacements).await?;
         }
         Ok(revised)
     }

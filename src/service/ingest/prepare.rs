@@ -176,7 +176,7 @@ fn identified(events: Vec<Event>, upload: &Upload) -> Result<Vec<NewEvent>> {
     let mut occurrences: HashMap<i64, u32> = HashMap::new();
     let mut packed = Vec::with_capacity(events.len());
     for event in events {
-        let mut new = NewEvent::pack(event)?;
+        let mut new = NewEvent::encode(event)?;
         let event = &mut new.event;
         latest = latest.max(event.timestamp);
         let mut repeatable = |kind: &str, number: i64| {

@@ -1,0 +1,186 @@
+//! An event on its way into the store, and out of it.
+
+use std::borrow::Cow;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::Result;
+use super::bodies::BodyPlace;
+use crate::model::{
+    Effect, Event, Notice, RawJson, Role, StoredEvent, Timestamp, Usage, is_default,
+};
+
+/// The `kind` of events that only carry usage. Any other's is its role.
+pub(super) const HIDDEN: i64 = 4;
+
+/// Where an event stands in its session: file, position in it, then arrival.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    sqlx::FromRow,
+)]
+pub struct Order {
+    pub part: i64,
+    pub position: i64,
+    pub id: i64,
+}
+
+/// What has no column. The names are short because every event repeats them.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Body<'a> {
+    #[serde(rename = "t", skip_serializing_if = "Option::is_none")]
+    text: Option<Cow<'a, str>>,
+    #[serde(rename = "i", skip_serializing_if = "Option::is_none")]
+    input: Option<Cow<'a, RawJson>>,
+    #[serde(rename = "o", skip_serializing_if = "Option::is_none")]
+    output: Option<Cow<'a, str>>,
+    #[serde(rename = "c", skip_serializing_if = "Option::is_none")]
+    call_id: Option<Cow<'a, str>>,
+    #[serde(rename = "e", skip_serializing_if = "is_default")]
+    is_error: bool,
+    #[serde(rename = "f", skip_serializing_if = "<[Effect]>::is_empty")]
+    effects: Cow<'a, [Effect]>,
+    #[serde(rename = "n", skip_serializing_if = "Option::is_none")]
+    notice: Option<Notice>,
+    #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
+    response_id: Option<Cow<'a, str>>,
+    #[serde(rename = "m", skip_serializing_if = "Option::is_none")]
+    model: Option<Cow<'a, str>>,
+    #[serde(rename = "u", skip_serializing_if = "Option::is_none")]
+    usage: Option<[u64; 5]>,
+}
+
+/// An event that is ready to store.
+pub struct NewEvent {
+    pub event: Event,
+    pub key: i64,
+    /// Of its content alone.
+    pub digest: i64,
+    /// JSON.
+    pub(super) body: Vec<u8>,
+}
+
+impl NewEvent {
+    pub fn encode(event: Event) -> io::Result<Self> {
+        fn borrowed(text: &Option<String>) -> Option<Cow<'_, str>> {
+            text.as_deref().map(Cow::Borrowed)
+        }
+        let mut json = Vec::with_capacity(event.output().len() * 9 / 8 + 256);
+        let body = Body {
+            text: borrowed(&event.content_text),
+            input: event.tool_input_json.as_ref().map(Cow::Borrowed),
+            output: borrowed(&event.tool_output_text),
+            call_id: borrowed(&event.tool_call_id),
+            is_error: event.is_error,
+            effects: event.effects.as_slice().into(),
+            notice: event.notice,
+            response_id: borrowed(&event.response_id),
+            model: borrowed(&event.model),
+            usage: event.usage.map(|used| {
+                [used.input, used.output, used.cache_read, used.cache_creation, used.reasoning]
+            }),
+        };
+        serde_json::to_writer(&mut json, &body)?;
+        let call = event.tool_name.as_deref().filter(|_| event.is_call()).unwrap_or_default();
+        let seed = super::hash_of(&[event.role.as_str(), call]) as u64;
+        let digest = xxhash_rust::xxh3::xxh3_64_with_seed(&json, seed) as i64;
+        Ok(Self { event, key: 0, digest, body: json })
+    }
+
+    pub fn position(&self) -> i64 {
+        self.event.position.unwrap_or_default()
+    }
+
+    pub fn line(&self) -> Option<i64> {
+        self.event.line_number.map(i64::from)
+    }
+
+    pub(super) fn kind(&self) -> i64 {
+        if self.event.is_shown() { self.event.role as i64 } else { HIDDEN }
+    }
+}
+
+#[derive(sqlx::FromRow)]
+pub struct KnownEvent {
+    pub key: i64,
+    pub digest: i64,
+    pub line: Option<i64>,
+    #[sqlx(flatten)]
+    pub order: Order,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct EventRow {
+    pub session: i64,
+    #[sqlx(flatten)]
+    pub order: Order,
+    kind: i64,
+    pub at: Timestamp,
+    pub line: Option<i64>,
+    pub is_inherited: bool,
+    tool_name: Option<String>,
+    #[sqlx(flatten)]
+    pub(super) body: BodyPlace,
+}
+
+impl EventRow {
+    pub fn role(&self) -> Role {
+        Role::ALL.into_iter().find(|role| *role as i64 == self.kind).unwrap_or_default()
+    }
+
+    pub fn event(&self) -> Result<Event> {
+        let body: Body = serde_json::from_slice(self.body.json()?).map_err(io::Error::from)?;
+        Ok(Event {
+            role: self.role(),
+            timestamp: Some(self.at),
+            content_text: body.text.map(Cow::into_owned),
+            tool_name: self.tool_name.clone(),
+            tool_input_json: body.input.map(Cow::into_owned),
+            tool_output_text: body.output.map(Cow::into_owned),
+            tool_call_id: body.call_id.map(Cow::into_owned),
+            is_error: body.is_error,
+            effects: body.effects.into_owned(),
+            notice: body.notice,
+            response_id: body.response_id.map(Cow::into_owned),
+            model: body.model.map(Cow::into_owned),
+            usage: body.usage.map(|[input, output, cache_read, cache_creation, reasoning]| Usage {
+                input,
+                output,
+                cache_read,
+                cache_creation,
+                reasoning,
+            }),
+            line_number: self.line.and_then(|line| line.try_into().ok()),
+            ..Event::default()
+        })
+    }
+
+    pub fn stored(&self) -> Result<StoredEvent> {
+        let event = self.event()?;
+        Ok(StoredEvent {
+            id: self.order.id,
+            role: event.role,
+            timestamp: self.at,
+            content_text: event.content_text,
+            tool_name: event.tool_name,
+            tool_input_json: event.tool_input_json,
+            tool_output_text: event.tool_output_text,
+            tool_call_id: event.tool_call_id,
+            line_number: event.line_number,
+            is_error: event.is_error,
+            inherited: self.is_inherited,
+            notice: event.notice,
+            model: event.model,
+        })
+    }
+}
