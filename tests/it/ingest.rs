@@ -49,7 +49,7 @@ fn the_python_shipper_gets_the_replies_it_expects() {
         answer(server.request(Method::POST, "heartbeat").json(&json!({"device_id": "desk"}))).0,
         204
     );
-    assert_eq!(texts(&server.get("status")["devices"], "device_id"), ["desk"]);
+    assert_eq!(texts(&server.get("status")["devices"], "device_id"), ["desk", "shipper-laptop"]);
 }
 
 #[test]
