@@ -17,6 +17,8 @@ pub mod service;
 pub mod settings;
 pub mod shipper;
 pub mod store;
+pub mod tui;
+pub mod web;
 pub mod worker;
 
 /// Property tests run the same cases every time.

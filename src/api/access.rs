@@ -45,9 +45,7 @@ pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -
         return next.run(request).await;
     };
     let peer = request.extensions().get::<Peer>().cloned();
-    let is_page = request.method() == Method::GET
-        && !request.uri().path().starts_with("/api/")
-        && text(request.headers(), "accept").is_some_and(|accept| accept.contains("text/html"));
+    let is_page = is_for_page(&request);
     match gate.identify(request.method(), request.headers(), peer).await {
         Ok(caller) if caller.may(scope) => {
             request.extensions_mut().insert(caller);
@@ -74,7 +72,7 @@ impl Gate {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| token.trim());
         // A browser sends the cookie whichever site makes the request.
-        let cookie = cookie(headers)
+        let cookie = cookie(headers, COOKIE)
             .filter(|_| matches!(*method, Method::GET | Method::HEAD) || is_from_our_page(headers));
         for token in [bearer, text(headers, "x-agents-token"), cookie].into_iter().flatten() {
             if is_same_secret(token, &self.credential) {
@@ -98,11 +96,18 @@ impl Gate {
     }
 }
 
-fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+/// Whether a browser is asking for something to show.
+pub fn is_for_page(request: &Request) -> bool {
+    request.method() == Method::GET
+        && !request.uri().path().starts_with("/api/")
+        && text(request.headers(), "accept").is_some_and(|accept| accept.contains("text/html"))
+}
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-pub fn cookie(headers: &HeaderMap) -> Option<&str> {
+pub fn cookie<'a>(headers: &'a HeaderMap, wanted: &str) -> Option<&'a str> {
     let pairs = headers
         .get_all(header::COOKIE)
         .iter()
@@ -110,8 +115,8 @@ pub fn cookie(headers: &HeaderMap) -> Option<&str> {
         .flat_map(|value| value.split(';'));
     pairs
         .filter_map(|pair| pair.trim().split_once('='))
-        .find(|(name, _)| *name == COOKIE)
-        .map(|(_, token)| token)
+        .find(|(name, _)| *name == wanted)
+        .map(|(_, value)| value)
 }
 
 pub fn is_from_our_page(headers: &HeaderMap) -> bool {

@@ -24,7 +24,7 @@ pub use self::error::status_of;
 use crate::model::Problem;
 use crate::service::Service;
 
-type Shared = axum::extract::State<Arc<Service>>;
+pub type Shared = axum::extract::State<Arc<Service>>;
 
 fn routes() -> OpenApiRouter<Arc<Service>> {
     let agents = OpenApiRouter::new()

@@ -14,9 +14,9 @@ use crate::model::{Problem, limits};
 
 const REQUEST_ID: &str = "x-request-id";
 
-/// Why a request failed, for the log.
+/// Why a request failed, for the log and the error page.
 #[derive(Clone)]
-pub(super) struct Failure(pub String);
+pub struct Failure(pub String);
 
 /// Logs the route and never the URL, which may hold what was searched for.
 pub async fn observe(State(service): Shared, request: Request, next: Next) -> Response {

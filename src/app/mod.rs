@@ -13,7 +13,7 @@ use futures::FutureExt;
 use tokio::sync::OnceCell;
 
 use self::presence::Presence;
-pub use self::process::{init_logging, protect_files};
+pub use self::process::{init_logging, protect_files, stop_signal};
 pub use self::server::serve;
 use crate::api;
 use crate::client::{self, Client};

@@ -22,7 +22,7 @@ use crate::connectors::Environment;
 use crate::service::{Service, new_secret};
 use crate::shipper::{Shipper, Sources};
 use crate::worker::{Until, Worker};
-use crate::{api, mcp};
+use crate::{api, mcp, web};
 
 pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()> {
     process::allow_many_files();
@@ -94,6 +94,7 @@ fn router(gate: Gate, client: Client) -> Router {
             ),
         )
         .merge(docs)
+        .merge(web::router(service.clone()))
         .layer(middleware::from_fn_with_state(gate, guard))
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(service, api::observe::observe))

@@ -70,6 +70,11 @@ enum Command {
     Briefing(briefing::Brief),
     Search(Box<search::Search>),
     Recall(search::Recall),
+    /// Search and read sessions in the terminal
+    Tui {
+        /// A search to begin with
+        query: Vec<String>,
+    },
     List(browse::List),
     /// Show a session's details
     Show(browse::Named),
@@ -229,6 +234,10 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Briefing(command) => command.run(context).await,
         Command::Search(command) => command.run(context).await,
         Command::Recall(command) => command.run(context).await,
+        Command::Tui { query } => {
+            let client = context.app.client().await?;
+            crate::tui::run(client, settings.zone(), &query.join(" "), app::stop_signal()).await
+        }
         Command::List(command) => command.run(context).await,
         Command::Show(session) => browse::show(context, session).await,
         Command::View(command) => command.run(context).await,

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
 
+pub use crate::model::display::{counted, number, safe, safe_lines};
 use crate::model::{Session, Timestamp, short_id};
 
 pub fn print(text: &str) -> anyhow::Result<()> {
@@ -48,23 +49,6 @@ pub fn confirm(question: &str) -> Option<bool> {
     })
 }
 
-pub fn safe_lines(text: &str) -> String {
-    let is_dangerous = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let text = console::strip_ansi_codes(text).replace("\r\n", "\n");
-    text.chars()
-        .map(|letter| {
-            if is_dangerous(letter) && !matches!(letter, '\n' | '\t') { '\u{fffd}' } else { letter }
-        })
-        .collect()
-}
-
-/// On one line.
-pub fn safe(text: &str) -> String {
-    safe_lines(text).replace(['\n', '\t'], " ")
-}
-
 pub fn dim(text: impl Display) -> String {
     style(text).dim().to_string()
 }
@@ -79,15 +63,6 @@ pub fn id(id: uuid::Uuid) -> String {
 
 pub fn age(time: Timestamp) -> String {
     time.age(Timestamp::now())
-}
-
-pub fn number(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// `1 session`, `2,000 sessions`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 /// Columns of numbers are set to the right. Nothing is cut.

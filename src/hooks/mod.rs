@@ -9,11 +9,9 @@ pub use self::live::{briefing_for, project_at};
 use self::protocol::{Agent, HookEvent, HookInput, reply};
 use crate::client::Client;
 use crate::connectors::{Log, logs_at};
-use crate::model::{BriefingQuery, Occasion};
+use crate::model::{BriefingQuery, Occasion, limits};
 use crate::settings::Settings;
 
-/// Claude Code and Codex cut what is longer than 10,000.
-const MAX_BYTES: u32 = 9000;
 const PROMPT_TOKENS: u32 = 350;
 const PROMPT_BYTES: usize = 2000;
 
@@ -35,7 +33,7 @@ pub async fn context(
     let query = BriefingQuery {
         limit: Some(settings.briefing.sessions),
         max_tokens: Some(if is_prompt { PROMPT_TOKENS } else { settings.briefing.max_tokens }),
-        max_bytes: Some(MAX_BYTES),
+        max_bytes: Some(limits::BRIEFING_BYTES),
         query: input.prompt.filter(|_| is_prompt).map(|prompt| {
             let prompt = crate::processing::redact_secrets(&prompt);
             prompt[..prompt.floor_char_boundary(PROMPT_BYTES)].to_owned()

@@ -76,6 +76,15 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// All that the model read, cached or not.
+    pub fn read(self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_creation)
+    }
+
+    pub fn total(self) -> u64 {
+        self.read().saturating_add(self.output)
+    }
+
     /// Combines two usages figure by figure.
     pub fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         Self {

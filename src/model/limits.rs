@@ -29,3 +29,5 @@ pub const QUERY_NESTING: usize = 16;
 pub const PAGE: usize = 10_000;
 pub const FIELDS: usize = 50;
 pub const BUCKETS: usize = 10;
+/// Claude Code and Codex cut what a hook gives them at 10,000.
+pub const BRIEFING_BYTES: u32 = 9000;

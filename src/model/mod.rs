@@ -6,6 +6,7 @@ mod access;
 mod briefing;
 mod browse;
 mod calendar;
+pub mod display;
 mod event;
 pub mod json;
 pub mod limits;

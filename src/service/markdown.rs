@@ -13,6 +13,9 @@ pub fn events(markdown: &str) -> impl Iterator<Item = Event<'_>> {
         Event::Start(Tag::HtmlBlock) => Some(Event::Start(Tag::Paragraph)),
         Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::Paragraph)),
         Event::SoftBreak => Some(Event::HardBreak),
+        Event::TaskListMarker(is_done) => {
+            Some(Event::Text(if is_done { "☑ " } else { "☐ " }.into()))
+        }
         // Alignment would be written as a style, which the pages' policy forbids.
         Event::Start(Tag::Table(_)) => Some(Event::Start(Tag::Table(Vec::new()))),
         Event::Start(

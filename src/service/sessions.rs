@@ -188,8 +188,8 @@ impl Service {
         })
     }
 
-    pub async fn related(&self, name: &str) -> Result<Related> {
-        let session = self.find_session(name).await?;
+    /// A session's parent, and its subagents and forks.
+    pub async fn family(&self, session: &SessionRow) -> Result<(Option<Session>, Vec<Session>)> {
         let mut db = self.store.read().await?;
         let parent = match session.parent_id.as_ref().and_then(|id| id.parse().ok()) {
             Some(id) => db.session_with_id(id).await?,
@@ -202,6 +202,13 @@ impl Service {
                 0,
             )
             .await?;
+        Ok((parent.map(Session::from), children.into_iter().map(Session::from).collect()))
+    }
+
+    pub async fn related(&self, name: &str) -> Result<Related> {
+        let session = self.find_session(name).await?;
+        let (parent, children) = self.family(&session).await?;
+        let mut db = self.store.read().await?;
         let places = projects::ids(&projects::places_of(&mut db, &session.place).await?);
         let day = TimeDelta::hours(12);
         let around =
@@ -228,11 +235,6 @@ impl Service {
                 .filter(|row| places.contains(&row.place.id()) == is_inside);
             rows.take(RELATED).map(Session::from).collect()
         };
-        Ok(Related {
-            parent: parent.map(Session::from),
-            children: children.into_iter().map(Session::from).collect(),
-            same_project: list(true),
-            same_day: list(false),
-        })
+        Ok(Related { parent, children, same_project: list(true), same_day: list(false) })
     }
 }

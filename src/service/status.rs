@@ -32,7 +32,6 @@ impl Service {
             settings.embeddings.model.as_ref().map(|_| JobKind::Embedding),
             Some(JobKind::Digest),
         ];
-        let import = *self.import.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(Status {
             version: VERSION.into(),
             database: if self.store.is_sqlite() { "sqlite" } else { "postgres" }.into(),
@@ -40,7 +39,7 @@ impl Service {
             events: counts.iter().map(|row| row.messages as u64).sum(),
             last_activity_at: db.sessions(&all, 1, 0).await?.pop().map(|session| session.ended_at),
             index,
-            import,
+            import: self.import_progress(),
             model: settings.llm.model.clone(),
             embeddings_model: settings.embeddings.model.clone(),
             model_tokens_today,
@@ -51,6 +50,10 @@ impl Service {
             failures: db.job_failures().await?,
             devices: db.devices().await?,
         })
+    }
+
+    pub fn import_progress(&self) -> Option<Progress> {
+        *self.import.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn note_import(&self, progress: Option<Progress>) {

@@ -148,6 +148,18 @@ impl Service {
         })
     }
 
+    /// The unfinished work of a project's briefing, without the cost of laying one out.
+    pub async fn open_work(&self, project: &str) -> Result<Vec<String>> {
+        let mut db = self.store.read().await?;
+        let query = ProjectQuery { project: Some(project.to_owned()), ..ProjectQuery::default() };
+        let places = projects::ids(&projects::resolve(&mut db, &query).await?);
+        let count = self.settings.briefing.sessions.min(MAX_SESSIONS) as usize + EXTRA_SESSIONS;
+        let episodes = &fold_forks(self.recent_episodes(&mut db, places, count).await?);
+        let (committed, now) = (&HashSet::new(), Timestamp::now());
+        let open = Inquiry { episodes, is_wanted: &|_| true, committed, now }.unfinished();
+        Ok(open.items.iter().take(MAX_UNFINISHED).map(|item| defuse(item)).collect())
+    }
+
     fn may_brief(&self, session: &SessionRow) -> bool {
         !session.is_hidden && self.verdict(session).briefing
     }

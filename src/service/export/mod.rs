@@ -48,14 +48,14 @@ impl Service {
             };
             events(self.store.clone(), filter, document, &session)
         };
-        let (media_type, extension) = match format {
-            ExportFormat::Markdown => ("text/markdown; charset=utf-8", "md"),
-            ExportFormat::Text => ("text/plain; charset=utf-8", "txt"),
-            ExportFormat::Json => ("application/json", "json"),
-            ExportFormat::Html => ("text/html; charset=utf-8", "html"),
-            ExportFormat::Jsonl => ("application/x-ndjson", "jsonl"),
+        let media_type = match format {
+            ExportFormat::Markdown => "text/markdown; charset=utf-8",
+            ExportFormat::Text => "text/plain; charset=utf-8",
+            ExportFormat::Json => "application/json",
+            ExportFormat::Html => "text/html; charset=utf-8",
+            ExportFormat::Jsonl => "application/x-ndjson",
         };
-        Ok(Export { session, media_type, extension, is_log, body })
+        Ok(Export { session, media_type, extension: format.extension(), is_log, body })
     }
 }
 

@@ -1,0 +1,189 @@
+//! A window onto a transcript, which slides as the reader scrolls.
+
+use ratatui::layout::Size;
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use regex::{Regex, RegexBuilder};
+use uuid::Uuid;
+
+use super::state::Row;
+use super::text::{ACCENT, DIM, MATCH, PROBLEM, marked, wrap};
+use crate::model::display::{safe, start_of};
+use crate::model::{EventPage, EventsQuery, Role, Session, StoredEvent};
+
+/// Events held at once.
+const WINDOW: u64 = 240;
+/// The window slides when the top of the screen is this near its edge.
+const EDGE: u64 = 60;
+/// Of one event; around the match, in a hit.
+const SHOWN_BYTES: usize = 16_000;
+const LINES_ABOVE_MATCH: usize = 5;
+
+pub struct Preview {
+    pub session: Session,
+    page: EventPage,
+    hit: Option<i64>,
+    matches: Option<Regex>,
+    /// The event at the top of the screen, among all the session's, and its first line shown.
+    top: (u64, usize),
+    /// A move that needs the events or the screen's size first.
+    pending: Option<Landmark>,
+    size: Size,
+    /// The offset of the window that is on its way.
+    asked: Option<u64>,
+}
+
+enum Landmark {
+    Hit,
+    End,
+}
+
+pub fn opening(hit: Option<i64>) -> EventsQuery {
+    EventsQuery { around_event: hit, limit: Some(WINDOW as u32), ..EventsQuery::default() }
+}
+
+impl Preview {
+    /// It keeps the place of `earlier`, if that showed the same.
+    pub fn new(session: Session, page: EventPage, row: &Row, earlier: Option<Self>) -> Self {
+        let found = row.snippet.iter().filter(|(_, is_match)| *is_match);
+        let words: Vec<_> = found.map(|(word, _)| regex::escape(word)).collect();
+        let pattern = Some(words.join("|")).filter(|pattern| !pattern.is_empty());
+        let matches = pattern
+            .and_then(|pattern| RegexBuilder::new(&pattern).case_insensitive(true).build().ok());
+        let is_same = |earlier: &Self| {
+            let held = page.offset..page.offset + page.events.len() as u64;
+            earlier.origin() == (row.session, row.event) && held.contains(&earlier.top.0)
+        };
+        let size = earlier.as_ref().map(|earlier| earlier.size).unwrap_or_default();
+        let (top, pending) = match earlier.filter(is_same) {
+            Some(earlier) => (earlier.top, earlier.pending),
+            None => ((page.offset, 0), Some(Landmark::Hit)),
+        };
+        Self { session, page, hit: row.event, matches, top, pending, size, asked: None }
+    }
+
+    /// The session and the event that it was opened at.
+    pub fn origin(&self) -> (Uuid, Option<i64>) {
+        (self.session.id, self.hit)
+    }
+
+    /// The event at the top, counted from 1, and how many there are.
+    pub fn position(&self) -> (u64, u64) {
+        (self.top.0.saturating_add(1).min(self.page.total), self.page.total)
+    }
+
+    /// The events to hold in place of these, if the screen is near their edge.
+    pub fn wanted(&mut self) -> Option<EventsQuery> {
+        let (start, top) = (self.page.offset, self.top.0);
+        let end = start + self.page.events.len() as u64;
+        let is_near =
+            (start > 0 && top < start + EDGE) || (end < self.page.total && top + EDGE > end);
+        // In steps, so that a held key does not keep replacing the request.
+        let offset = top.saturating_sub(WINDOW / 2) / EDGE * EDGE;
+        (is_near && self.asked.replace(offset) != Some(offset))
+            .then(|| EventsQuery { offset: offset.try_into().ok(), ..opening(None) })
+    }
+
+    pub fn go_to_start(&mut self) {
+        (self.top, self.pending) = ((0, 0), None);
+    }
+
+    pub fn go_to_end(&mut self) {
+        (self.top, self.pending) = ((self.page.total.saturating_sub(1), 0), Some(Landmark::End));
+    }
+
+    pub fn turn_page(&mut self, pages: isize) {
+        self.scroll(pages * (self.size.height as isize - 2).max(1));
+    }
+
+    pub fn scroll(&mut self, lines: isize) {
+        let (mut event, mut line) = (self.top.0, self.top.1 as isize + lines);
+        let height = |event| self.lines_of(event).map(|lines| lines.len() as isize);
+        while let Some(above) = event.checked_sub(1).filter(|_| line < 0).and_then(height) {
+            (event, line) = (event - 1, line + above);
+        }
+        while let Some(own) = height(event).filter(|own| line >= *own) {
+            if height(event + 1).is_none() {
+                line = own - 1;
+                break;
+            }
+            (event, line) = (event + 1, line - own);
+        }
+        self.top = (event, line.max(0) as usize);
+    }
+
+    pub fn screen(&mut self, size: Size) -> Vec<Line<'static>> {
+        self.size = size;
+        if self.event(self.top.0).is_none() {
+            return Vec::new();
+        }
+        match self.pending.take() {
+            Some(Landmark::Hit) => self.go_to_hit(),
+            Some(Landmark::End) => self.scroll(SHOWN_BYTES as isize * 4),
+            None => {}
+        }
+        // Scrolling past the end would only show less.
+        self.scroll(self.visible().len() as isize - size.height as isize);
+        self.visible()
+    }
+
+    fn visible(&self) -> Vec<Line<'static>> {
+        let lines = (self.top.0..).map_while(|event| self.lines_of(event)).flatten();
+        lines.skip(self.top.1).take(self.size.height.into()).collect()
+    }
+
+    fn go_to_hit(&mut self) {
+        let mut events = (self.page.offset..).zip(&self.page.events);
+        let Some((index, _)) = events.find(|(_, event)| Some(event.id) == self.hit) else { return };
+        let is_marked = |line: &Line| line.spans.iter().any(|span| span.style == MATCH);
+        let lines = self.lines_of(index).unwrap_or_default();
+        self.top = (index, lines.iter().position(is_marked).unwrap_or(0));
+        self.scroll(-(LINES_ABOVE_MATCH.min(usize::from(self.size.height) / 3) as isize));
+    }
+
+    fn event(&self, index: u64) -> Option<&StoredEvent> {
+        self.page.events.get(usize::try_from(index.checked_sub(self.page.offset)?).ok()?)
+    }
+
+    /// A tool call, its result or a notice takes one line, unless it is the hit.
+    fn lines_of(&self, index: u64) -> Option<Vec<Line<'static>>> {
+        let event = self.event(index)?;
+        let is_hit = Some(event.id) == self.hit;
+        let mut lines = Vec::new();
+        if event.is_message() || is_hit {
+            let style = if event.role == Role::User { ACCENT } else { Style::new() };
+            lines.extend((index > 0).then(Line::default));
+            lines.push(Line::styled(safe(event.speaker()), style).bold());
+            let text = event.plain_text();
+            let wrapped =
+                wrap(&self.excerpt(&text), usize::from(self.size.width).saturating_sub(2));
+            lines.extend(
+                wrapped.iter().map(|line| marked(line, Style::new(), self.matches.as_ref())),
+            );
+        } else {
+            let style = if event.is_error { PROBLEM } else { DIM };
+            let opening = match event.role {
+                Role::Tool => Span::styled("  └ ", style),
+                _ => Span::raw(format!("› {} ", safe(event.speaker()))),
+            };
+            lines.push(Line::from(vec![
+                opening,
+                Span::styled(event.subject(self.session.cwd.as_deref()), style),
+            ]));
+        }
+        for line in &mut lines {
+            let is_barred = is_hit && !line.spans.is_empty();
+            line.spans.insert(0, if is_barred { "▌ ".yellow() } else { "  ".into() });
+        }
+        Some(lines)
+    }
+
+    fn excerpt(&self, text: &str) -> String {
+        let found = self.matches.as_ref().and_then(|matches| matches.find(text));
+        let start = found.map_or(0, |found| found.start().saturating_sub(SHOWN_BYTES / 2));
+        let rest = &text[text.floor_char_boundary(start)..];
+        let shown = start_of(rest, SHOWN_BYTES);
+        let gap = |is_cut| if is_cut { "…" } else { "" };
+        format!("{}{}{}", gap(rest.len() < text.len()), shown.trim(), gap(shown.len() < rest.len()))
+    }
+}

@@ -1,0 +1,184 @@
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use uuid::Uuid;
+
+use super::requests::{Answer, Request};
+use super::state::State;
+use super::view;
+use crate::model::{
+    EventPage, ExportFormat, Filters, Hit, IndexStatus, Progress, RawJson, Role, SearchResults,
+    Session, SessionList, Status, StoredEvent,
+};
+
+const ID: Uuid = Uuid::from_u128(0x3f2a9c41);
+
+fn session() -> Session {
+    Session {
+        id: ID,
+        provider: "claude_code".into(),
+        title: Some("Fix the tide table 潮汐表".into()),
+        project: Some("tide-table".into()),
+        version: Some("2.1.0".into()),
+        started_at: "2026-03-01T09:30:00Z".parse().unwrap(),
+        ended_at: "2026-03-01T09:42:10Z".parse().unwrap(),
+        message_count: 4,
+        user_turns: 1,
+        assistant_turns: 2,
+        tool_use_count: 1,
+        total_tokens_est: 39,
+        ..Session::default()
+    }
+}
+
+fn message(id: i64, role: Role, text: &str) -> StoredEvent {
+    StoredEvent { id, role, content_text: Some(text.into()), ..StoredEvent::default() }
+}
+
+fn conversation() -> Vec<StoredEvent> {
+    let call = StoredEvent {
+        tool_name: Some("Bash".into()),
+        tool_input_json: RawJson::parse(r#"{"command": "cargo test tides"}"#),
+        ..message(2, Role::Assistant, "")
+    };
+    vec![
+        message(1, Role::User, "High water is an hour late. 満潮の時刻が一時間遅れています。"),
+        call,
+        message(3, Role::Tool, "\u{1b}[31m1 failed\u{1b}[0m\u{7}\nsecond line"),
+        message(4, Role::Assistant, "The offset was applied twice, once on reading and once more."),
+    ]
+}
+
+fn started(query: &str) -> State {
+    let filters = Filters {
+        projects: vec!["ferry-times".into(), "tide-table".into()],
+        providers: vec!["claude_code".into()],
+    };
+    State::new("UTC".parse().unwrap(), query, filters)
+}
+
+fn showing(page: EventPage, event: i64) -> State {
+    let mut state = started("offset");
+    let hit = Hit {
+        session_id: Some(ID),
+        event_id: Some(event),
+        title: session().title,
+        agent: Some("claude_code".into()),
+        project: session().project,
+        created_at: Some(session().ended_at.micros() / 1000),
+        snippet: Some("The **offset** was applied twice".into()),
+        highlights: Some(vec![[4, 14]]),
+        ..Hit::default()
+    };
+    let results = SearchResults { hits: vec![hit], total_matches: 1, ..SearchResults::default() };
+    state.receive(Ok(Answer::Hits(results)));
+    state.receive(Ok(Answer::Preview(session().into(), page)));
+    state.requests.clear();
+    state
+}
+
+fn with_a_hit() -> State {
+    showing(EventPage { events: conversation(), total: 4, offset: 0 }, 4)
+}
+
+fn screen(state: &mut State, width: u16, height: u16) -> String {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| view::draw(frame, state)).unwrap();
+    terminal.backend().to_string()
+}
+
+fn type_text(state: &mut State, text: &str) {
+    for letter in text.chars() {
+        state.press(if letter == '\n' { KeyCode::Enter } else { KeyCode::Char(letter) }.into());
+    }
+}
+
+fn control(state: &mut State, letter: char) {
+    state.press(KeyEvent::new(KeyCode::Char(letter), KeyModifiers::CONTROL));
+}
+
+#[test]
+fn a_wide_screen_shows_results_transcript_and_details() {
+    insta::assert_snapshot!(screen(&mut with_a_hit(), 150, 24));
+}
+
+#[test]
+fn a_narrow_screen_stacks_the_panes_and_shows_indexing() {
+    let mut state = with_a_hit();
+    let progress = Some(Progress { done: 12, total: 340 });
+    let status =
+        Status { index: IndexStatus { progress, ..Default::default() }, ..Status::default() };
+    state.receive(Ok(Answer::Status(Some(status.into()))));
+    insta::assert_snapshot!(screen(&mut state, 50, 24));
+}
+
+#[test]
+fn an_empty_archive_says_what_to_do() {
+    let mut state = State::new("UTC".parse().unwrap(), "", Filters::default());
+    state.receive(Ok(Answer::Sessions { list: SessionList::default(), offset: 0 }));
+    insta::assert_snapshot!(screen(&mut state, 90, 12));
+}
+
+#[test]
+fn help_covers_the_screen() {
+    let mut state = started("");
+    type_text(&mut state, "?");
+    insta::assert_snapshot!(screen(&mut state, 80, 20));
+}
+
+#[test]
+fn filters_go_into_the_search() {
+    let mut state = started("");
+    for (key, typed) in [('a', "claude\n"), ('t', "2026-03-01\n"), ('p', "tide")] {
+        control(&mut state, key);
+        type_text(&mut state, typed);
+    }
+    insta::assert_snapshot!(screen(&mut state, 60, 20));
+    type_text(&mut state, "\n潮x");
+    state.press(KeyCode::Left.into());
+    state.press(KeyCode::Backspace.into());
+    let Some(Request::Search(query)) = state.requests.pop() else { panic!("no search") };
+    let filters = [query.agent, query.project, query.since].map(Option::unwrap);
+    assert_eq!(filters, ["claude_code", "tide-table", "2026-03-01"]);
+    assert_eq!(query.q, "x");
+}
+
+#[test]
+fn export_is_of_the_selected_session() {
+    let mut state = with_a_hit();
+    control(&mut state, 'e');
+    type_text(&mut state, "html\n");
+    let Some(Request::Export(id, query)) = state.requests.pop() else { panic!("no export") };
+    assert_eq!((id, query.format), (ID, Some(ExportFormat::Html)));
+}
+
+#[test]
+fn a_long_transcript_opens_at_the_hit_and_loads_its_end_on_demand() {
+    let page = |offset: i64, count: i64| EventPage {
+        events: (offset..offset + count)
+            .map(|id| message(id, Role::User, &format!("message {id}.")))
+            .collect(),
+        total: 50_000,
+        offset: offset as u64,
+    };
+    let mut state = showing(page(1000, 240), 1120);
+    assert!(screen(&mut state, 100, 24).contains("▌ message 1120."));
+    type_text(&mut state, "\nG");
+    let Some(Request::Preview(_, query)) = state.requests.pop() else { panic!("no request") };
+    assert_eq!(query.offset, Some(49_860));
+    state.receive(Ok(Answer::Preview(session().into(), page(49_860, 140))));
+    let end = screen(&mut state, 100, 24);
+    assert!(end.contains("message 49995.") && end.contains("message 49999."), "{end}");
+}
+
+#[test]
+fn every_size_draws_without_control_characters() {
+    for (width, height) in [(1, 1), (3, 40), (200, 4), (20, 8), (91, 30)] {
+        let mut state = with_a_hit();
+        for key in ['d', 'p', 'e'] {
+            control(&mut state, key);
+            let drawn = screen(&mut state, width, height);
+            assert!(!drawn.contains(['\u{1b}', '\u{7}']), "{drawn}");
+        }
+    }
+}

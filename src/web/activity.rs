@@ -1,0 +1,136 @@
+//! Sessions and tokens over a period.
+
+use std::collections::BTreeMap;
+
+use axum::extract::State;
+use chrono::NaiveDate;
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::layout::{self, Tab};
+use super::{Reader, charts, links, parts};
+use crate::api::Shared;
+use crate::api::extract::Params;
+use crate::model::display::{agent_name, counted, number, rounded};
+use crate::model::{Counts, ReportQuery, SessionsQuery, Stats, Timeline, Timestamp, Usage};
+use crate::service::Result;
+
+const PERIODS: [(u64, &str); 4] = [(7, "Week"), (30, "Month"), (90, "Quarter"), (365, "Year")];
+const DEFAULT_DAYS: u64 = 30;
+const MAX_DAYS: u64 = 1000;
+const BARS: usize = 8;
+
+#[derive(Deserialize)]
+pub struct Period {
+    days: Option<u64>,
+    /// Default: the day of the latest session, so that a pause does not empty the page.
+    until: Option<String>,
+}
+
+pub async fn page(
+    State(service): Shared,
+    reader: Reader,
+    Params(period): Params<Period>,
+) -> Result<Markup> {
+    let now = Timestamp::now();
+    let newest = service.sessions(SessionsQuery { limit: Some(1), ..Default::default() }).await?;
+    let latest =
+        reader.zone.day_of(newest.sessions.first().map_or(now, |newest| newest.ended_at.min(now)));
+    let last = period.until.map_or(Ok(latest), |day| reader.zone.day(&day, now))?;
+    let days = period.days.unwrap_or(DEFAULT_DAYS).clamp(1, MAX_DAYS);
+    let first = charts::days_before(last, days - 1);
+    let query = ReportQuery {
+        since: Some(first.to_string()),
+        until: Some(last.to_string()),
+        tz: reader.tz(),
+        ..ReportQuery::default()
+    };
+    let (stats, timeline) =
+        futures::try_join!(service.stats(query.clone()), service.timeline(query, false))?;
+    let link = |days: u64, until: NaiveDate| format!("/activity?days={days}&until={until}");
+    let later = last.iter_days().nth(days as usize).filter(|_| last < latest);
+    let content = html! {
+        header.heading {
+            h1 { "Activity" }
+            p.meta { (first.format("%-d %B %Y")) " to " (last.format("%-d %B %Y")) }
+            div.actions {
+                nav.segments aria-label="Period" {
+                    @for (length, name) in PERIODS {
+                        a href=(link(length, last)) aria-current=[(length == days).then_some("true")] { (name) }
+                    }
+                }
+                a.button href=(link(days, charts::days_before(last, days))) { "Earlier" }
+                @if let Some(later) = later { a.button href=(link(days, later.min(latest))) { "Later" } }
+                a.button href=(links::digest(last)) { "Daily digest" }
+            }
+        }
+        @if stats.total.conversations == 0 {
+            (parts::empty("No sessions in this period", "Choose a longer or an earlier one."))
+        } @else {
+            (by_day(&stats, &timeline, first.iter_days().take(days as usize).collect()))
+            (breakdowns(&stats))
+        }
+    };
+    Ok(layout::page(&reader, Some(Tab::Activity), "Activity", content))
+}
+
+fn by_day(stats: &Stats, timeline: &Timeline, days: Vec<NaiveDate>) -> Markup {
+    let counts = charts::sessions_by_day(timeline);
+    let sessions: Vec<_> =
+        days.iter().map(|day| (*day, counts.get(day).copied().unwrap_or(0))).collect();
+    let spent = |day: &NaiveDate| stats.usage.by_day.get(&day.to_string()).copied();
+    let tokens: Vec<_> =
+        days.iter().map(|day| (*day, spent(day).map_or(0, Usage::total))).collect();
+    html! {
+        (parts::tiles(&[
+            ("Sessions and subagents", number(stats.total.conversations)),
+            ("Prompts", number(timeline.days.iter().map(|day| day.prompts).sum())),
+            ("Tokens read", rounded(stats.usage.total.read())),
+            ("Tokens written", rounded(stats.usage.total.output)),
+        ]))
+        div.halves {
+            (charts::columns("Sessions by day", &sessions, |count| counted(count, "session")))
+            (charts::columns("Tokens by day", &tokens, |count| format!("{} tokens", rounded(count))))
+        }
+    }
+}
+
+fn breakdowns(stats: &Stats) -> Markup {
+    let sessions = |counts: &Counts| counts.conversations;
+    let tokens = |usage: &Usage| usage.total();
+    let agent = |name: &str| html! { (agent_name(name)) };
+    let plain = |name: &str| html! { (name) };
+    html! {
+        div.halves {
+            (ranking("Sessions by project", &stats.by_project, sessions, plain))
+            (ranking("Tokens by project", &stats.usage.by_project, tokens, plain))
+        }
+        div.thirds {
+            (ranking("Sessions by agent", &stats.by_agent, sessions, agent))
+            (ranking("Tokens by agent", &stats.usage.by_agent, tokens, agent))
+            (ranking("Tokens by model", &stats.usage.by_model, tokens, plain))
+        }
+    }
+}
+
+fn ranking<T>(
+    title: &str,
+    groups: &BTreeMap<String, T>,
+    measure: impl Fn(&T) -> u64,
+    label: impl Fn(&str) -> Markup,
+) -> Markup {
+    let mut rows: Vec<_> = groups.iter().map(|(name, of)| (label(name), measure(of))).collect();
+    rows.sort_by_key(|(_, value)| std::cmp::Reverse(*value));
+    if rows.len() > BARS {
+        let rest = rows.split_off(BARS - 1);
+        let sum = rest.iter().map(|(_, value)| *value).fold(0, u64::saturating_add);
+        rows.push((html! { (rest.len()) " others" }, sum));
+    }
+    html! {
+        section {
+            header { h2 { (title) } }
+            @if rows.is_empty() { p.hint { "These sessions’ agents reported no tokens." } }
+            (charts::bars(rows, rounded))
+        }
+    }
+}

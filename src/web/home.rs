@@ -1,0 +1,107 @@
+//! Projects by recent activity, with their open work.
+
+use axum::extract::State;
+use futures::future::try_join_all;
+use maud::{Markup, html};
+
+use super::layout::{self, Tab};
+use super::{Reader, links, parts};
+use crate::api::Shared;
+use crate::model::display::counted;
+use crate::model::{Project, SessionsQuery};
+use crate::service::Result;
+
+/// Finding open work reads a project's latest sessions, so only this many projects show it.
+const FEATURED: usize = 6;
+const OPEN_ITEMS: usize = 3;
+const RECENT_SESSIONS: u32 = 10;
+
+pub async fn page(State(service): Shared, reader: Reader) -> Result<Markup> {
+    let recent = SessionsQuery { limit: Some(RECENT_SESSIONS), ..SessionsQuery::default() };
+    let (projects, recent) = futures::try_join!(service.projects(), service.sessions(recent))?;
+    let (featured, others) = projects.projects.split_at(projects.projects.len().min(FEATURED));
+    let open =
+        try_join_all(featured.iter().map(|project| service.open_work(&project.name))).await?;
+    let import = service.import_progress();
+    let is_empty = recent.sessions.is_empty() && featured.is_empty();
+    let content = html! {
+        div #live data-refreshes[is_empty || import.is_some()] {
+            @if let Some(import) = import { (parts::progress("Importing", import)) }
+            @if is_empty { (welcome()) } @else {
+                header.heading {
+                    h1 { "Projects" }
+                    p.meta {
+                        span { (counted(projects.projects.len() as u64, "project")) }
+                        span { (counted(recent.total, "session")) }
+                    }
+                }
+                div.cards {
+                    @for (project, open) in featured.iter().zip(&open) {
+                        (card(&reader, project, open))
+                    }
+                }
+                div.columns {
+                    section {
+                        header { h2 { "Recent sessions" } a href="/search" { "All sessions" } }
+                        (parts::sessions(&reader, &recent.sessions, true))
+                    }
+                    @if !others.is_empty() { (earlier(&reader, others)) }
+                }
+            }
+        }
+    };
+    Ok(layout::page(&reader, Some(Tab::Projects), "Projects", content))
+}
+
+fn card(reader: &Reader, project: &Project, open: &[String]) -> Markup {
+    let (shown, more) = open.split_at(open.len().min(OPEN_ITEMS));
+    html! {
+        article.card {
+            h2 { a href=(links::project(&project.name)) data-stop { (project.name) } }
+            p.meta {
+                span { (counted(project.sessions, "session")) }
+                (reader.when(project.last_activity_at))
+            }
+            @if open.is_empty() { p.hint { "No open work." } } @else { (parts::open_work(shown)) }
+            @if !more.is_empty() { p.hint { "and " (more.len()) " more" } }
+        }
+    }
+}
+
+fn earlier(reader: &Reader, projects: &[Project]) -> Markup {
+    html! {
+        section {
+            header { h2 { "Earlier projects" } }
+            ul.rows.compact {
+                @for project in projects {
+                    li {
+                        a.title href=(links::project(&project.name)) data-stop { (project.name) }
+                        span.meta { (reader.when(project.last_activity_at)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn welcome() -> Markup {
+    let steps = [
+        ("longhouse index", "Import the sessions that your agents have already written."),
+        ("longhouse install", "Have each new session briefed on the last ones."),
+    ];
+    html! {
+        div.welcome {
+            h1 { "No sessions yet" }
+            p { "Run these where you use your coding agents. This page fills in as sessions arrive." }
+            ol {
+                @for (command, purpose) in steps {
+                    li { p { (purpose) } pre { code { (command) } } }
+                }
+            }
+            p.hint { (parts::with_code(
+                "On another machine, first set `LONGHOUSE_URL` and `LONGHOUSE_TOKEN`. \
+                 If nothing is found, `longhouse diag` shows where logs were sought."
+            )) }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Pieces that several pages share.
+
+use maud::{Markup, html};
+
+use super::{Reader, links};
+use crate::model::display::{agent_name, counted, number};
+use crate::model::{Commit, Progress, Session};
+
+pub fn empty(heading: &str, advice: &str) -> Markup {
+    html! { div.empty { strong { (heading) } p { (with_code(advice)) } } }
+}
+
+/// Text whose `backticks` mark code.
+pub fn with_code(text: &str) -> Markup {
+    html! {
+        @for (index, run) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (run) } } @else { (run) }
+        }
+    }
+}
+
+/// One of the service's messages, which are written to follow a colon.
+pub fn sentence(message: &str) -> Markup {
+    let mut letters = message.trim_end_matches('.').chars();
+    let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+    with_code(&format!("{first}{}.", letters.as_str()))
+}
+
+pub fn progress(label: &str, progress: Progress) -> Markup {
+    html! {
+        label.progress {
+            (label) " " (number(progress.done)) " of " (counted(progress.total, "session"))
+            progress value=(progress.done) max=(progress.total) {}
+        }
+    }
+}
+
+pub fn tiles(figures: &[(&str, String)]) -> Markup {
+    html! {
+        dl.tiles { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } }
+    }
+}
+
+/// An item ends with when and where it was left open, in brackets.
+pub fn open_work(items: &[String]) -> Markup {
+    let item = |text: &str| {
+        let (work, source) = text.strip_suffix(')')?.rsplit_once(" (")?;
+        let (age, id) = source.split_once(", ")?;
+        Some(html! { (with_code(work)) " " a href={ "/sessions/" (id) } { (age) } })
+    };
+    html! {
+        ul.open-work { @for text in items { li { (item(text).unwrap_or_else(|| with_code(text))) } } }
+    }
+}
+
+/// A long path breaks after a folder.
+pub fn path(path: &str) -> Markup {
+    html! { @for part in path.split_inclusive('/') { (part) wbr; } }
+}
+
+pub fn commits(commits: &[Commit]) -> Markup {
+    html! {
+        ul.plain {
+            @for commit in commits {
+                li { code { (commit.hash.as_deref().unwrap_or("commit")) } " " (commit.subject) }
+            }
+        }
+    }
+}
+
+pub fn sessions(reader: &Reader, sessions: &[Session], names_projects: bool) -> Markup {
+    html! {
+        ul.rows {
+            @for session in sessions {
+                li {
+                    a.title href=(links::session(session.id)) data-stop { (session.label()) }
+                    p.meta {
+                        @if let Some(project) = session.project.as_ref().filter(|_| names_projects) {
+                            a href=(links::project(project)) { (project) }
+                        }
+                        span { (agent_name(&session.provider)) }
+                        span { (counted(session.user_turns, "prompt")) }
+                        (reader.when(session.ended_at))
+                        @if session.hidden { span { "Hidden from briefings" } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A call to the JSON API, which `actions.js` makes with the form's fields as its body.
+pub struct Change<'a> {
+    pub method: &'a str,
+    pub address: &'a str,
+    pub verb: &'a str,
+    /// Where to go afterwards; otherwise the page is loaded again.
+    pub then: Option<&'a str>,
+}
+
+impl Change<'_> {
+    pub fn button(&self, body: Option<serde_json::Value>) -> Markup {
+        self.form(body, html! { button { (self.verb) } })
+    }
+
+    pub fn dialog(&self, id: &str, title: &str, fields: Markup) -> Markup {
+        let content = html! {
+            h2 { (title) }
+            (fields)
+            p.problem role="alert" {}
+            div.buttons {
+                button type="button" data-closes { "Cancel" }
+                button.primary.danger[self.method == "DELETE"] { (self.verb) }
+            }
+        };
+        html! { dialog id=(id) aria-label=(title) { (self.form(None, content)) } }
+    }
+
+    fn form(&self, body: Option<serde_json::Value>, content: Markup) -> Markup {
+        html! {
+            form data-method=(self.method) data-address=(self.address) data-body=[body]
+                data-then=[self.then] { (content) }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! One project: its next briefing, sessions, decisions, files and calendar.
+
+use axum::extract::State;
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::charts::{self, CALENDAR_WEEKS};
+use super::layout::{self, Tab};
+use super::{Reader, links, parts};
+use crate::api::Shared;
+use crate::api::extract::Params;
+use crate::model::display::{counted, number};
+use crate::model::{
+    Briefing, BriefingQuery, Limit, LoggedDecision, ProjectQuery, ReportQuery, SessionsQuery,
+    Timestamp, limits,
+};
+use crate::service::{Error, Result};
+
+const SESSIONS: u32 = 15;
+const DECISIONS: Limit = Limit { limit: Some(10) };
+const FILES: Limit = Limit { limit: Some(12) };
+
+#[derive(Deserialize)]
+pub struct Name {
+    name: String,
+}
+
+fn named(name: &str) -> ProjectQuery {
+    ProjectQuery { project: Some(name.to_owned()), ..ProjectQuery::default() }
+}
+
+pub async fn page(
+    State(service): Shared,
+    reader: Reader,
+    Params(Name { name }): Params<Name>,
+) -> Result<Markup> {
+    let project = Some(name.clone());
+    let listing =
+        SessionsQuery { project: project.clone(), limit: Some(SESSIONS), ..Default::default() };
+    let list = service.sessions(listing).await?;
+    let latest = list.sessions.first();
+    if latest.is_none() && !service.filters(Default::default()).await?.projects.contains(&name) {
+        return Err(Error::NotFound(format!("there are no sessions in a project named {name}")));
+    }
+    let last_day = reader.zone.day_of(latest.map_or(Timestamp::now(), |latest| latest.ended_at));
+    let as_the_hook_asks = BriefingQuery {
+        similar: true,
+        max_bytes: Some(limits::BRIEFING_BYTES),
+        branch: latest.and_then(|latest| latest.git_branch.clone()),
+        tz: reader.tz(),
+        ..BriefingQuery::default()
+    };
+    let since = Some(charts::days_before(last_day, CALENDAR_WEEKS * 7).to_string());
+    let (briefing, log, timeline) = futures::try_join!(
+        service.briefing(named(&name), as_the_hook_asks),
+        service.decisions(named(&name), DECISIONS),
+        service
+            .timeline(ReportQuery { project, since, tz: reader.tz(), ..Default::default() }, false),
+    )?;
+    let content = html! {
+        header.heading {
+            h1 { (name) }
+            p.meta {
+                span { (counted(list.total, "session")) }
+                @if let Some(latest) = latest {
+                    span { "last active " (reader.when(latest.ended_at)) }
+                    @if let Some(place) = latest.git_repo.as_ref().or(latest.cwd.as_ref()) {
+                        span { (place) }
+                    }
+                }
+            }
+        }
+        div.columns {
+            div {
+                (next_briefing(&briefing))
+                section {
+                    header {
+                        h2 { "Sessions" }
+                        a href=(links::with_query("/search", [("project", &name)])) { "See and search all" }
+                    }
+                    (parts::sessions(&reader, &list.sessions, false))
+                }
+            }
+            div {
+                section { header { h2 { "Activity" } } (charts::calendar(&timeline, last_day)) }
+                section { header { h2 { "Decisions" } } (decisions(&reader, &log.decisions)) }
+                section {
+                    header { h2 { "File heatmap" } span.meta { "recent edits count most" } }
+                    div data-loads=(links::with_query("/project/files", [("name", &name)])) {}
+                }
+            }
+        }
+    };
+    Ok(layout::page(&reader, Some(Tab::Projects), &name, content))
+}
+
+/// Loaded after the page, because it reads the facts of many sessions.
+pub async fn files(State(service): Shared, Params(Name { name }): Params<Name>) -> Result<Markup> {
+    let files = service.heatmap(named(&name), FILES).await?.files;
+    if files.is_empty() {
+        return Ok(parts::empty("No edits yet", "Files that sessions edit are ranked here."));
+    }
+    let bars = files.iter().map(|file| (parts::path(&file.path), file.edits));
+    Ok(charts::bars(bars.collect(), |edits| counted(edits, "edit")))
+}
+
+fn next_briefing(briefing: &Briefing) -> Markup {
+    html! {
+        section {
+            header {
+                h2 { "The next session’s briefing" }
+                @if briefing.briefing.is_some() {
+                    span.meta { (number(briefing.tokens as u64)) " tokens" }
+                }
+            }
+            @if let Some(text) = &briefing.briefing {
+                pre.briefing {
+                    @for line in text.split_inclusive('\n') { span class=(kind_of(line)) { (line) } }
+                }
+                p.hint {
+                    "For a session on the latest branch. When it starts, any files that git shows \
+                     to be committed are left out."
+                }
+            } @else {
+                (parts::empty("Nothing to tell", "These sessions are trivial, or hidden from briefings."))
+            }
+        }
+    }
+}
+
+/// The text stays exactly as it is sent; this only sets its lines apart.
+fn kind_of(line: &str) -> &'static str {
+    match line.as_bytes().first() {
+        Some(b'[') => "fence",
+        Some(b'-') => "item",
+        Some(b' ') => "detail",
+        _ => "topic",
+    }
+}
+
+fn decisions(reader: &Reader, decisions: &[LoggedDecision]) -> Markup {
+    if decisions.is_empty() {
+        return parts::empty("No decisions yet", "Choices made in sessions are kept here.");
+    }
+    html! {
+        ul.rows.decisions {
+            @for logged in decisions {
+                li {
+                    p {
+                        @if !logged.subject.is_empty() { strong { (logged.subject) ": " } }
+                        (parts::with_code(&logged.decision))
+                    }
+                    @if let Some(reason) = &logged.reason { p.hint { (parts::with_code(reason)) } }
+                    p.meta {
+                        a href=(links::session(logged.session_id)) { (reader.when(logged.decided_at)) }
+                        @if reader.may_change {
+                            span { button.link data-opens={ "forget-" (logged.id) } { "Forget" } }
+                        }
+                    }
+                    @if reader.may_change { (forget(logged)) }
+                }
+            }
+        }
+    }
+}
+
+fn forget(logged: &LoggedDecision) -> Markup {
+    let fields = html! { p { "It will no longer be listed here or told in briefings." } };
+    let change = parts::Change {
+        method: "DELETE",
+        address: &format!("/api/agents/decisions/{}", logged.id),
+        verb: "Forget",
+        then: None,
+    };
+    change.dialog(&format!("forget-{}", logged.id), "Forget this decision?", fields)
+}

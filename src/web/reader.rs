@@ -1,0 +1,58 @@
+//! Who is looking at a page.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use maud::{Markup, html};
+
+use crate::api::access::{COOKIE, cookie};
+use crate::model::{Caller, Scope, Timestamp, Zone};
+use crate::service::{Error, Result, Service};
+
+/// Set by `preferences.js`.
+const ZONE_COOKIE: &str = "longhouse_tz";
+
+pub struct Reader {
+    pub zone: Zone,
+    pub may_change: bool,
+    pub is_signed_in: bool,
+}
+
+impl FromRequestParts<Arc<Service>> for Reader {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+        let zone = cookie(&parts.headers, ZONE_COOKIE);
+        let caller = parts.extensions.get::<Caller>();
+        Ok(Self {
+            zone: service.zone(zone).or_else(|_| service.zone(None))?,
+            may_change: caller.is_some_and(|caller| caller.may(Scope::Admin)),
+            is_signed_in: cookie(&parts.headers, COOKIE).is_some(),
+        })
+    }
+}
+
+impl Reader {
+    pub fn tz(&self) -> Option<String> {
+        Some(self.zone.name().to_owned())
+    }
+
+    /// An age while that is easier to read than a date.
+    pub fn when(&self, time: Timestamp) -> Markup {
+        let now = Timestamp::now();
+        match (now - time).num_hours() {
+            0..168 => self.time(time, &time.age(now)),
+            _ => self.time(time, &self.zone.clock(time).format("%-d %b %Y").to_string()),
+        }
+    }
+
+    pub fn clock(&self, time: Timestamp) -> Markup {
+        self.time(time, &self.zone.clock(time).format("%H:%M").to_string())
+    }
+
+    fn time(&self, time: Timestamp, text: &str) -> Markup {
+        let whole = self.zone.clock(time).format("%-d %B %Y, %H:%M:%S %Z");
+        html! { time datetime=(time) title=(whole) { (text) } }
+    }
+}

@@ -1,0 +1,222 @@
+//! Search. With no words, it lists the sessions that pass the filters.
+
+use axum::extract::State;
+use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::layout::{self, Tab};
+use super::{Reader, links, parts};
+use crate::api::Shared;
+use crate::api::extract::Params;
+use crate::model::display::{PERIODS, agent_name, counted, number};
+use crate::model::{Filters, Hit, HitOrder, Mode, ReportQuery, SearchQuery, SessionsQuery};
+use crate::service::{Error, Result, Service};
+
+const PAGE: u32 = 25;
+const UNFOLDED_HITS: usize = 3;
+const ROLES: [(&str, &str); 3] =
+    [("user", "Prompts"), ("assistant", "Replies"), ("tool", "Tool output")];
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Form {
+    #[serde(default)]
+    q: String,
+    project: Option<String>,
+    agent: Option<String>,
+    role: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+    sort: Option<HitOrder>,
+    mode: Option<Mode>,
+    offset: Option<u32>,
+}
+
+pub async fn page(
+    State(service): Shared,
+    reader: Reader,
+    Params(form): Params<Form>,
+) -> Result<Markup> {
+    let has_words = !form.q.trim().is_empty();
+    let results = async {
+        match has_words {
+            true => hits(&service, &reader, &form).await,
+            false => sessions(&service, &reader, &form).await,
+        }
+    };
+    let (filters, results) = futures::join!(service.filters(ReportQuery::default()), results);
+    let results = match results {
+        Err(Error::Invalid(advice)) => html! { p.note { (parts::sentence(&advice)) } },
+        other => other?,
+    };
+    let content = html! {
+        div.narrow {
+            h1.unseen { "Search" }
+            (controls(&form, &filters?))
+            div #live { (results) }
+        }
+    };
+    Ok(layout::page(
+        &reader,
+        Some(Tab::Search),
+        if has_words { &form.q } else { "Search" },
+        content,
+    ))
+}
+
+fn controls(form: &Form, filters: &Filters) -> Markup {
+    let projects = filters.projects.iter().map(|name| (name.as_str(), name.as_str()));
+    let agents = filters.providers.iter().map(|name| (name.as_str(), agent_name(name)));
+    let order = form.sort.and_then(|order| match order {
+        HitOrder::Relevance => None,
+        HitOrder::Newest => Some("newest"),
+        HitOrder::Oldest => Some("oldest"),
+    });
+    let orders = [("newest", "Newest first"), ("oldest", "Oldest first")];
+    html! {
+        form #search action="/search" role="search" {
+            input #query type="search" name="q" value=(form.q) autofocus autocomplete="off"
+                aria-label="Search sessions" placeholder="Words, \"a phrase\", prefix*, OR, NOT";
+            div.filters {
+                (choice("project", "All projects", form.project.as_deref(), projects))
+                (choice("agent", "All agents", form.agent.as_deref(), agents))
+                (choice("role", "All messages", form.role.as_deref(), ROLES))
+                (choice("since", "Any time", form.since.as_deref(), PERIODS))
+                (choice("sort", "Best first", order, orders))
+                @if let Some(until) = &form.until {
+                    (choice("until", "Until now", Some(until), [(&**until, &*format!("Until {until}"))]))
+                }
+                label.switch {
+                    input type="checkbox" role="switch" name="mode" value="hybrid"
+                        checked[form.mode == Some(Mode::Hybrid)];
+                    "Semantic"
+                }
+                noscript { button { "Search" } }
+            }
+        }
+    }
+}
+
+/// A value from the address is offered too, so that no filter is in force unseen.
+fn choice<'a>(
+    name: &str,
+    unset: &str,
+    chosen: Option<&'a str>,
+    options: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Markup {
+    let mut options = Vec::from_iter(options);
+    let unlisted = chosen.filter(|chosen| options.iter().all(|(value, _)| value != chosen));
+    options.extend(unlisted.map(|chosen| (chosen, chosen)));
+    html! {
+        select name=(name) aria-label=(name) {
+            option value="" { (unset) }
+            @for (value, label) in options {
+                option value=(value) selected[Some(value) == chosen] { (label) }
+            }
+        }
+    }
+}
+
+async fn sessions(service: &Service, reader: &Reader, form: &Form) -> Result<Markup> {
+    let Form { project, agent: provider, since, until, offset, .. } = form.clone();
+    let (limit, tz) = (Some(PAGE), reader.tz());
+    let query =
+        SessionsQuery { project, provider, since, until, offset, limit, tz, ..Default::default() };
+    let list = service.sessions(query).await?;
+    Ok(html! {
+        @if list.total == 0 {
+            (parts::empty("No sessions", "Widen the filters, or import sessions with `longhouse index`."))
+        } @else {
+            p.meta role="status" { (counted(list.total, "session")) ", newest first" }
+            (parts::sessions(reader, &list.sessions, true))
+            (pager(form, list.total))
+        }
+    })
+}
+
+async fn hits(service: &Service, reader: &Reader, form: &Form) -> Result<Markup> {
+    let Form { q, project, agent, role, since, until, sort, mode, offset } = form.clone();
+    let page = SearchQuery { limit: Some(PAGE), offset, tz: reader.tz(), ..Default::default() };
+    let query = SearchQuery { q, project, agent, role, since, until, sort, mode, ..page };
+    let results = service.search(query).await?;
+    let total = results.total_matches;
+    Ok(html! {
+        @if let Some(note) = &results.note { p.note { (parts::sentence(note)) } }
+        @if total == 0 {
+            (parts::empty("Nothing matches", "Try fewer words, a `prefix*`, or wider filters."))
+        } @else {
+            p.meta role="status" { (number(total)) @if total == 1 { " match" } @else { " matches" } }
+            ul.rows {
+                @for group in by_session(&results.hits, sort) {
+                    (session_hits(reader, &group).unwrap_or_default())
+                }
+            }
+            (pager(form, total))
+        }
+    })
+}
+
+/// In order of time only neighbours are joined, so that the order holds.
+fn by_session(hits: &[Hit], order: Option<HitOrder>) -> Vec<Vec<&Hit>> {
+    let reach = if order.is_none_or(|order| order == HitOrder::Relevance) { hits.len() } else { 1 };
+    let mut groups: Vec<Vec<&Hit>> = Vec::new();
+    for hit in hits {
+        let mut near = groups.iter_mut().rev().take(reach);
+        match near.find(|group| group[0].session_id == hit.session_id) {
+            Some(group) => group.push(hit),
+            None => groups.push(vec![hit]),
+        }
+    }
+    groups
+}
+
+fn session_hits(reader: &Reader, hits: &[&Hit]) -> Option<Markup> {
+    let first = hits.first()?;
+    let session = first.session_id?;
+    let (shown, folded) = hits.split_at(hits.len().min(UNFOLDED_HITS));
+    Some(html! {
+        li {
+            a.title href=(links::session(session)) { (first.label()) }
+            p.meta {
+                @if let Some(project) = first.project.as_ref().filter(|name| !name.is_empty()) {
+                    a href=(links::project(project)) { (project) }
+                }
+                span { (agent_name(first.agent.as_deref().unwrap_or_default())) }
+                (reader.when(first.time()))
+            }
+            @for hit in shown { (hit_link(session, hit)) }
+            @if !folded.is_empty() {
+                details.more-hits {
+                    summary data-stop { (folded.len()) " more in this session" }
+                    @for hit in folded { (hit_link(session, hit)) }
+                }
+            }
+        }
+    })
+}
+
+fn hit_link(session: Uuid, hit: &Hit) -> Markup {
+    let address = hit.event_id.map(|event| links::event(session, event));
+    html! {
+        a.hit href=(address.unwrap_or_else(|| links::session(session))) data-stop {
+            span.speaker { (hit.speaker()) }
+            span.excerpt {
+                @for (run, is_match) in hit.readable_runs() {
+                    @if is_match { mark { (run) } } @else { (run) }
+                }
+            }
+        }
+    }
+}
+
+fn pager(form: &Form, total: u64) -> Markup {
+    let offset = form.offset.unwrap_or(0);
+    let at = |offset| links::with_query("/search", Form { offset: Some(offset), ..form.clone() });
+    let next = offset.saturating_add(PAGE);
+    html! {
+        div.actions {
+            @if offset > 0 { a.button href=(at(offset.saturating_sub(PAGE))) data-stop { "Previous" } }
+            @if u64::from(next) < total { a.button href=(at(next)) data-stop { "Next" } }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! One session: its transcript, its details, and what can be done with it.
+
+mod diff;
+mod panel;
+mod step;
+mod transcript;
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use self::transcript::{PART, Transcript};
+use super::{Reader, layout, links, parts};
+use crate::api::Shared;
+use crate::api::extract::Params;
+use crate::model::display::agent_name;
+use crate::model::{EventPage, EventsQuery, Session};
+use crate::service::{Result, Service};
+
+/// Where in the transcript to begin.
+#[derive(Deserialize)]
+pub struct Place {
+    event: Option<i64>,
+    part: Option<u32>,
+    /// The revision that the browser has already.
+    known: Option<String>,
+}
+
+pub async fn page(
+    State(service): Shared,
+    reader: Reader,
+    Path(name): Path<String>,
+    Params(place): Params<Place>,
+) -> Result<Markup> {
+    let row = service.find_session(&name).await?;
+    let (parent, children) = service.family(&row).await?;
+    let session = Session::from(row);
+    let part = match place.event {
+        // Parsing a session again renumbers its events, and an old link should still open it.
+        Some(event) => match one_event(&service, &name, event).await {
+            Err(crate::service::Error::NotFound(_)) => 0,
+            found => u32::try_from(found?.offset).unwrap_or(u32::MAX) / PART,
+        },
+        None => place.part.unwrap_or(0),
+    };
+    let transcript = Transcript::read(&service, &session, part).await?;
+    let content = html! {
+        header.heading {
+            h1 { (session.label()) }
+            p.meta {
+                @if let Some(project) = &session.project {
+                    a href=(links::project(project)) { (project) }
+                }
+                span { (agent_name(&session.provider)) }
+                (reader.when(session.ended_at))
+                @if let Some(parent) = &parent {
+                    span {
+                        (if session.is_agent { "Subagent of " } else { "Forked from " })
+                        a href=(links::session(parent.id)) { (parent.label()) }
+                    }
+                }
+                @if session.hidden { span { "Hidden from briefings" } }
+            }
+            (panel::actions(&reader, &session, transcript.last_part()))
+        }
+        div.columns.session {
+            div {
+                @if let Some(summary) = &session.summary { p.note { (parts::with_code(summary)) } }
+                div #transcript { (transcript.render(&reader, place.event)) }
+            }
+            (panel::details(&reader, &session, &children))
+        }
+    };
+    Ok(layout::page(&reader, None, session.label(), content))
+}
+
+/// One part of the transcript, for the page to add or to bring up to date.
+pub async fn transcript_part(
+    State(service): Shared,
+    reader: Reader,
+    Path(name): Path<String>,
+    Params(place): Params<Place>,
+) -> Result<Response> {
+    let session = Session::from(service.find_session(&name).await?);
+    if place.known == Some(transcript::revision(&session)) {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
+    let transcript = Transcript::read(&service, &session, place.part.unwrap_or(0)).await?;
+    Ok(transcript.render(&reader, place.event).into_response())
+}
+
+/// What a folded line holds.
+pub async fn event(
+    State(service): Shared,
+    Path((name, id)): Path<(String, i64)>,
+) -> Result<Markup> {
+    let page = one_event(&service, &name, id).await?;
+    Ok(html! { @for event in &page.events { (step::unfolded(event)) } })
+}
+
+async fn one_event(service: &Service, session: &str, id: i64) -> Result<EventPage> {
+    let query = EventsQuery { around_event: Some(id), limit: Some(1), ..EventsQuery::default() };
+    service.events(session, query).await
+}

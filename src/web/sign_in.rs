@@ -1,0 +1,75 @@
+//! Trading a token for a cookie that scripts cannot read.
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::{Markup, html};
+
+use super::{layout, parts};
+use crate::api::Shared;
+use crate::api::access::{COOKIE, SIGN_IN, is_from_our_page, text};
+use crate::api::extract::read_body;
+use crate::model::Scope;
+use crate::service::{Error, Result};
+
+const FORM_BYTES: usize = 1 << 20;
+const LIFETIME_SECONDS: u32 = 30 * 24 * 3600;
+
+pub async fn page() -> Markup {
+    form(None)
+}
+
+pub async fn sign_in(State(service): Shared, headers: HeaderMap, body: Body) -> Result<Response> {
+    require_our_page(&headers)?;
+    let body = read_body(body, FORM_BYTES, |_| Ok(())).await?;
+    let field = url::form_urlencoded::parse(&body).find(|(name, _)| name == "token");
+    let token = field.as_ref().map_or("", |(_, token)| token.trim());
+    let (status, problem) = match service.token_holder(token).await? {
+        Some(caller) if caller.may(Scope::Read) => {
+            return Ok(with_cookie(&headers, token, LIFETIME_SECONDS, "/"));
+        }
+        Some(_) => (StatusCode::FORBIDDEN, "This token may upload sessions, but not read them."),
+        None => (StatusCode::UNAUTHORIZED, "This token is unknown, or has been revoked."),
+    };
+    Ok((status, form(Some(problem))).into_response())
+}
+
+pub async fn sign_out(headers: HeaderMap) -> Result<Response> {
+    require_our_page(&headers)?;
+    Ok(with_cookie(&headers, "", 0, SIGN_IN))
+}
+
+fn require_our_page(headers: &HeaderMap) -> Result<()> {
+    let refusal = || Error::Forbidden("sign in and out from Longhouse's own pages".into());
+    is_from_our_page(headers).then_some(()).ok_or_else(refusal)
+}
+
+/// `Lax`, so that a link to a session works from elsewhere; the guard checks where changes come from.
+fn with_cookie(headers: &HeaderMap, token: &str, seconds: u32, then: &str) -> Response {
+    let is_https = ["origin", "x-forwarded-proto"]
+        .iter()
+        .any(|name| text(headers, name).is_some_and(|value| value.starts_with("https")));
+    let secure = if is_https { "; Secure" } else { "" };
+    let cookie =
+        format!("{COOKIE}={token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+    ([(header::SET_COOKIE, cookie)], Redirect::to(then)).into_response()
+}
+
+fn form(problem: Option<&str>) -> Markup {
+    let body = html! {
+        main.sign-in {
+            form.card method="post" action=(SIGN_IN) {
+                h1.brand { (layout::logo()) "Sign in to Longhouse" }
+                label { "Access token" input type="password" name="token" required autofocus; }
+                @if let Some(problem) = problem { p.problem role="alert" { (problem) } }
+                button.primary { "Sign in" }
+                p.hint { (parts::with_code(
+                    "Make one on the server with `longhouse token create NAME --scope read`, \
+                     or with the scope `admin` to rename and delete sessions too."
+                )) }
+            }
+        }
+    };
+    layout::document("Sign in", body)
+}

@@ -1,0 +1,135 @@
+//! How the archive, its index and its background work are doing.
+
+use axum::extract::State;
+use maud::{Markup, html};
+
+use super::layout::{self, Tab};
+use super::parts::{self, Change};
+use super::{Reader, links};
+use crate::api::Shared;
+use crate::model::display::{counted, number};
+use crate::model::{JobFailure, Status, short_id};
+use crate::service::Result;
+
+const RETRY: Change =
+    Change { method: "POST", address: "/api/agents/jobs/retry", verb: "Retry now", then: None };
+
+pub async fn page(State(service): Shared, reader: Reader) -> Result<Markup> {
+    let status = service.status().await?;
+    let content = html! {
+        div #live data-refreshes {
+            header.heading {
+                h1 { "Status" }
+                p.meta {
+                    span { "Longhouse " (status.version) }
+                    span { (if service.store.is_sqlite() { "SQLite" } else { "Postgres" }) }
+                    a href="/api/docs/" { "API reference" }
+                }
+            }
+            (parts::tiles(&[
+                ("Sessions and subagents", number(status.sessions)),
+                ("Events", number(status.events)),
+                ("Jobs waiting", number(status.jobs.waiting)),
+                ("Model tokens today", number(status.model_tokens_today)),
+            ]))
+            div.halves { (catching_up(&reader, &status)) (models(&status)) }
+            div.halves { (jobs(&reader, &status)) (devices(&reader, &status)) }
+        }
+    };
+    Ok(layout::page(&reader, Some(Tab::Status), "Status", content))
+}
+
+fn catching_up(reader: &Reader, status: &Status) -> Markup {
+    html! {
+        section {
+            header { h2 { "Import and search index" } }
+            dl.facts {
+                dt { "Import" }
+                dd { (status.import.map_or(html! { "Idle" }, |import| parts::progress("Importing", import))) }
+                dt { "Index" }
+                dd {
+                    @if let Some(progress) = status.index.progress {
+                        (parts::progress("Indexing", progress))
+                    } @else { "Up to date, " (counted(status.index.documents, "document")) }
+                }
+                @if let Some(time) = status.last_activity_at {
+                    dt { "Latest session" } dd { (reader.when(time)) }
+                }
+            }
+        }
+    }
+}
+
+fn models(status: &Status) -> Markup {
+    let named = |model: &Option<String>, setting: &str| match model {
+        Some(model) => html! { (model) },
+        None => html! { "Off. To turn on, set " code { (setting) } },
+    };
+    html! {
+        section {
+            header { h2 { "Models" } }
+            dl.facts {
+                dt { "Summaries" } dd { (named(&status.model, "llm.model")) }
+                dt { "Semantic search" } dd { (named(&status.embeddings_model, "embeddings.model")) }
+                @if status.model.is_some() && status.model_tokens_daily_cap > 0 {
+                    dt { "Daily limit" } dd { (counted(status.model_tokens_daily_cap, "token")) }
+                }
+            }
+        }
+    }
+}
+
+fn jobs(reader: &Reader, status: &Status) -> Markup {
+    let jobs = status.jobs;
+    html! {
+        section {
+            header {
+                h2 { "Jobs" }
+                span.meta { (jobs.running) " running, " (jobs.waiting) " waiting, " (jobs.failed) " failed" }
+            }
+            @if status.failures.is_empty() {
+                (parts::empty("No failures", "A background job that fails is listed here, with the reason."))
+            } @else {
+                ul.rows { @for failure in &status.failures { (failed(reader, failure)) } }
+                @if reader.may_change { div.actions { (RETRY.button(None)) } }
+            }
+        }
+    }
+}
+
+fn failed(reader: &Reader, failure: &JobFailure) -> Markup {
+    html! {
+        li {
+            p.problem { (parts::sentence(&failure.error)) }
+            p.meta {
+                span { (failure.kind) }
+                @if let Some(id) = failure.session_id {
+                    a href=(links::session(id)) { "session " (short_id(id)) }
+                }
+                span { (counted(failure.attempts, "attempt")) }
+                @if let Some(time) = failure.retry_at {
+                    span { "next at " (reader.clock(time)) }
+                } @else { span { "given up" } }
+            }
+        }
+    }
+}
+
+fn devices(reader: &Reader, status: &Status) -> Markup {
+    html! {
+        section {
+            header { h2 { "Devices" } }
+            @if status.devices.is_empty() {
+                (parts::empty("No devices yet", "Each machine that runs `longhouse index` is listed here."))
+            }
+            ul.rows.compact {
+                @for device in &status.devices {
+                    li {
+                        span.title { (device.device_id) }
+                        span.meta { (reader.when(device.last_seen_at)) }
+                    }
+                }
+            }
+        }
+    }
+}
