@@ -153,7 +153,8 @@ impl Indexer {
         }
         if self.store.read().await?.last_event_id().await? - mark.event < BULK_EVENTS {
             timeout(LONGEST_WAIT, self.catch_up()).await.unwrap_or(Ok(()))?;
-        } else if !self.is_following.load(SeqCst) {
+        } else if !self.is_following.load(SeqCst) && self.writer.try_lock().is_ok() {
+            // Nothing else in this process is indexing.
             self.reach(head.seq).await?;
         }
         let snapshot = self.index.cached();

@@ -122,7 +122,7 @@ impl State {
     fn edit(&mut self, change: impl FnOnce(&mut Query)) {
         change(&mut self.query);
         self.focus = Focus::Search;
-        self.search(0);
+        self.search_anew();
     }
 
     fn choose(&mut self, choice: Option<Choice>) {

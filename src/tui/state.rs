@@ -62,7 +62,7 @@ pub struct State {
     pub query: Query,
     pub filters: Filters,
     pub rows: Vec<Row>,
-    /// `None` until the first answer.
+    /// `None` while the rows are those of an earlier query.
     pub total: Option<u64>,
     pub list: ListState,
     pub preview: Option<Preview>,
@@ -112,7 +112,12 @@ impl State {
         self.rows.get(self.list.selected()?)
     }
 
-    pub fn search(&mut self, offset: usize) {
+    pub fn search_anew(&mut self) {
+        self.total = None;
+        self.search(0);
+    }
+
+    fn search(&mut self, offset: usize) {
         self.is_current = false;
         self.ask(Request::Search(Box::new(SearchQuery {
             q: self.query.text.clone(),

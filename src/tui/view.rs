@@ -81,7 +81,8 @@ fn search_box(screen: &mut Frame, area: Rect, state: &State) {
 fn results(screen: &mut Frame, area: Rect, state: &mut State) {
     let has_words = !state.query.text.trim().is_empty();
     let title = match state.total {
-        None => "Loading".to_owned(),
+        None if state.notice.is_some() => "Results".to_owned(),
+        None => "Searching".to_owned(),
         Some(total) => counted(total, if has_words { "result" } else { "session" }),
     };
     let block = frame(&title, false);
