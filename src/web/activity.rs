@@ -13,7 +13,7 @@ use crate::api::Shared;
 use crate::api::extract::Params;
 use crate::model::display::{agent_name, counted, number, rounded};
 use crate::model::{Counts, ReportQuery, SessionsQuery, Stats, Timeline, Timestamp, Usage};
-use crate::service::Result;
+use crate::service::{Result, Service};
 
 const PERIODS: [(u64, &str); 4] = [(7, "Week"), (30, "Month"), (90, "Quarter"), (365, "Year")];
 const DEFAULT_DAYS: u64 = 30;
@@ -27,6 +27,19 @@ pub struct Period {
     until: Option<String>,
 }
 
+impl Period {
+    /// Its first and last day.
+    fn days(&self, reader: &Reader, latest: NaiveDate) -> Result<(NaiveDate, NaiveDate)> {
+        let until = self.until.as_deref().map(|day| reader.zone.day(day, Timestamp::now()));
+        let last = until.transpose()?.unwrap_or(latest);
+        Ok((charts::days_before(last, self.length() - 1), last))
+    }
+
+    fn length(&self) -> u64 {
+        self.days.unwrap_or(DEFAULT_DAYS).clamp(1, MAX_DAYS)
+    }
+}
+
 pub async fn page(
     State(service): Shared,
     reader: Reader,
@@ -36,17 +49,12 @@ pub async fn page(
     let newest = service.sessions(SessionsQuery { limit: Some(1), ..Default::default() }).await?;
     let latest =
         reader.zone.day_of(newest.sessions.first().map_or(now, |newest| newest.ended_at.min(now)));
-    let last = period.until.map_or(Ok(latest), |day| reader.zone.day(&day, now))?;
-    let days = period.days.unwrap_or(DEFAULT_DAYS).clamp(1, MAX_DAYS);
-    let first = charts::days_before(last, days - 1);
-    let query = ReportQuery {
-        since: Some(first.to_string()),
-        until: Some(last.to_string()),
-        tz: reader.tz(),
-        ..ReportQuery::default()
+    let ((first, last), days) = (period.days(&reader, latest)?, period.length());
+    // Adding up a longer period would keep the page waiting.
+    let figures = match days {
+        ..=DEFAULT_DAYS => figures_of(&service, &reader, first, last).await?,
+        _ => html! { div data-loads={ "/activity/figures?days=" (days) "&until=" (last) } {} },
     };
-    let (stats, timeline) =
-        futures::try_join!(service.stats(query.clone()), service.timeline(query, false))?;
     let link = |days: u64, until: NaiveDate| format!("/activity?days={days}&until={until}");
     let later = last.iter_days().nth(days as usize).filter(|_| last < latest);
     let content = html! {
@@ -64,14 +72,42 @@ pub async fn page(
                 a.button href=(links::digest(last)) { "Daily digest" }
             }
         }
-        @if stats.total.conversations == 0 {
-            (parts::empty("No sessions in this period", "Choose a longer or an earlier one."))
-        } @else {
-            (by_day(&stats, &timeline, first.iter_days().take(days as usize).collect()))
-            (breakdowns(&stats))
-        }
+        (figures)
     };
     Ok(layout::page(&reader, Some(Tab::Activity), "Activity", content))
+}
+
+pub async fn figures(
+    State(service): Shared,
+    reader: Reader,
+    Params(period): Params<Period>,
+) -> Result<Markup> {
+    let (first, last) = period.days(&reader, reader.zone.day_of(Timestamp::now()))?;
+    figures_of(&service, &reader, first, last).await
+}
+
+async fn figures_of(
+    service: &Service,
+    reader: &Reader,
+    first: NaiveDate,
+    last: NaiveDate,
+) -> Result<Markup> {
+    let query = ReportQuery {
+        since: Some(first.to_string()),
+        until: Some(last.to_string()),
+        tz: reader.tz(),
+        ..ReportQuery::default()
+    };
+    let (stats, timeline) =
+        futures::try_join!(service.stats(query.clone()), service.timeline(query, false))?;
+    if stats.total.conversations == 0 {
+        return Ok(parts::empty(
+            "No sessions in this period",
+            "Choose a longer or an earlier one.",
+        ));
+    }
+    let days = first.iter_days().take_while(|day| *day <= last).collect();
+    Ok(html! { (by_day(&stats, &timeline, days)) (breakdowns(&stats)) })
 }
 
 fn by_day(stats: &Stats, timeline: &Timeline, days: Vec<NaiveDate>) -> Markup {

@@ -44,6 +44,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/sessions/{id}/transcript", get(session::transcript_part))
         .route("/sessions/{id}/events/{event}", get(session::event))
         .route("/activity", get(activity::page))
+        .route("/activity/figures", get(activity::figures))
         .route("/digest", get(digest::page))
         .route("/status", get(status::page))
         .route(SIGN_IN, get(sign_in::page).post(sign_in::sign_in))

@@ -78,11 +78,15 @@ inBrowser("tool calls unfold, edits are diffs, and subagents link both ways", as
   await page.getByRole("link", { name: tides.title }).waitFor();
 });
 
-inBrowser("a project shows the briefing that the API gives", async (page) => {
+inBrowser("a project shows the briefing that the API gives, and forgets a decision", async (page) => {
   await page.goto("/project?name=tide-table");
   const answer = await (await page.request.get("/api/agents/briefing?project=tide-table")).json();
   assert.equal(await page.locator(".briefing").textContent(), answer.briefing);
   await page.locator(".bars", { hasText: "src/station.rs" }).waitFor();
+  await assertAccessible(page);
+  await button(page, "Forget").click();
+  await button(page.getByRole("dialog"), "Forget").click();
+  await page.getByText("No decisions yet").waitFor();
 });
 
 inBrowser("a long session opens at a hit and loads in both directions", async (page) => {
@@ -181,7 +185,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 3
   inBrowser(`every page is accessible and fits: ${colorScheme}, ${width} wide`, async (page) => {
     const digest = `/digest?date=${tides.events[0].timestamp.slice(0, 10)}`;
     const addresses = ["/", "/project?name=tide-table", "/search?q=offset", `/sessions/${tides.id}`];
-    for (const address of [...addresses, "/activity", digest, "/status", "/sign-in", "/nowhere"]) {
+    for (const address of [...addresses, "/activity?days=90", digest, "/status", "/sign-in", "/nowhere"]) {
       await page.goto(address);
       await page.locator("[data-loads]").waitFor({ state: "detached" });
       await unfoldAll(page);
