@@ -88,6 +88,7 @@ fn results(screen: &mut Frame, area: Rect, state: &mut State) {
     let block = frame(&title, false);
     if state.total == Some(0) {
         let advice = match state.filters.providers.is_empty() {
+            _ if state.indexing.is_some() => "Nothing yet. Results appear as sessions are indexed.",
             true => "No sessions yet. Run `longhouse index` to import this machine's.",
             false => "Nothing matches. Try fewer words, or wider filters.",
         };
