@@ -51,7 +51,8 @@ inBrowser("an empty archive says what to do, then fills in", async (page) => {
   await page.getByText("longhouse index").waitFor();
   await assertAccessible(page);
   for (const upload of [tides, subagent, doomed, long]) await server.ingest(upload);
-  server.command("search", "offset");
+  // A search does not wait for so large an upload to be indexed; this does.
+  assert.ok((await page.request.post("/api/agents/index", { timeout: 0 })).ok());
   await page.getByRole("heading", { name: "tide-table" }).waitFor();
 });
 
