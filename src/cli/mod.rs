@@ -209,7 +209,7 @@ fn start(cli: Cli) -> anyhow::Result<()> {
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     // Each thread keeps memory of its own, and more of them than this would only take turns.
-    let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2 + 4;
+    let threads = std::thread::available_parallelism().map_or(2, usize::from) * 2 + 2;
     let runtime = builder.max_blocking_threads(threads).enable_all().build()?;
     let context = Context { app: App::new(settings), json: cli.json };
     let result = runtime.block_on(run(cli.command, &context));

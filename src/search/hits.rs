@@ -146,7 +146,7 @@ impl Filter {
 /// One segment of a snapshot, ready to run queries on.
 pub(super) struct Segment<'a> {
     pub reader: &'a SegmentReader,
-    pub columns: Columns,
+    pub columns: &'a Columns,
     filter: &'a Filter,
 }
 
@@ -160,7 +160,7 @@ impl Segment<'_> {
         weight.for_each(self.reader, &mut |document, score| {
             let class = self.columns.class(document);
             if !self.reader.is_deleted(document)
-                && self.filter.admits(&self.columns, document, class)
+                && self.filter.admits(self.columns, document, class)
             {
                 visit(document, class, score * class.weight());
             }
@@ -173,10 +173,11 @@ impl Snapshot {
         &'a self,
         filter: &'a Filter,
     ) -> impl Iterator<Item = Result<Segment<'a>>> {
-        self.searcher
-            .segment_readers()
-            .iter()
-            .map(move |reader| Ok(Segment { reader, columns: Columns::of(reader)?, filter }))
+        let readers = self.searcher.segment_readers();
+        let columns = self.columns.get_or_init(|| readers.iter().map(Columns::of).collect());
+        readers.iter().enumerate().map(move |(index, reader)| {
+            Ok(Segment { reader, columns: &columns.as_ref().map_err(Clone::clone)?[index], filter })
+        })
     }
 
     pub(super) fn weight(
@@ -250,7 +251,7 @@ impl Snapshot {
         let mut best: BinaryHeap<Reverse<([i64; 3], u32)>> = BinaryHeap::new();
         for segment in self.segments(filter) {
             let segment = segment?;
-            let columns = &segment.columns;
+            let columns = segment.columns;
             let mut tallies = facets
                 .iter()
                 .map(|facet| Tally::new(*facet, &segment))

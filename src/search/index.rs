@@ -6,13 +6,14 @@
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::{IndexReader, ReloadPolicy, Searcher};
 use uuid::Uuid;
 
+use super::hits::Columns;
 use super::schema::{SCHEMA_VERSION, TOKENIZER, schema};
 use super::tokenizer::WordTokenizer;
 use super::{Result, Writer};
@@ -44,6 +45,8 @@ pub(super) type Lengths = Arc<Mutex<HashMap<SegmentId, Arc<HashMap<i64, u32>>>>>
 pub struct Snapshot {
     pub(super) searcher: Searcher,
     pub(super) lengths: Lengths,
+    /// Of each segment; opened by the first search.
+    pub(super) columns: Arc<OnceLock<Result<Vec<Columns>>>>,
     /// What was saved with that commit.
     pub payload: Option<String>,
 }
@@ -93,7 +96,12 @@ impl Index {
             let lengths = self.cached().map(|snapshot| snapshot.lengths).unwrap_or_default();
             return Some(Opened {
                 folder,
-                snapshot: Snapshot { searcher: reader.searcher(), lengths, payload },
+                snapshot: Snapshot {
+                    searcher: reader.searcher(),
+                    columns: Arc::default(),
+                    lengths,
+                    payload,
+                },
                 reader,
             });
         }
@@ -120,6 +128,7 @@ impl Index {
             index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into().ok()?;
         let snapshot = Snapshot {
             searcher: reader.searcher(),
+            columns: Arc::default(),
             lengths: Lengths::default(),
             payload: metas.payload,
         };

@@ -135,7 +135,7 @@ impl Snapshot {
             for (document, evidence) in events {
                 let candidate =
                     candidates.entry(segment.columns.session.get_val(document)).or_default();
-                candidate.consider(evidence, &segment.columns, document);
+                candidate.consider(evidence, segment.columns, document);
             }
         }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use tantivy::indexer::{IndexWriterOptions, NoMergePolicy};
+use tantivy::indexer::{
+    IndexWriterOptions, LogMergePolicy, MergeCandidate, MergePolicy, NoMergePolicy,
+};
 use tantivy::query::{BooleanQuery, RangeQuery, TermQuery};
 use tantivy::schema::IndexRecordOption;
-use tantivy::{IndexWriter, TantivyDocument, Term};
+use tantivy::{IndexWriter, SegmentMeta, TantivyDocument, Term};
 
 use super::schema::{EVENT, SESSION};
 use super::{Document, Result};
@@ -32,7 +34,9 @@ impl Writer {
             .memory_budget_per_thread(MEMORY_PER_THREAD)
             .num_merge_threads(1)
             .build();
-        Ok(Self { writer: index.writer_with_options(options)?, queued_bytes: Arc::default(), lock })
+        let writer = index.writer_with_options(options)?;
+        writer.set_merge_policy(Box::new(Thrifty));
+        Ok(Self { writer, queued_bytes: Arc::default(), lock })
     }
 
     pub fn add(&self, document: Document) -> Result<()> {
@@ -95,6 +99,28 @@ impl Writer {
         }
         alone.writer.garbage_collect_files().wait()?;
         alone.finish()
+    }
+}
+
+/// Merges small segments readily and large ones seldom: a dozen large ones search almost as fast as
+/// one, and merging them reads the whole index.
+#[derive(Debug)]
+struct Thrifty;
+
+impl MergePolicy for Thrifty {
+    fn compute_merge_candidates(&self, segments: &[SegmentMeta]) -> Vec<MergeCandidate> {
+        const LARGE_DOCUMENTS: u32 = 10_000;
+        let (small, large): (Vec<_>, Vec<_>) =
+            segments.iter().cloned().partition(|segment| segment.num_docs() < LARGE_DOCUMENTS);
+        let merges = [(small, 6), (large, 16)].into_iter().flat_map(|(segments, count)| {
+            let mut policy = LogMergePolicy::default();
+            policy.set_min_num_segments(count);
+            policy.set_min_layer_size(500);
+            policy.set_level_log_size(2.0);
+            policy.set_del_docs_ratio_before_merge(0.5);
+            policy.compute_merge_candidates(&segments)
+        });
+        merges.collect()
     }
 }
 

@@ -33,7 +33,7 @@ use crate::settings::Settings;
 
 /// Many small logs go at once, so that they share commits; large ones go a few at a time.
 const LOGS_AT_ONCE: usize = 48;
-const BYTES_AT_ONCE: u32 = 6 << 20;
+const BYTES_AT_ONCE: u32 = 10 << 20;
 const BYTES_PER_LOG: u64 = 2 << 20;
 
 pub type OnProgress = Arc<dyn Fn(Option<Progress>) + Send + Sync>;

@@ -9,8 +9,8 @@ use super::compression::{compress, decompress};
 use super::sql::{insert, row, sql};
 use super::{Db, EventRow, NewEvent, Result, random_number};
 
-/// A search unpacks one of these for each hit.
-const PACK_BYTES: usize = 32 << 10;
+/// For tool text and for prose. A search unpacks one for each hit, and most hits are prose.
+const PACK_BYTES: [usize; 2] = [96 << 10, 24 << 10];
 
 #[derive(Clone, Default, sqlx::FromRow)]
 pub(super) struct BodyPlace {
@@ -45,12 +45,13 @@ impl Db {
         session: i64,
         events: &[&NewEvent],
     ) -> Result<Vec<BodyPlace>> {
-        let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES;
+        let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES[1];
         let mut open = [(); 2].map(|()| (random_number(), Vec::new()));
         let (mut places, mut packs) = (Vec::with_capacity(events.len()), Vec::new());
         for new in events {
-            let (id, bytes) = &mut open[usize::from(!is_small && new.event.content_text.is_some())];
-            if !bytes.is_empty() && bytes.len() + new.body.len() > PACK_BYTES {
+            let class = usize::from(!is_small && new.event.content_text.is_some());
+            let (id, bytes) = &mut open[class];
+            if !bytes.is_empty() && bytes.len() + new.body.len() > PACK_BYTES[class] {
                 packs.push((std::mem::replace(id, random_number()), compress(bytes)?));
                 bytes.clear();
                 // Compressing is done on a thread that requests share.

@@ -6,7 +6,7 @@ use std::io;
 use zstd::bulk::{Compressor, Decompressor};
 
 /// Higher levels cost more time than they save space.
-const LEVEL: i32 = 2;
+const LEVEL: i32 = 3;
 
 thread_local! {
     static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };

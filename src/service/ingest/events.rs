@@ -15,6 +15,8 @@ const MAX_OPEN_CALLS: usize = 64;
 #[derive(Default)]
 struct Revised {
     replaced: Vec<i64>,
+    /// How many of those are more than usage.
+    shown: u64,
     has_moved: bool,
 }
 
@@ -113,7 +115,7 @@ impl Edit<'_> {
                 upload.header.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.stamp == 0);
             self.schedule_work(session, is_more_coming).await?;
         }
-        Ok((fresh.len() + revised.replaced.len()) as u64)
+        Ok(fresh.iter().filter(|new| new.event.is_shown()).count() as u64 + revised.shown)
     }
 
     /// The first upload that has a field fixes it, except for the title and the log's path.
@@ -178,6 +180,7 @@ impl Edit<'_> {
             // The archive may hold the whole of an output whose file has since been deleted.
             if new.digest != known.digest && !new.event.is_stub() {
                 replacements.push(new);
+                revised.shown += u64::from(new.event.is_shown());
                 revised.replaced.push(known.order.id);
             }
             // A record that is written again further down keeps the place of its first line.

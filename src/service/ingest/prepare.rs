@@ -25,7 +25,7 @@ pub struct Prepared {
     pub origin: Origin,
     /// Each key once. Those with no position go at the session's end.
     pub events: Vec<NewEvent>,
-    /// How many events the upload had.
+    /// How many events the upload had, without those that only carry usage.
     pub sent: u64,
     pub blocks: Vec<SourceBlock>,
     /// It carries a checkpoint and nothing else.
@@ -81,7 +81,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
         id: known_as.map_or_else(Uuid::new_v4, |id| session_id(&upload.provider, parent, id)),
         is_bare: upload.checkpoint.is_some() && known_as.is_none() && events.is_empty(),
         is_excluded: !verdict.ingest,
-        sent: events.len() as u64,
+        sent: events.iter().filter(|event| event.is_shown()).count() as u64,
         events: identified(events, &upload)?,
         header: upload,
         caller,
