@@ -32,9 +32,7 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
     let (service, client) = app.open(true).await?.clone();
     let worker = Worker::new(service.clone())?;
     let advice = || {
-        format!(
-            "could not listen on {listen}; is a server running already? Choose another address with --listen"
-        )
+        format!("could not listen on {listen}; give --listen a HOST:PORT that no other server uses")
     };
     let socket = TcpListener::bind(listen).await.with_context(advice)?;
     let address = socket.local_addr()?;

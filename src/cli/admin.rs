@@ -7,7 +7,7 @@ use anyhow::ensure;
 use super::Context;
 use super::output::{self, age, counted, dim, remark, safe, table};
 use crate::model::{Scope, Timestamp};
-use crate::service::create_token;
+
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
@@ -32,10 +32,15 @@ pub enum Token {
 
 impl Token {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let store = &context.app.service().await?.store;
+        let service = context.app.service().await?;
+        if let Some(url) = &context.app.settings.url {
+            remark(&format!(
+                "These are the tokens of this machine's archive. For {url}, run this where that server runs."
+            ));
+        }
         match self {
             Token::Create { name, scopes } => {
-                let token = create_token(store, &name, &scopes).await?;
+                let token = service.create_token(&name, &scopes).await?;
                 if context.json {
                     output::print_value(&serde_json::json!({ "name": name, "token": token }))?
                 } else {
@@ -50,7 +55,7 @@ impl Token {
                 Ok(())
             }
             Token::List => {
-                let tokens = store.read().await?.tokens().await?;
+                let tokens = service.tokens().await?;
                 let rows = tokens.iter().map(|token| {
                     let scopes: Vec<_> = token.scopes.iter().map(|scope| scope.as_str()).collect();
                     let state = token.revoked_at.map_or_else(
@@ -66,18 +71,7 @@ impl Token {
                 }
             }
             Token::Revoke { name } => {
-                let mut db = store.write().await?;
-                let tokens = db.tokens().await?;
-                let is_name = tokens.iter().any(|token| token.name == name);
-                let chosen = tokens.iter().filter(|token| {
-                    if is_name { token.name == name } else { token.id.to_string() == name }
-                });
-                let revoked = db.revoke_tokens(chosen.map(|token| token.id).collect()).await?;
-                ensure!(
-                    revoked > 0,
-                    "no token in use is called {name}; `longhouse token list` shows them"
-                );
-                db.commit().await?;
+                let revoked = service.revoke_tokens(&name).await?;
                 output::print(&format!("Revoked {}.", counted(revoked, "token")))
             }
         }

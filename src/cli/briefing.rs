@@ -77,7 +77,9 @@ impl Brief {
         if context.json {
             return output::print_value(&briefing);
         }
-        if briefing.briefing.is_none() {
+        if briefing.briefing.is_none() && self.max_tokens.is_some_and(|tokens| tokens < 100) {
+            remark("No briefing fits in so few tokens.");
+        } else if briefing.briefing.is_none() {
             remark(&format!(
                 "There is nothing to tell about `{}` yet. `longhouse index` imports sessions, and `longhouse stats` lists the projects.",
                 safe(&briefing.project)

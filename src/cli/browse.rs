@@ -73,7 +73,7 @@ impl List {
             }
             output::note(list.note.as_deref());
             match list.total {
-                0 => remark("No sessions found. `longhouse index` imports this machine's."),
+                0 => remark("No sessions found. `longhouse stats` shows what the archive holds."),
                 total if total > list.sessions.len() as u64 => {
                     text += &dim(format!(
                         "{} of {}. For more, use --limit or --offset.",

@@ -22,7 +22,7 @@ use crate::model::{ExportFormat, ExportQuery, Session};
 pub struct Export {
     #[command(flatten)]
     named: Named,
-    /// Default: markdown
+    /// Default: what the output file's name says, else markdown
     #[arg(long)]
     format: Option<ExportFormat>,
     /// Add tool calls and their results
@@ -35,11 +35,12 @@ pub struct Export {
 
 impl Export {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let format = self.format.or(Some(if context.json {
-            ExportFormat::Json
-        } else {
-            ExportFormat::Markdown
-        }));
+        let extension =
+            self.output.as_deref().and_then(Path::extension).and_then(|end| end.to_str());
+        let format = self
+            .format
+            .or(extension.and_then(|end| clap::ValueEnum::from_str(end, true).ok()))
+            .or(Some(if context.json { ExportFormat::Json } else { ExportFormat::Markdown }));
         let query = ExportQuery {
             format,
             include_tools: self.include_tools,

@@ -1,10 +1,13 @@
+use std::time::Duration;
+
 use anyhow::ensure;
 
 use super::Context;
 use super::output::{print, print_value, remark};
-use crate::client::Client;
+use crate::client::{Call, Client};
 use crate::connectors::Environment;
 use crate::install::{Agent, Plan, Setup, plan_install, plan_uninstall};
+use crate::model::CheckpointQuery;
 
 /// Have your agents briefed at the start of each session, and give them the archive as tools
 #[derive(clap::Args)]
@@ -30,7 +33,7 @@ pub struct Install {
 }
 
 impl Install {
-    pub fn run(self, context: &Context) -> anyhow::Result<()> {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let settings = &context.app.settings;
         let setup = Setup {
             program: std::env::current_exe()?,
@@ -42,7 +45,9 @@ impl Install {
         // Hooks and MCP servers may not inherit the environment.
         let (url, token) =
             (self.url.or(settings.url.clone()), self.token.or(settings.token.clone()));
-        url.as_ref().map(|url| Client::over_http(url, token.clone(), true)).transpose()?;
+        if let Some(url) = &url {
+            check_server(&Client::over_http(url, token.clone(), true)?).await;
+        }
         let values: Vec<_> = [("url", &url), ("token", &token)]
             .into_iter()
             .filter_map(|(key, value)| Some((key, value.as_deref()?)))
@@ -64,6 +69,23 @@ impl Install {
             );
         }
         Ok(())
+    }
+}
+
+/// Hooks fail in silence, so this is the time to say that they will.
+async fn check_server(client: &Client) {
+    let asked =
+        client.bytes(Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: Vec::new() }));
+    match tokio::time::timeout(Duration::from_secs(3), asked).await {
+        Ok(Ok(_)) => {}
+        Ok(Err(error)) if error.status().is_some_and(|status| status.is_client_error()) => {
+            remark(
+                "Warning: the server refuses this token, so nothing will be archived. Run this again with a --token that has the scopes ingest and read.",
+            );
+        }
+        _ => remark(
+            "Warning: the server does not answer. Check the --url; `longhouse health` tries it again.",
+        ),
     }
 }
 

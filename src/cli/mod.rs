@@ -202,7 +202,12 @@ fn is_other_command() -> bool {
 }
 
 fn start(cli: Cli) -> anyhow::Result<()> {
-    let settings = Settings::load(Folders::new(cli.home.map(PathBuf::from))?)?;
+    let folders = Folders::new(cli.home.map(PathBuf::from))?;
+    let settings = match cli.command {
+        // Broken settings must not keep anyone from leaving.
+        Command::Uninstall { .. } => Settings { folders, ..Settings::default() },
+        _ => Settings::load(folders)?,
+    };
     app::init_logging(&settings.log, matches!(cli.command, Command::Serve { .. }))?;
     let mut builder = match cli.command {
         Command::Serve { .. } | Command::Index(_) => tokio::runtime::Builder::new_multi_thread(),
@@ -230,7 +235,7 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
             .await
         }
         Command::Index(command) => command.run(context).await,
-        Command::Install(command) => command.run(context),
+        Command::Install(command) => command.run(context).await,
         Command::Uninstall { dry_run } => install::uninstall(context, dry_run),
         Command::Briefing(command) => command.run(context).await,
         Command::Search(command) => command.run(context).await,

@@ -29,27 +29,21 @@ pub async fn briefing_for(
         client.fetch::<Briefing>(Call::get("briefing").query(&project).query(query))
     };
     let briefing = ask(&query).await?;
-    if briefing.uncommitted.is_empty() {
-        return Ok(briefing);
-    }
-    // People also commit outside the agent. What git does not confirm in time is not claimed.
-    let changed = tokio::time::timeout(
-        GIT_DEADLINE,
-        changed_files(repository.as_ref(), &briefing.uncommitted),
-    )
-    .await
-    .unwrap_or_default();
-    let committed: Vec<&str> = briefing
-        .uncommitted
+    // People also commit outside the agent, or only a part. What git does not confirm in time is
+    // not claimed.
+    let asked =
+        tokio::time::timeout(GIT_DEADLINE, changed_files(repository.as_ref(), &briefing.edited));
+    let changed = asked.await.unwrap_or_default();
+    let changed: Vec<&str> = briefing
+        .edited
         .iter()
         .map(String::as_str)
-        .filter(|file| !changed.contains(Path::new(file)))
+        .filter(|file| changed.contains(Path::new(file)))
         .collect();
-    if committed.is_empty() {
-        Ok(briefing)
-    } else {
-        ask(&BriefingQuery { committed: Some(committed.join("\n")), ..query }).await
+    if changed == briefing.uncommitted {
+        return Ok(briefing);
     }
+    ask(&BriefingQuery { asked_git: true, changed: Some(changed.join("\n")), ..query }).await
 }
 
 /// `None` if a rule keeps briefings out of the folder.
@@ -79,12 +73,13 @@ pub fn project_at(
 
 /// Git is run only in this repository's own working trees, since the paths came from the archive.
 async fn changed_files(repository: Option<&Repository>, files: &[String]) -> HashSet<PathBuf> {
-    let mut trees: BTreeMap<PathBuf, Vec<&String>> = BTreeMap::new();
+    let Some(own) = repository else { return HashSet::new() };
+    let (mut trees, mut folders) = (BTreeMap::<PathBuf, Vec<&String>>::new(), BTreeMap::new());
     for file in files {
-        let around = Path::new(file).parent().and_then(Repository::around);
-        if let Some(around) =
-            around.filter(|around| repository.is_some_and(|own| own.root == around.root))
-        {
+        let around = folders
+            .entry(Path::new(file).parent())
+            .or_insert_with_key(|folder| folder.and_then(Repository::around));
+        if let Some(around) = around.clone().filter(|around| around.root == own.root) {
             trees.entry(around.working_tree).or_default().push(file);
         }
     }

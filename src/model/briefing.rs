@@ -36,8 +36,11 @@ pub struct BriefingQuery {
     pub session_id: Option<String>,
     #[param(inline)]
     pub source: Option<Occasion>,
-    /// Files that git has shown to be committed since, a line each, as in `uncommitted`
-    pub committed: Option<String>,
+    /// The asker has put `edited` to git, and gives the answer in `changed`
+    #[serde(default)]
+    pub asked_git: bool,
+    /// The files that git shows as changed, a line each
+    pub changed: Option<String>,
     /// The zone that dates are shown in; default: the server's
     pub tz: Option<String>,
 }
@@ -68,7 +71,10 @@ pub struct Briefing {
     /// The items of the unfinished-work section.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<String>,
-    /// Files edited with no later commit in any session, for the asker to check against git.
+    /// The files that were edited lately, for the asker to check against git.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edited: Vec<String>,
+    /// Those of them that the briefing calls uncommitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
 }

@@ -14,6 +14,7 @@ pub struct StoredEvent {
     pub timestamp: Timestamp,
     pub content_text: Option<String>,
     pub tool_name: Option<String>,
+    #[schema(value_type = Value, required = false)]
     pub tool_input_json: Option<RawJson>,
     pub tool_output_text: Option<String>,
     pub tool_call_id: Option<String>,

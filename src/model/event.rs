@@ -143,6 +143,7 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Value, required = false)]
     pub tool_input_json: Option<RawJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_output_text: Option<String>,

@@ -29,7 +29,8 @@ pub struct Query {
     /// Every word in order, with operators taken as words.
     pub(super) words: Vec<Word>,
     pub(super) has_operators: bool,
-    pub(super) has_quotes: bool,
+    has_negation: bool,
+    has_quotes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,13 +51,14 @@ impl Query {
         let has_quotes = lexemes
             .iter()
             .any(|lexeme| matches!(lexeme, Lexeme::Leaf(Node::Text(text)) if text.is_quoted));
+        let has_negation = lexemes.contains(&Lexeme::Not);
         let root = match text.trim() {
             "" => Some(Node::Everything),
             _ => alternatives(&mut lexemes.into_iter(), 0),
         };
         let mut words = words(text);
         words.truncate(limits::QUERY_WORDS);
-        Self { root, words, has_operators, has_quotes }
+        Self { root, words, has_operators, has_negation, has_quotes }
     }
 
     /// Text in which nothing is syntax.
@@ -68,6 +70,11 @@ impl Query {
                 .replace("OR", "or")
                 .replace("NOT", "not"),
         )
+    }
+
+    /// All of it as one phrase: what looked like operators may be part of a message.
+    pub(super) fn literal(&self) -> Text {
+        Text { words: self.words.clone(), is_quoted: true, is_prefix: false }
     }
 
     pub fn is_everything(&self) -> bool {
@@ -85,7 +92,8 @@ impl Query {
     /// Quotes or operators say exactly what is wanted, unless they are part of something pasted.
     pub fn is_strict(&self) -> bool {
         const PASTED_WORDS: usize = 12;
-        (self.has_operators || self.has_quotes) && self.words.len() < PASTED_WORDS
+        let is_short = self.words.len() < PASTED_WORDS;
+        self.has_negation || (is_short && (self.has_operators || self.has_quotes))
     }
 }
 
@@ -102,7 +110,7 @@ fn lex(query: &str) -> Vec<Lexeme> {
             is_prefix,
         })))
     };
-    let mut rest = query.trim_start();
+    let (mut rest, mut previous) = (query.trim_start(), "");
     while !rest.is_empty() {
         let quoted = rest.strip_prefix(['"', '“']).and_then(|inner| inner.split_once(['"', '”']));
         if let Some(after) = rest.strip_prefix('(') {
@@ -118,13 +126,13 @@ fn lex(query: &str) -> Vec<Lexeme> {
             lexemes.extend(match text {
                 "AND" => Some(Lexeme::And),
                 "OR" => Some(Lexeme::Or),
-                "NOT" => Some(Lexeme::Not),
+                "NOT" if !is_part_of_message(previous, after) => Some(Lexeme::Not),
                 "*" => Some(Lexeme::Leaf(Node::Everything)),
                 _ => leaf(text, false, text.ends_with('*') && !text.ends_with("**")),
             });
             lexemes
                 .extend(vec![Lexeme::Close; (chunk.len() - text.len()).saturating_sub(unclosed)]);
-            rest = after;
+            (rest, previous) = (after, chunk);
         }
         rest = rest.trim_start();
     }
@@ -133,6 +141,14 @@ fn lex(query: &str) -> Vec<Lexeme> {
         true => lexemes,
         false => leaf(query, false, false).into_iter().collect(),
     }
+}
+
+/// Whether a `NOT` between these is shouted by a program, as in `NOT NULL` or `DO NOT`.
+fn is_part_of_message(before: &str, after: &str) -> bool {
+    const BEFORE: &str = "ARE CAN COULD DID DO DOES IF IS MAY MUST SHALL SHOULD WAS WILL";
+    const AFTER: &str = "ALLOWED AUTHORIZED AVAILABLE EXISTS FOUND IMPLEMENTED IN LIKE MODIFIED NULL OK RUNNING SET SUPPORTED VALID";
+    let next = after.trim_start().split(|letter: char| !letter.is_alphanumeric()).next();
+    BEFORE.split(' ').any(|word| word == before) || AFTER.split(' ').any(|word| Some(word) == next)
 }
 
 /// Reads to the end of a group. `NOT` binds tightest, then `AND`, written or not, then `OR`.
@@ -211,6 +227,7 @@ mod tests {
             ("a ) AND", "a"),
             ("NOT", "not"),
             (" * ", "*"),
+            ("404 NOT FOUND", "(404 AND not AND found)"),
             ("=>", ""),
         ] {
             assert_eq!(Query::parse(query).to_string(), read, "{query}");

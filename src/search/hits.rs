@@ -10,7 +10,7 @@ use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, SegmentReader, Term};
 
 use super::compile::{Boxed, Compiler, starting_with, weight_of};
-use super::grammar::Text;
+
 use super::schema::{AGENT, SESSION, TOOL, WORKSPACE};
 use super::{Class, Highlighter, Query, Result, Snapshot};
 use crate::model::{HitOrder, MatchType, Role, Span, Timestamp};
@@ -199,7 +199,6 @@ impl Snapshot {
         let Some(root) = &query.root else { return Ok(Found::default()) };
         let attempts = [
             (MatchType::Exact, false, true),
-            // What looked like operators may be part of a message, such as `NOT NULL constraint`.
             (MatchType::Exact, true, query.has_operators),
             (MatchType::Prefix, false, !query.is_everything()),
             (MatchType::Partial, false, !query.is_strict() && query.words.len() > 1),
@@ -211,15 +210,7 @@ impl Snapshot {
             let mut compiler = Compiler::new(&self.searcher);
             compiler.completes = match_type == MatchType::Prefix;
             let compiled = match match_type {
-                _ if is_literal => {
-                    compiler
-                        .concept(&Text {
-                            words: query.words.clone(),
-                            is_quoted: true,
-                            is_prefix: false,
-                        })?
-                        .query
-                }
+                _ if is_literal => compiler.concept(&query.literal())?.query,
                 MatchType::Partial => compiler.most_of(&query.words)?,
                 _ => compiler.node(root)?,
             };

@@ -55,11 +55,6 @@ impl Snapshot {
     pub fn documents(&self) -> u64 {
         self.searcher.num_docs()
     }
-
-    /// Reads every file.
-    pub fn is_sound(&self) -> bool {
-        self.searcher.index().validate_checksum().is_ok_and(|damaged| damaged.is_empty())
-    }
 }
 
 impl Index {
@@ -133,6 +128,13 @@ impl Index {
             payload: metas.payload,
         };
         Some(Opened { folder, reader, snapshot })
+    }
+
+    /// Reads every file, through a mapping of its own so that they do not stay in memory.
+    pub fn is_sound(&self) -> bool {
+        let checked =
+            self.reopen(None).map(|opened| opened.reader.searcher().index().validate_checksum());
+        checked.is_some_and(|checked| checked.is_ok_and(|damaged| damaged.is_empty()))
     }
 
     /// The right to write, or `None` while another process has it.

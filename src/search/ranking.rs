@@ -142,7 +142,11 @@ impl Snapshot {
         let word_count = weighted.len() as u32;
         let total_weight: f32 = weighted.iter().map(|(weight, _)| weight).sum();
         if query.is_strict() {
-            let allowed = self.sessions_matching(&mut compiler, root, filter)?;
+            let mut allowed = self.sessions_matching(&mut compiler, root, filter)?;
+            if allowed.is_empty() && query.has_operators {
+                allowed =
+                    self.sessions_matching(&mut compiler, &Node::Text(query.literal()), filter)?;
+            }
             candidates = allowed
                 .into_iter()
                 .map(|session| (session, candidates.remove(&session).unwrap_or_default()))

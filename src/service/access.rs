@@ -3,8 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{Error, Result, Service};
-use crate::model::{Caller, Scope};
-use crate::store::Store;
+use crate::model::{Caller, Scope, Token};
 
 const NAME_CHARS: usize = 64;
 
@@ -21,22 +20,45 @@ fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))
 }
 
-/// Returns the token, which is not kept.
-pub async fn create_token(store: &Store, name: &str, scopes: &[Scope]) -> Result<String> {
-    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_.@".contains(letter));
-    if !is_plain || !(1..=NAME_CHARS).contains(&name.chars().count()) {
-        return Err(Error::Invalid(format!(
-            "a token's name is 1 to {NAME_CHARS} letters, digits or - _ . @"
-        )));
-    }
-    let token = new_secret()?;
-    let mut db = store.write().await?;
-    db.add_token(name, &token_hash(&token), scopes).await?;
-    db.commit().await?;
-    Ok(token)
-}
-
 impl Service {
+    /// Returns the token, which is not kept.
+    pub async fn create_token(&self, name: &str, scopes: &[Scope]) -> Result<String> {
+        let is_plain =
+            name.chars().all(|letter| letter.is_alphanumeric() || "-_.@".contains(letter));
+        if !is_plain || !(1..=NAME_CHARS).contains(&name.chars().count()) {
+            return Err(Error::Invalid(format!(
+                "a token's name is 1 to {NAME_CHARS} letters, digits or - _ . @"
+            )));
+        }
+        let (token, mut db) = (new_secret()?, self.store.write().await?);
+        db.add_token(name, &token_hash(&token), scopes).await?;
+        db.commit().await?;
+        Ok(token)
+    }
+
+    pub async fn tokens(&self) -> Result<Vec<Token>> {
+        Ok(self.store.read().await?.tokens().await?)
+    }
+
+    /// Revokes all that have this name, else the one with this id, and returns how many that is.
+    pub async fn revoke_tokens(&self, name: &str) -> Result<u64> {
+        let mut db = self.store.write().await?;
+        let tokens = db.tokens().await?;
+        let is_name = tokens.iter().any(|token| token.name == name);
+        let is_meant = |token: &&Token| {
+            if is_name { token.name == name } else { token.id.to_string() == name }
+        };
+        match db
+            .revoke_tokens(tokens.iter().filter(is_meant).map(|token| token.id).collect())
+            .await?
+        {
+            0 => Err(Error::NotFound(format!(
+                "no token in use is called {name}; `longhouse token list` shows them"
+            ))),
+            revoked => Ok(db.commit().await.map(|()| revoked)?),
+        }
+    }
+
     /// Asks the database every time, so that a revocation holds at once on every replica.
     pub async fn token_holder(&self, token: &str) -> Result<Option<Caller>> {
         Ok(self.store.read().await?.token_holder(&token_hash(token)).await?)

@@ -1,10 +1,10 @@
 //! Reading one session's events and source lines.
 
+use std::collections::BTreeMap;
+
 use super::search::{parse, roles};
 use super::{Error, Result, Service, page_size};
-use crate::model::{
-    EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, StoredEvent, limits,
-};
+use crate::model::{EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, limits};
 use crate::search::{Filter, Page};
 use crate::store::{Db, EventFilter, EventRow, SessionRow};
 
@@ -52,7 +52,7 @@ impl Service {
         };
         if let Some(centre) = centre {
             let centre =
-                centre.ok_or_else(|| Error::NotFound("this session has no event there".into()))?;
+                centre.ok_or_else(|| Error::NotFound("this session has no event there; `longhouse search` gives the line of each hit".into()))?;
             let before = db
                 .count_events(&EventFilter { before: Some(centre.order), ..filter.clone() })
                 .await?;
@@ -131,19 +131,28 @@ async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option
     }
 }
 
-/// The event, with the number that `view` and `expand` know it by. It has none if its line was
-/// overwritten.
-pub(super) async fn numbered(
+/// Gives the events of sessions with no source lines the numbers that `view` and `expand` know them
+/// by, counting each session once.
+pub(super) async fn number_events(
     db: &mut Db,
-    session: &SessionRow,
-    row: &EventRow,
-) -> Result<StoredEvent> {
-    let mut event = row.stored()?;
-    if !session.details.has_lines {
-        let before = db
-            .count_events(&EventFilter { before: Some(row.order), ..EventFilter::of(session.num) })
-            .await?;
-        event.line_number = Some(before as u32 + 1);
+    sessions: &BTreeMap<i64, SessionRow>,
+    rows: &mut [EventRow],
+) -> Result<()> {
+    rows.sort_by_key(|row| (row.session, row.order));
+    for rows in rows.chunk_by_mut(|one, next| one.session == next.session) {
+        let (mut after, mut number) = (None, 0);
+        for row in rows.iter_mut().filter(|row| {
+            sessions.get(&row.session).is_some_and(|session| !session.details.has_lines)
+        }) {
+            number += 1 + db
+                .count_events(&EventFilter {
+                    after,
+                    before: Some(row.order),
+                    ..EventFilter::of(row.session)
+                })
+                .await?;
+            (after, row.line) = (Some(row.order), Some(number as i64));
+        }
     }
-    Ok(event)
+    Ok(())
 }

@@ -27,7 +27,7 @@ impl Service {
 
     /// An empty day sends nothing.
     pub async fn send_digest(&self, query: DigestQuery) -> Result<Digest> {
-        let advice = "no mail server is set up; set digest.smtp_url, digest.from and digest.to";
+        let advice = "no mail server is set up; set digest.smtp_url, digest.from and digest.to, and restart the server if one is running";
         let mailer =
             Mailer::new(&self.settings.digest)?.ok_or_else(|| Error::Conflict(advice.into()))?;
         let digest = self.digest(query).await?;
@@ -79,7 +79,7 @@ impl Service {
             let open = Inquiry {
                 episodes: &recent,
                 is_wanted: &is_wanted,
-                committed: &HashSet::new(),
+                changed: None,
                 now: Timestamp::now(),
             }
             .unfinished();

@@ -37,9 +37,7 @@ impl From<store::Error> for Error {
             store::Error::Database(refusal) => refusal.message().to_owned(),
             other => other.to_string(),
         };
-        Self::Unavailable(format!(
-            "the database failed ({cause}); nothing was changed, so try again"
-        ))
+        Self::Unavailable(format!("the database failed ({cause}); try again"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Changing and deleting sessions.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::edit::{Edit, lock_of};
 use super::ingest::tombstones;
@@ -50,11 +51,11 @@ impl Service {
         Ok(session.into())
     }
 
-    pub async fn delete_session(&self, name: &str) -> Result<Deleted> {
+    pub async fn delete_session(self: &Arc<Self>, name: &str) -> Result<Deleted> {
         self.delete(vec![self.find_session(name).await?]).await
     }
 
-    pub async fn delete_project(&self, request: ProjectDeletion) -> Result<Deleted> {
+    pub async fn delete_project(self: &Arc<Self>, request: ProjectDeletion) -> Result<Deleted> {
         let name = &request.project;
         let mut db = self.store.read().await?;
         let places = Some(projects::ids(&projects::named(&mut db, name).await?));
@@ -98,31 +99,47 @@ impl Service {
         self.delete(sessions).await
     }
 
-    async fn delete(&self, mut sessions: Vec<SessionRow>) -> Result<Deleted> {
-        let mut edit = Edit::begin(&self.store, &self.settings).await?;
-        let subagents = subagents(&mut edit, &sessions).await?;
-        sessions.extend(subagents);
-        edit.db.lock(sessions.iter().map(|session| lock_of(session.id)).collect()).await?;
-        let nums: Vec<i64> = sessions.iter().map(|session| session.num).collect();
-        edit.db
-            .remove_sessions(&nums, &sessions.iter().flat_map(tombstones).collect::<Vec<_>>())
-            .await?;
-        edit.changes.extend(nums.iter().map(|num| Change::of(*num, ChangeKind::Deleted)));
-        for family in sessions.iter().filter_map(|session| session.family).collect::<BTreeSet<_>>()
-        {
-            edit.share_out(family, None).await?;
+    /// Goes on to its end even if the caller stops waiting, since a second request would find
+    /// nothing to delete.
+    async fn delete(self: &Arc<Self>, sessions: Vec<SessionRow>) -> Result<Deleted> {
+        let this = self.clone();
+        let deleting = tokio::spawn(async move {
+            let removed = this.remove(&sessions).await;
+            let scrubbed = this.store.scrub().await.map_err(Error::from);
+            let cleaned =
+                scrubbed.and(this.indexer.catch_up().await).and(this.sync_memory_folder().await);
+            let sessions_deleted = removed?;
+            cleaned.map_err(|error| {
+                anyhow::anyhow!("it is deleted, but traces may stay until the next delete: {error}")
+            })?;
+            Ok(Deleted { sessions_deleted })
+        });
+        deleting.await.map_err(anyhow::Error::from)?
+    }
+
+    /// A few at a time, because Postgres has room for only so many locks.
+    async fn remove(&self, sessions: &[SessionRow]) -> Result<u64> {
+        let mut removed = BTreeSet::new();
+        for some in sessions.chunks(256) {
+            let mut edit = Edit::begin(&self.store, &self.settings).await?;
+            let locks = |sessions: &[SessionRow]| {
+                sessions.iter().map(|session| lock_of(session.id)).collect()
+            };
+            edit.db.lock(locks(some)).await?;
+            let all = [some, &subagents(&mut edit, some).await?].concat();
+            edit.db.lock(locks(&all[some.len()..])).await?;
+            let nums: Vec<i64> = all.iter().map(|session| session.num).collect();
+            edit.db
+                .remove_sessions(&nums, &all.iter().flat_map(tombstones).collect::<Vec<_>>())
+                .await?;
+            edit.changes.extend(nums.iter().map(|num| Change::of(*num, ChangeKind::Deleted)));
+            for family in all.iter().filter_map(|session| session.family).collect::<BTreeSet<_>>() {
+                edit.share_out(family, None).await?;
+            }
+            edit.commit().await?;
+            removed.extend(nums);
         }
-        edit.commit().await?;
-        self.forget_vectors(&nums);
-        self.indexer.catch_up().await?;
-        self.sync_memory_folder().await?;
-        if let Err(error) = self.store.scrub().await {
-            let advice = "its pages were zeroed, but the database could not be compacted";
-            return Err(Error::Unavailable(format!(
-                "the session is deleted and {advice} ({error}); free some disk space"
-            )));
-        }
-        Ok(Deleted { sessions_deleted: nums.len() as u64 })
+        Ok(removed.len() as u64)
     }
 }
 

@@ -32,7 +32,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::sync::Notify;
 
-pub use self::access::{create_token, is_same_secret, new_secret};
+pub use self::access::{is_same_secret, new_secret};
 pub use self::error::{Error, Result};
 pub use self::export::Export;
 use self::indexer::Indexer;
@@ -87,6 +87,11 @@ impl Service {
             .transpose()?
             .unwrap_or_else(|| *self.zone.get_or_init(|| self.settings.zone())))
     }
+}
+
+/// An empty value is as good as none.
+fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().filter(|value| !value.is_empty())
 }
 
 fn page_size(asked: Option<u32>, default: usize) -> usize {

@@ -1,6 +1,6 @@
 //! Which sessions are the same project.
 
-use super::{Error, Result, Service};
+use super::{Error, Result, Service, given};
 use crate::model::{FolderList, ProjectList, ProjectQuery, paths};
 use crate::settings::Verdict;
 use crate::store::{Db, Place, SessionFilter, SessionRow};
@@ -83,13 +83,12 @@ pub async fn filter_named(db: &mut Db, name: Option<&str>) -> Result<Option<Vec<
 
 /// The project that a briefing, a decision log or a heatmap is about.
 pub async fn resolve(db: &mut Db, query: &ProjectQuery) -> Result<Vec<Place>> {
-    let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
     let mut asked = Place {
-        project: given(&query.project),
+        project: given(&query.project).map(str::to_owned),
         is_pinned: false,
         git_repo: query.git_repo.as_deref().and_then(paths::normalise_remote),
-        repo_root: given(&query.root).as_deref().map(paths::normalise),
-        device_id: given(&query.device_id),
+        repo_root: given(&query.root).map(paths::normalise),
+        device_id: given(&query.device_id).map(str::to_owned),
     };
     if has_repository(&asked) {
         asked.project = asked.project.or(asked

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::browse::numbered;
-use super::{Error, Result, Service, page_size, projects};
+use super::browse::number_events;
+use super::indexer::searchable_text;
+use super::{Error, Result, Service, given, page_size, projects};
 use crate::model::{
     Bucket, Explanation, Hit, HitOrder, MatchType, Mode, Role, SearchQuery, SearchResults,
     Timestamp, Zone, canonical_provider, comma_list, limits, paths,
 };
-use crate::processing::{strip_briefing, token_ceiling};
+use crate::processing::token_ceiling;
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query};
 
 const CONTENT_CHARS: u32 = 1000;
@@ -99,14 +100,14 @@ impl Service {
             let counts = found.facets.remove(&facet).unwrap_or_default();
             results.aggregations.insert(name.to_owned(), self.buckets(facet, counts, zone).await?);
         }
-        let given = self.fill_hits(&mut results, &found, &request, fields.as_deref()).await?;
+        let shown = self.fill_hits(&mut results, &found, &request, fields.as_deref()).await?;
         results.count = results.hits.len();
         if let Some(last) =
-            found.events[..given].last().filter(|_| found.has_more || given < found.events.len())
+            found.events[..shown].last().filter(|_| found.has_more || shown < found.events.len())
         {
             let (first, second) = match page.order {
                 HitOrder::Relevance => {
-                    ((page.offset + given) as i64, snapshot_end.unwrap_or(found.last_event))
+                    ((page.offset + shown) as i64, snapshot_end.unwrap_or(found.last_event))
                 }
                 _ => (last.at.micros(), last.event),
             };
@@ -127,9 +128,6 @@ impl Service {
     }
 
     async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
-        fn given(value: &Option<String>) -> Option<&str> {
-            value.as_deref().filter(|value| !value.is_empty())
-        }
         let mut filter = Filter {
             agents: comma_list(given(&request.agent)).map(canonical_provider).collect(),
             workspace: given(&request.workspace).map(paths::normalise),
@@ -161,7 +159,7 @@ impl Service {
         let chars = request
             .max_content_length
             .unwrap_or(CONTENT_CHARS.min(request.max_tokens.map_or(u32::MAX, |tokens| tokens / 4)));
-        let mut given = 0;
+        let mut done = 0;
         for events in found.events.chunks(128) {
             for hit in self.hits(events, found, chars as usize).await? {
                 if let Some(mut hit) = hit {
@@ -171,16 +169,16 @@ impl Service {
                             &serde_json::to_string(&hit).unwrap_or_default(),
                         )) else {
                             results.hits_clamped = true;
-                            return Ok(given);
+                            return Ok(done);
                         };
                         *room = left;
                     }
                     results.hits.push(hit);
                 }
-                given += 1;
+                done += 1;
             }
         }
-        Ok(given)
+        Ok(done)
     }
 
     /// `None` for an event that has been deleted since it was indexed.
@@ -191,9 +189,10 @@ impl Service {
         chars: usize,
     ) -> Result<Vec<Option<Hit>>> {
         let mut db = self.store.read().await?;
-        let rows = db.events_with_ids(events.iter().map(|found| found.event)).await?;
+        let mut rows = db.events_with_ids(events.iter().map(|found| found.event)).await?;
         let sessions =
             db.sessions_numbered(rows.iter().map(|row| row.session).collect::<Vec<_>>()).await?;
+        number_events(&mut db, &sessions, &mut rows).await?;
         let mut hits = Vec::new();
         for wanted in events {
             let row = rows.iter().find(|row| row.order.id == wanted.event);
@@ -202,9 +201,8 @@ impl Service {
                 hits.push(None);
                 continue;
             };
-            let event = numbered(&mut db, session, row).await?;
-            let text = event.plain_text();
-            let text = strip_briefing(&text);
+            let event = row.stored()?;
+            let text = searchable_text(&event);
             let excerpt = found.highlighter.excerpt(&text);
             let start = if excerpt.start + excerpt.plain.len() <= chars || text.len() <= chars {
                 0

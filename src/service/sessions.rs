@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use uuid::Uuid;
 
 use super::semantic::Ranked;
-use super::{Error, Result, Service, page_size, projects};
+use super::{Error, Result, Service, given, page_size, projects};
 use crate::model::{
     Related, Session, SessionList, SessionOrder, SessionsQuery, Span, Timestamp,
     canonical_provider, paths,
@@ -120,7 +120,7 @@ impl Service {
                 .transpose()?;
             let text = event.as_ref().map_or_else(
                 || row.summary.as_deref().unwrap_or(row.headline()).to_owned(),
-                |event| event.plain_text(),
+                super::indexer::searchable_text,
             );
             sessions.push(Session {
                 match_event_id: event.as_ref().map(|event| event.id),
@@ -155,11 +155,10 @@ impl Service {
     }
 
     async fn session_filter(&self, query: &SessionsQuery) -> Result<SessionFilter> {
-        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let mut places = None;
         if let Some(name) = given(&query.project) {
             let mut db = self.store.read().await?;
-            let mut found = projects::named(&mut db, &name).await?;
+            let mut found = projects::named(&mut db, name).await?;
             if found.is_empty() {
                 found = db.places().await?;
                 found.retain(|place| {
@@ -171,15 +170,14 @@ impl Service {
             }
             places = Some(projects::ids(&found));
         }
-        let span = self
-            .zone(query.tz.as_deref())?
-            .span(given(&query.since).as_deref(), given(&query.until).as_deref())?;
+        let span =
+            self.zone(query.tz.as_deref())?.span(given(&query.since), given(&query.until))?;
         Ok(SessionFilter {
             places,
-            provider: given(&query.provider).as_deref().map(canonical_provider),
-            device_id: given(&query.device_id),
-            environment: given(&query.environment),
-            folder: given(&query.workspace).as_deref().map(paths::normalise),
+            provider: given(&query.provider).map(canonical_provider),
+            device_id: query.device_id.clone(),
+            environment: query.environment.clone(),
+            folder: given(&query.workspace).map(paths::normalise),
             active: span.within_days(query.days_back),
             without_agents: !query.include_agents && query.hide_autonomous != Some(false),
             without_promptless: query.hide_autonomous == Some(true),

@@ -29,7 +29,7 @@ impl Service {
     pub async fn request_summaries(&self, request: SummaryRequest) -> Result<Queued> {
         if self.settings.llm.model.is_none() {
             return Err(Error::Conflict(
-                "no model is set up; set llm.model (LONGHOUSE_LLM_MODEL) where the server runs"
+                "no model is set up; set llm.model (LONGHOUSE_LLM_MODEL) and restart the server if one is running"
                     .into(),
             ));
         }

@@ -1,6 +1,8 @@
 //! What earlier sessions left open. A false "unfinished" is worse than none, so whatever a later
 //! session may have settled is left out.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use chrono::TimeDelta;
@@ -26,7 +28,8 @@ const CHECKED_FILES: usize = 100;
 pub struct Unfinished {
     /// Most pressing first.
     pub items: Vec<String>,
-    pub files: Vec<String>,
+    pub edited: Vec<String>,
+    pub uncommitted: Vec<String>,
 }
 
 pub struct Inquiry<'a> {
@@ -34,8 +37,8 @@ pub struct Inquiry<'a> {
     pub episodes: &'a [Episode],
     /// Whose items are wanted.
     pub is_wanted: &'a (dyn Fn(&Episode) -> bool + Sync),
-    /// Files that git has shown to be committed.
-    pub committed: &'a HashSet<&'a str>,
+    /// The files that git shows as changed. Without its word, any later commit settles an edit.
+    pub changed: Option<&'a HashSet<&'a str>>,
     pub now: Timestamp,
 }
 
@@ -51,6 +54,14 @@ impl Inquiry<'_> {
         let settled_at = work().filter_map(|work| work.settled_at).max();
         let tested_at = work().filter_map(|work| Some(work.last_test.as_ref()?.at)).max();
         let mut open = self.uncommitted(told.iter().map(|(_, episode)| *episode), settled_at);
+        // Worked out once for each session, and only if an earlier one left something open.
+        let done: Vec<_> = self
+            .episodes
+            .iter()
+            .map(|episode| {
+                LazyCell::new(|| achievements(episode).map(Words::of).collect::<Vec<_>>())
+            })
+            .collect();
         for (index, episode) in told {
             let test = episode.facts.work.last_test.iter();
             let failed =
@@ -61,7 +72,10 @@ impl Inquiry<'_> {
                 })
                 .collect();
             if index < SESSIONS_OF_INTENT {
-                items.extend(intentions(episode, &self.episodes[..index]));
+                items.extend(intentions(
+                    episode,
+                    done[..index].iter().flat_map(|words| words.iter()),
+                ));
             }
             open.items.extend(items.iter().map(|item| self.cited(item, episode)));
         }
@@ -78,18 +92,20 @@ impl Inquiry<'_> {
         for episode in episodes {
             for (path, edits) in &episode.facts.work.files {
                 let is_open = edits.is_uncommitted && Some(edits.last_at) >= settled_at;
+                let is_open =
+                    self.changed.map_or(is_open, |changed| changed.contains(path.as_str()));
                 files.extend(
                     episode
                         .relative(path)
-                        .filter(|_| is_open)
-                        .map(|name| (edits.last_at, path, name, episode)),
+                        .map(|name| ((edits.last_at, is_open), path, name, episode)),
                 );
             }
         }
-        files.sort_by_key(|(at, ..)| std::cmp::Reverse(*at));
+        files.sort_by_key(|(edit, ..)| std::cmp::Reverse(*edit));
         let mut seen = HashSet::new();
         files.retain(|(_, path, ..)| seen.len() < CHECKED_FILES && seen.insert(*path));
-        files.retain(|(_, path, ..)| !self.committed.contains(path.as_str()));
+        let edited = files.iter().map(|(_, path, ..)| (*path).clone()).collect();
+        files.retain(|((_, is_open), ..)| *is_open);
         let item =
             listed("Uncommitted edits", files.iter().map(|(_, _, name, _)| *name).collect(), ", ");
         Unfinished {
@@ -98,7 +114,8 @@ impl Inquiry<'_> {
                 .map(|(item, (.., episode))| self.cited(&item, episode))
                 .into_iter()
                 .collect(),
-            files: files.iter().map(|(_, path, ..)| (*path).clone()).collect(),
+            edited,
+            uncommitted: files.iter().map(|(_, path, ..)| (*path).clone()).collect(),
         }
     }
 
@@ -108,7 +125,7 @@ impl Inquiry<'_> {
 }
 
 /// The session's unanswered request, open plan items and next steps.
-fn intentions(episode: &Episode, later: &[Episode]) -> Vec<String> {
+fn intentions<'a>(episode: &Episode, done_since: impl Iterator<Item = &'a Words>) -> Vec<String> {
     let conversation = &episode.facts.conversation;
     let candidates = conversation.open_request().is_some()
         || episode.facts.work.open_items().next().is_some()
@@ -116,14 +133,14 @@ fn intentions(episode: &Episode, later: &[Episode]) -> Vec<String> {
     if !candidates {
         return Vec::new();
     }
-    let mut settled: Vec<Words> = later.iter().flat_map(achievements).map(Words::of).collect();
+    let mut settled: Vec<Cow<Words>> = done_since.map(Cow::Borrowed).collect();
     let mut is_open = |text: &&str| {
         let words = Words::of(text);
         let is_open = !settled.iter().any(|done| {
             words.share_in(done) >= SETTLING_SHARE
                 || (done.len() > 2 && done.share_in(&words) >= 0.75)
         });
-        settled.extend(is_open.then_some(words));
+        settled.extend(is_open.then_some(Cow::Owned(words)));
         is_open
     };
     let label = match conversation.ending {

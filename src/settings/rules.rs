@@ -93,6 +93,13 @@ impl Settings {
         withheld.filter_map(Rule::folder).any(|folder| paths::below(&folder, root).is_some())
     }
 
+    /// Mixed into the stamps of logs, since a change of rules may let in what was left out.
+    pub fn rules_stamp(&self) -> i64 {
+        let hash = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.rules).unwrap_or_default());
+        // Even, so that a stamp stays odd and is never 0.
+        (hash << 1) as i64
+    }
+
     pub fn verdict_on(&self, upload: &crate::model::Upload) -> Verdict<'_> {
         let (cwd, root) =
             (upload.cwd.as_deref().map(paths::normalise), upload.repo_root.as_deref());

@@ -118,8 +118,7 @@ impl Shipper {
     }
 
     async fn changed(&self, logs: Vec<Log>) -> client::Result<Vec<Pending>> {
-        // A change of rules may let in what was left out.
-        let rules = xxh3_64(&serde_json::to_vec(&self.settings.rules).unwrap_or_default());
+        let rules = self.settings.rules_stamp();
         let device = xxh3_64(self.device.as_bytes());
         let keyed = logs.into_iter().map(|log| {
             let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
@@ -128,7 +127,7 @@ impl Shipper {
                 Pending {
                     checkpoint: Checkpoint {
                         log: key,
-                        stamp: (log.stamp ^ rules as i64) | 1,
+                        stamp: log.stamp.wrapping_add(rules),
                         state: None,
                     },
                     log,
@@ -252,6 +251,7 @@ fn concerns_one_log(error: &client::Error) -> bool {
         StatusCode::FORBIDDEN,
         StatusCode::PAYLOAD_TOO_LARGE,
         StatusCode::UNPROCESSABLE_ENTITY,
+        StatusCode::INTERNAL_SERVER_ERROR,
     ]
     .into_iter()
     .any(|status| error.status() == Some(status))

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::client::{self, Call, Client, DirectIngest};
 use crate::model::{Receipt, Upload};
-use crate::processing::{redact_event, redact_json, redact_secrets};
+use crate::processing::redact_upload;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -29,7 +29,8 @@ impl Parcel {
         let contents = match client.direct_ingest() {
             Some(ingest) => Contents::Direct(upload.into(), ingest.clone()),
             None if client.is_remote() => {
-                redact(&mut upload);
+                // Secrets do not leave the machine, whatever the server would do with them.
+                redact_upload(&mut upload);
                 Contents::Encoded(Call::post("ingest").json(&upload).compressed())
             }
             None => Contents::Encoded(Call::post("ingest").json(&upload)),
@@ -57,20 +58,5 @@ impl Parcel {
             }
             wait = (wait * 2).min(LONGEST_WAIT);
         }
-    }
-}
-
-/// Secrets do not leave the machine, whatever the server would do with them.
-fn redact(upload: &mut Upload) {
-    upload.events.iter_mut().for_each(redact_event);
-    let state = upload.checkpoint.as_mut().and_then(|checkpoint| checkpoint.state.as_mut());
-    for json in [upload.source.as_mut().map(|source| &mut source.text), state].into_iter().flatten()
-    {
-        if let std::borrow::Cow::Owned(redacted) = redact_json(json) {
-            *json = redacted;
-        }
-    }
-    for text in [&mut upload.title, &mut upload.git_branch, &mut upload.cwd].into_iter().flatten() {
-        *text = redact_secrets(text).into_owned();
     }
 }

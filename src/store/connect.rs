@@ -171,6 +171,7 @@ fn sqlite_options(path: &Path) -> SqliteConnectOptions {
     SqliteConnectOptions::new()
         .filename(path)
         .busy_timeout(SQLITE_PATIENCE)
+        .row_buffer_size(1024)
         .disable_statement_logging()
 }
 

@@ -99,19 +99,4 @@ impl Db {
         Ok(sql!("SELECT COUNT(DISTINCT session) FROM feed WHERE seq > ?", seq).number(self).await?
             as u64)
     }
-
-    /// Returns the new value.
-    pub async fn add_to_counter(&mut self, name: &str, amount: i64) -> Result<i64> {
-        sql!(
-            "INSERT INTO counters (name, value) VALUES (?, ?)
-             ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value RETURNING value",
-            name, amount
-        )
-        .number(self)
-        .await
-    }
-
-    pub async fn counter(&mut self, name: &str) -> Result<i64> {
-        sql!("SELECT value FROM counters WHERE name = ?", name).number(self).await
-    }
 }

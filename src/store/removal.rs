@@ -4,22 +4,22 @@ use super::connect::Pools;
 use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
 
-/// What is made from a session's uploads, and can be made again from new ones.
-const CONTENT: [&str; 4] = ["events", "packs", "source_blocks", "activity"];
-const DERIVED: [&str; 5] = ["facts", "decisions", "anchors", "vectors", "embedded"];
+const TABLES: [&str; 7] =
+    ["events", "packs", "source_blocks", "activity", "facts", "decisions", "anchors"];
 
 impl Db {
-    pub async fn clear_session(&mut self, session: i64) -> Result<()> {
-        for table in CONTENT {
+    /// For a session that starts over. Its source lines are kept, as superseded.
+    pub async fn clear_events(&mut self, session: i64) -> Result<()> {
+        for table in ["events", "packs"] {
             sql!(format!("DELETE FROM {table} WHERE session = ?"), session).run(self).await?;
         }
-        Ok(())
+        self.supersede_blocks(session, 0, i64::MIN).await
     }
 
     pub async fn remove_sessions(&mut self, sessions: &[i64], tombstones: &[i64]) -> Result<()> {
         for sessions in sessions.chunks(512) {
             let listed = || Some(sessions.iter().copied());
-            for table in CONTENT.iter().chain(&DERIVED) {
+            for table in TABLES {
                 sql!(format!("DELETE FROM {table} WHERE TRUE"))
                     .and_in("session", listed())
                     .run(self)
@@ -57,7 +57,12 @@ impl Store {
     /// pages keep stale copies of the rows that moved when they were split.
     pub async fn scrub(&self) -> Result<()> {
         if let Pools::Sqlite { writer, .. } = &self.0 {
-            sqlx::raw_sql("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").execute(writer).await?;
+            sqlx::raw_sql("VACUUM").execute(writer).await?;
+            let is_held: bool =
+                sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(writer).await?;
+            if is_held {
+                return Err(std::io::Error::other("another program is reading the database").into());
+            }
         }
         Ok(())
     }

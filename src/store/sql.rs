@@ -271,7 +271,7 @@ values! {
     &'a Vec<u8> => |bytes| Value::Bytes(bytes.into());
 }
 
-/// A value kept as JSON in a text column.
+/// A value kept as JSON in a text column. sqlx's own type needs `JSONB` on Postgres, which refuses NUL.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Json<T>(pub T);
 

@@ -22,7 +22,7 @@ pub async fn page(State(service): Shared, reader: Reader) -> Result<Markup> {
                 h1 { "Status" }
                 p.meta {
                     span { "Longhouse " (status.version) }
-                    span { (if service.store.is_sqlite() { "SQLite" } else { "Postgres" }) }
+                    span { (if status.database == "sqlite" { "SQLite" } else { "Postgres" }) }
                     a href="/api/docs/" { "API reference" }
                 }
             }

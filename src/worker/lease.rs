@@ -28,22 +28,16 @@ pub async fn claim(store: &Store, kind: JobKind, subject: i64) -> Result<Option<
 /// Keeps the lease for as long as the work takes.
 pub async fn holding<T>(store: &Store, lease: Lease, work: impl Future<Output = T>) -> T {
     let store = store.clone();
-    let renewals = tokio::spawn(async move {
+    // A task of its own, since the work may hold the connection that a renewal waits for. It ends
+    // when the set is dropped.
+    let mut renewals = tokio::task::JoinSet::new();
+    renewals.spawn(async move {
         loop {
             tokio::time::sleep(RENEWAL).await;
             super::report("renew a job's lease", renew_once(&store, lease).await);
         }
     });
-    let _stops_renewing = AbortOnDrop(renewals);
     work.await
-}
-
-struct AbortOnDrop(tokio::task::JoinHandle<()>);
-
-impl Drop for AbortOnDrop {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
 }
 
 async fn renew_once(store: &Store, lease: Lease) -> Result<()> {

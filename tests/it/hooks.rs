@@ -42,6 +42,22 @@ fn with_no_server_a_stopped_session_is_summarised_and_briefed_in_a_worktree() {
     });
     assert!(text.starts_with("[BEGIN SESSION NOTES for app "), "{text}");
 
+    // A commit that leaves the file out settles nothing.
+    let commit = json!([{"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "git commit -m Other"}}]);
+    let done =
+        json!([{"type": "tool_result", "tool_use_id": "c", "content": "[main abc1234] Other"}]);
+    home.write(
+        &claude_log(3),
+        claude_line(&cwd, 10, "Commit the other thing")
+            + &claude_line(&cwd, 11, commit)
+            + &claude_line(&cwd, 12, done),
+    );
+    home.run(&["index"]);
+    eventually("git is believed", || {
+        let text = context(&home.hook(&["session-start"], &start));
+        text.contains("Committed: Other") && text.contains("Uncommitted edits: src/tides.rs")
+    });
+
     home.git(&repository, &["add", "."]);
     home.git(&repository, &["commit", "-qm", "By hand"]);
     eventually("the commit is noticed", || {

@@ -111,6 +111,7 @@ fn identical_prompts_stay_two_and_untimed_ones_are_appended() {
     assert_eq!(upload(json!([timed, timed]))["events_inserted"], 0);
     upload(json!([assistant("one")]));
     let session = upload(json!([assistant("one"), assistant("two")]))["session_id"].clone();
+    assert_eq!(server.get("sessions/not%20a%20uuid")["id"], session);
     let events = server.get(&format!("sessions/{}/events", session.as_str().unwrap()));
     assert_eq!(texts(&events["events"], "content_text"), ["again", "again", "one", "one", "two"]);
 }
@@ -190,6 +191,10 @@ fn our_shipper_replaces_what_another_sent_of_the_same_log() {
         )
     };
     server.ingest(&theirs(0));
+    server.ingest(
+        &json!({"id": id(7), "provider": "claude", "source": {"first_line": 900, "text": "{}\n"}}),
+    );
+    assert_eq!(server.search("word0")["count"], 1, "a part of the log replaced the whole");
     home.write(&claude_log(1), claude_lines(0..4));
     home.run(&["index"]);
     assert_eq!(server.ingest(&theirs(900))["events_skipped"], 1);

@@ -36,6 +36,12 @@ fn the_grammar_and_the_tokenizer_find_what_people_type() {
         ("库", &[4], "exact"),
         ("数据 rust 검색", &[4], "exact"),
         ("NOT NULL constraint failed", &[5], "exact"),
+        ("error: NOT NULL constraint failed", &[5], "partial"),
+        (
+            "the build plan covers migrating users the build plan covers migrating NOT users",
+            &[],
+            "",
+        ),
         ("constr", &[5], "prefix"),
         ("orders constraint nowhere", &[5], "partial"),
         ("*", &[0, 1, 2, 3, 4, 5], "exact"),

@@ -180,3 +180,16 @@ fn a_watching_shipper_follows_logs_through_an_outage() {
     let server = team.start(team.command(&["serve", "--listen", &address]));
     eventually("the rest arrive", || server.search("message")["total_matches"] == 4);
 }
+
+#[test]
+fn a_log_that_the_server_left_out_is_taken_once_its_rule_is_lifted() {
+    let team = Home::new();
+    team.configure("[[rules]]\nproject = 'app'\ningest = false");
+    let server = team.serve();
+    let laptop = Home::on_sqlite().with("LONGHOUSE_URL", &server.url);
+    laptop.write(&claude_log(1), claude_lines(0..2));
+    assert_eq!(laptop.json(&["ship", "--yes"])["events_inserted"], 0);
+    team.configure("");
+    let _server = team.restart(server);
+    assert_eq!(laptop.json(&["ship"])["events_inserted"], 2);
+}

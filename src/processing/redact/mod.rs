@@ -19,7 +19,7 @@ mod value;
 
 use std::borrow::Cow;
 
-use crate::model::{Effect, Event, RawJson};
+use crate::model::{Effect, Event, RawJson, Upload};
 use span::LineBreaks;
 
 /// A placeholder can give its neighbour the word boundary that it lacked.
@@ -36,12 +36,63 @@ pub fn redact_json(text: &str) -> Cow<'_, str> {
     redact(text, LineBreaks::Keep)
 }
 
-/// Redacts all that an event says. Its ids and source path identify it, and stay.
+/// Redacts an upload's fields, events, source lines and checkpoint.
+pub fn redact_upload(upload: &mut Upload) {
+    upload.events.iter_mut().for_each(redact_event);
+    let state = upload.checkpoint.as_mut().and_then(|checkpoint| checkpoint.state.as_mut());
+    for json in upload.source.as_mut().map(|source| &mut source.text).into_iter().chain(state) {
+        rewrite(json, redact_json);
+    }
+    let Upload {
+        title,
+        project,
+        cwd,
+        repo_root,
+        source_path,
+        git_repo,
+        git_branch,
+        version,
+        device_id,
+        environment,
+        ..
+    } = upload;
+    for text in [
+        title,
+        project,
+        cwd,
+        repo_root,
+        source_path,
+        git_repo,
+        git_branch,
+        version,
+        device_id,
+        environment,
+    ]
+    .into_iter()
+    .flatten()
+    {
+        rewrite(text, redact_secrets);
+    }
+    [&mut upload.id, &mut upload.provider_session_id, &mut upload.parent_id]
+        .into_iter()
+        .flatten()
+        .for_each(disguise);
+}
+
+/// An id that looks like a secret becomes its hash, which tells it from others as well.
+fn disguise(id: &mut String) {
+    if let Cow::Owned(_) = redact_secrets(id) {
+        *id = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(id.as_bytes()));
+    }
+}
+
+/// Redacts all that an event says.
 pub fn redact_event(event: &mut Event) {
     let Event { content_text, tool_output_text, tool_name, model, .. } = event;
     for text in [content_text, tool_output_text, tool_name, model].into_iter().flatten() {
         rewrite(text, redact_secrets);
     }
+    [&mut event.tool_call_id, &mut event.response_id].into_iter().flatten().for_each(disguise);
     for effect in &mut event.effects {
         match effect {
             Effect::Edit(text) | Effect::Command(text) => rewrite(text, redact_secrets),

@@ -78,12 +78,15 @@ impl Service {
                 episode.session.place.device_id.as_deref(),
             )
         };
-        let committed: HashSet<&str> =
-            query.committed.iter().flat_map(|files| files.lines()).collect();
+        let changed: HashSet<&str> = query.changed.iter().flat_map(|files| files.lines()).collect();
         let is_wanted = |episode: &Episode| is_told(episode) && is_here(episode);
-        let mut open =
-            Inquiry { episodes: &episodes, is_wanted: &is_wanted, committed: &committed, now }
-                .unfinished();
+        let mut open = Inquiry {
+            episodes: &episodes,
+            is_wanted: &is_wanted,
+            changed: query.asked_git.then_some(&changed),
+            now,
+        }
+        .unfinished();
         open.items.truncate(MAX_UNFINISHED);
         for (rank, item) in open.items.iter().enumerate() {
             layout.offer(Section::Unfinished, 3.0 / (1.0 + rank as f32), format!("- {item}"));
@@ -144,7 +147,8 @@ impl Service {
             briefing,
             tokens,
             unfinished: open.items.iter().map(|item| defuse(item)).collect(),
-            uncommitted: open.files,
+            edited: open.edited,
+            uncommitted: open.uncommitted,
         })
     }
 
@@ -155,8 +159,9 @@ impl Service {
         let places = projects::ids(&projects::resolve(&mut db, &query).await?);
         let count = self.settings.briefing.sessions.min(MAX_SESSIONS) as usize + EXTRA_SESSIONS;
         let episodes = &fold_forks(self.recent_episodes(&mut db, places, count).await?);
-        let (committed, now) = (&HashSet::new(), Timestamp::now());
-        let open = Inquiry { episodes, is_wanted: &|_| true, committed, now }.unfinished();
+
+        let open = Inquiry { episodes, is_wanted: &|_| true, changed: None, now: Timestamp::now() }
+            .unfinished();
         Ok(open.items.iter().take(MAX_UNFINISHED).map(|item| defuse(item)).collect())
     }
 

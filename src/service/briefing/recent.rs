@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::layout::{Layout, Section};
 use crate::model::{Timestamp, short_id};
 use crate::processing::facts::gist::{clip, headline};
-use crate::processing::facts::similarity::Words;
+
 use crate::processing::facts::{Exchange, ReplyRank};
 use crate::service::episodes::Episode;
 
@@ -181,7 +181,10 @@ fn is_news(episode: &Episode, exchange: &Exchange) -> bool {
 
 /// Whether `text` adds nothing to `said`.
 fn says_the_same(text: &str, said: &str) -> bool {
-    Words::of(text).share_in(&Words::of(said)) >= 0.85
+    let (text, said) = (text.to_lowercase(), said.to_lowercase());
+    let words =
+        || text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words().filter(|word| !said.contains(word)).count() * 7 <= words().count()
 }
 
 /// The latest ones.

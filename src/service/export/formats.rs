@@ -11,12 +11,11 @@ use crate::service::markdown;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
+#[derive(Clone, Copy)]
 pub struct Document {
     pub format: ExportFormat,
     pub has_tools: bool,
     pub zone: Zone,
-    /// No event has been written yet.
-    pub is_empty: bool,
 }
 
 impl Document {
@@ -60,14 +59,14 @@ impl Document {
         }
     }
 
-    pub fn write(&mut self, event: &StoredEvent, text: &mut String) {
+    pub fn write(&self, event: &StoredEvent, text: &mut String) {
         let message = event.content_text.as_deref().filter(|_| event.role != Role::Tool);
         let is_asked = event.role != Role::System
             || matches!(event.notice, None | Some(Notice::Command | Notice::Task));
         if !self.has_tools && (message.is_none() || !is_asked) {
             return;
         }
-        let is_first = std::mem::take(&mut self.is_empty);
+
         let tools = if self.has_tools { tool_parts(event) } else { Vec::new() };
         let time = || self.zone.clock(event.timestamp).format("%Y-%m-%d %H:%M:%S");
         let speaker = match event.role {
@@ -80,7 +79,7 @@ impl Document {
             ExportFormat::Json => {
                 let bare = StoredEvent { tool_name: None, tool_input_json: None, tool_output_text: None, ..event.clone() };
                 let json = serde_json::to_string(&Message { content: message, event: if self.has_tools { event } else { &bare } });
-                text.extend([if is_first { "\n" } else { ",\n" }, &json.unwrap_or_default()]);
+                text.extend([",\n", &json.unwrap_or_default()]);
             }
             ExportFormat::Text => {
                 for (label, body) in message.map(|message| (speaker.to_owned(), message.to_owned())).into_iter().chain(tools) {
@@ -136,12 +135,16 @@ fn tool_parts(event: &StoredEvent) -> Vec<(String, String)> {
 
 /// Longer than any run of backticks in the text.
 fn fence(text: &str) -> String {
-    let longest = if text.contains("```") {
-        text.split(|letter| letter != '`').map(str::len).max()
-    } else {
-        None
-    };
-    "`".repeat(longest.unwrap_or(2) + 1)
+    let runs = memchr::memmem::find_iter(text.as_bytes(), "```").scan(0, |end, start| {
+        let length = if start < *end {
+            0
+        } else {
+            text[start..].bytes().take_while(|byte| *byte == b'`').count()
+        };
+        *end = (*end).max(start + length);
+        Some(length)
+    });
+    "`".repeat(runs.max().unwrap_or(2) + 1)
 }
 
 /// Stands in for the source line of an event that came without one.

@@ -10,7 +10,7 @@ use self::formats::Document;
 pub(super) use self::formats::as_line;
 use super::{Result, Service, blocking};
 use crate::model::{ExportFormat, ExportQuery, Role, Session};
-use crate::store::{BlockHead, EventFilter, Store};
+use crate::store::{BlockHead, EventFilter, EventRow, Store};
 
 pub struct Export {
     pub session: Session,
@@ -40,12 +40,7 @@ impl Service {
         let body = if !blocks.is_empty() || (query.superseded && format == ExportFormat::Jsonl) {
             source_lines(self.store.clone(), blocks)
         } else {
-            let document = Document {
-                format,
-                has_tools,
-                zone: self.zone(query.tz.as_deref())?,
-                is_empty: true,
-            };
+            let document = Document { format, has_tools, zone: self.zone(query.tz.as_deref())? };
             events(self.store.clone(), filter, document, &session)
         };
         let media_type = match format {
@@ -93,20 +88,27 @@ fn events(
     session: &Session,
 ) -> BoxStream<'static, Result<Bytes>> {
     let (opening, closing) = (document.opening(session), document.closing());
-    let pages = stream::try_unfold(
-        (store, filter, document),
-        |(store, mut filter, mut document)| async move {
-            let rows = store.read().await?.next_events(&mut filter).await?;
-            if rows.is_empty() {
-                return Ok(None);
-            }
+    let rows = stream::try_unfold((store, filter), |(store, mut filter)| async move {
+        let rows = store.read().await?.next_events(&mut filter).await?;
+        Ok((!rows.is_empty()).then_some((rows, (store, filter))))
+    });
+    let write = move |rows: Vec<EventRow>| {
+        blocking(move || {
             let mut text = String::new();
             for row in rows {
                 document.write(&row.stored()?, &mut text);
             }
-            Ok(Some((text, (store, filter, document))))
-        },
-    );
+            Ok(text)
+        })
+    };
+    // Each item of a JSON list comes after a comma, but for the first.
+    let mut is_first = document.format == ExportFormat::Json;
+    let pages = rows.map_ok(write).try_buffered(3).map_ok(move |mut text: String| {
+        if !text.is_empty() && std::mem::take(&mut is_first) {
+            text.remove(0);
+        }
+        text
+    });
     stream::iter([Ok(opening)])
         .chain(pages)
         .chain(stream::iter([Ok(closing.to_owned())]))

@@ -29,10 +29,15 @@ impl Edit<'_> {
     ) -> Result<u64> {
         let before = session.clone();
         let is_new = session.num == 0;
-        let starts_over =
-            session.details.origin == Origin::Offsets && upload.origin == Origin::Keys;
+        let outranks = session.details.origin == Origin::Offsets && upload.origin == Origin::Keys;
+        let begins_log = upload.blocks.first().is_none_or(|block| block.first == 1);
+        let starts_over = outranks && begins_log && !upload.events.is_empty();
+        if outranks && !starts_over {
+            // A part of a log cannot stand in for all that another shipper sent of it.
+            (upload.origin, upload.blocks) = (Origin::Content, Vec::new());
+        }
         if starts_over {
-            self.db.clear_session(session.num).await?;
+            self.db.clear_events(session.num).await?;
             session.details.last_order = None;
         }
         self.take_fields(session, upload, is_new || starts_over).await?;
@@ -140,6 +145,14 @@ impl Edit<'_> {
             session.parent_id = self.parent_of(upload).await?;
         }
         session.is_agent |= header.is_sidechain;
+        let parent = session.parent_id.as_ref().and_then(|id| id.parse().ok());
+        if let Some(parent) =
+            parent.filter(|_| is_first && session.is_agent && !session.place.is_pinned)
+            && let Some(moved) =
+                self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
+        {
+            (session.place.project, session.place.is_pinned) = (moved.place.project, true);
+        }
         let details = &mut *session.details;
         for (kept, given) in [
             (&mut session.own_id, &header.provider_session_id),

@@ -11,12 +11,18 @@ const SUBAGENT_PREFIX: &str = "agent-";
 
 /// Every name under which a later upload of this session could come.
 pub fn tombstones(session: &SessionRow) -> Vec<i64> {
-    let own =
-        session.own_id.as_deref().filter(|_| !session.is_agent || session.parent_id.is_none());
-    [Some(lock_of(session.id)), own.map(|own| own_name(&session.provider, own))]
-        .into_iter()
-        .flatten()
-        .collect()
+    let own = session.own_id.as_deref();
+    // A subagent's own id is not unique, so it turns away only that subagent's subagents.
+    let by_itself = own.filter(|_| !session.is_agent || session.parent_id.is_none());
+    let names = [
+        by_itself.map(|own| own_name(&session.provider, own)),
+        own.map(|own| parent_name(&session.provider, own)),
+    ];
+    names.into_iter().flatten().chain([lock_of(session.id)]).collect()
+}
+
+fn parent_name(provider: &str, own_id: &str) -> i64 {
+    !own_name(provider, own_id)
 }
 
 fn own_name(provider: &str, own_id: &str) -> i64 {
@@ -55,7 +61,7 @@ impl Edit<'_> {
         names.extend(parent.into_iter().flat_map(|parent| {
             [
                 lock_of(session_id(&header.provider, None, parent)),
-                own_name(&header.provider, parent),
+                parent_name(&header.provider, parent),
             ]
         }));
         if self.db.has_tombstone(names).await? {

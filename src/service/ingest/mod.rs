@@ -1,9 +1,9 @@
 //! Takes an upload into the archive, in one transaction and at a cost that follows what it adds.
 
 mod events;
-mod forks;
+
 mod identity;
-mod place;
+
 mod prepare;
 mod queue;
 mod source;
@@ -38,13 +38,13 @@ impl Service {
         caller: &Caller,
     ) -> Result<CheckpointReply> {
         let mut db = self.store.read().await?;
-        let mut changed = Vec::new();
+        let (mut changed, rules) = (Vec::new(), self.settings.rules_stamp());
         for logs in query.logs.chunks(1024) {
             let keys: Vec<i64> = logs.iter().map(|log| checkpoint_key(log.log, caller)).collect();
             let stamps: HashMap<i64, i64> = db.stamps(&keys).await?.into_iter().collect();
             for (log, key) in logs.iter().zip(keys) {
                 changed.push(match stamps.get(&key) {
-                    Some(&stamp) if stamp == log.stamp => continue,
+                    Some(&stamp) if stamp == log.stamp ^ rules => continue,
                     Some(&stamp) => {
                         Checkpoint { log: log.log, stamp, state: db.checkpoint_state(key).await? }
                     }
@@ -99,11 +99,13 @@ impl Edit<'_> {
         if let Some(checkpoint) = &upload.header.checkpoint {
             // A parser's state holds titles and paths, so none is kept of what was dropped.
             let state = checkpoint.state.clone().filter(|_| stored_in.is_some() || upload.is_bare);
-            let own = Checkpoint {
-                log: checkpoint_key(checkpoint.log, &upload.caller),
-                stamp: checkpoint.stamp,
-                state,
+            let stamp = if checkpoint.stamp == 0 {
+                0
+            } else {
+                checkpoint.stamp ^ self.settings.rules_stamp()
             };
+            let own =
+                Checkpoint { log: checkpoint_key(checkpoint.log, &upload.caller), stamp, state };
             self.db.save_checkpoint(&own, stored_in).await?;
         }
         Ok(receipt)

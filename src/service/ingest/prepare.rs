@@ -1,6 +1,5 @@
 //! Everything about an upload that needs no database: checks, redaction, keys and compression.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use uuid::Uuid;
@@ -10,7 +9,7 @@ use crate::model::{
     session_id,
 };
 use crate::processing::facts::gist;
-use crate::processing::{redact_event, redact_json, redact_secrets};
+use crate::processing::redact_upload;
 use crate::service::{Error, Result};
 use crate::settings::Settings;
 use crate::store::{NewEvent, Origin, SourceBlock, hash_of, random_number};
@@ -34,11 +33,16 @@ pub struct Prepared {
 }
 
 pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Result<Prepared> {
+    upload.source_path = upload
+        .source_path
+        .or_else(|| upload.events.iter().find_map(|event| event.source_path.clone()));
+    upload.git_repo = upload.git_repo.as_deref().and_then(paths::normalise_remote);
+    upload.events.iter_mut().enumerate().try_for_each(limit_nesting)?;
+    if settings.redaction.storage {
+        redact_upload(&mut upload);
+    }
+    tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
-    upload.source_path =
-        upload.source_path.or_else(|| events.iter().find_map(|event| event.source_path.clone()));
-    let redacts = settings.redaction.storage;
-    tidy_header(&mut upload, redacts)?;
     let verdict = settings.verdict_on(&upload);
     if let Some(name) = verdict.name {
         (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
@@ -50,29 +54,9 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     } else {
         Origin::Content
     };
-    for (index, event) in events.iter_mut().enumerate() {
-        if let Some(input) =
-            event.tool_input_json.take_if(|input| input.is_deeper_than(limits::NESTING))
-        {
-            if event.key.is_none() {
-                return Err(Error::Invalid(format!(
-                    "events[{index}].tool_input_json: the limit is {} levels of nesting",
-                    limits::NESTING
-                )));
-            }
-            // A log cannot be corrected, and one line must not stop the rest of it.
-            event.tool_input_json = RawJson::of(&input.text());
-        }
-        tidy_event(event);
-        if redacts {
-            redact_event(event);
-        }
-    }
-    let blocks = match source.as_ref().filter(|source| !source.text.is_empty()) {
-        Some(source) => {
-            let text = if redacts { redact_json(&source.text) } else { Cow::from(&source.text) };
-            vec![SourceBlock::of_text(source.first_line.into(), &text)?]
-        }
+    events.iter_mut().for_each(tidy_event);
+    let blocks = match source.filter(|source| !source.text.is_empty()) {
+        Some(source) => vec![SourceBlock::of_text(source.first_line.into(), &source.text)?],
         None => offset_blocks(&mut events, origin)?,
     };
     let parent = upload.parent_id.as_deref().filter(|_| upload.is_sidechain);
@@ -90,7 +74,23 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     })
 }
 
-fn tidy_header(upload: &mut Upload, redacts: bool) -> Result<()> {
+fn limit_nesting((index, event): (usize, &mut Event)) -> Result<()> {
+    let Some(input) = event.tool_input_json.take_if(|input| input.is_deeper_than(limits::NESTING))
+    else {
+        return Ok(());
+    };
+    if event.key.is_none() {
+        return Err(Error::Invalid(format!(
+            "events[{index}].tool_input_json: the limit is {} levels of nesting",
+            limits::NESTING
+        )));
+    }
+    // A log cannot be corrected, and one line must not stop the rest of it.
+    event.tool_input_json = RawJson::of(&input.text());
+    Ok(())
+}
+
+fn tidy_header(upload: &mut Upload) -> Result<()> {
     upload.provider = canonical_provider(&upload.provider);
     if !(1..=limits::NAME_BYTES).contains(&upload.provider.len()) {
         return Err(Error::Invalid(format!(
@@ -98,7 +98,6 @@ fn tidy_header(upload: &mut Upload, redacts: bool) -> Result<()> {
             limits::NAME_BYTES
         )));
     }
-    upload.git_repo = upload.git_repo.as_deref().and_then(paths::normalise_remote);
     upload.title = upload.title.as_deref().map(gist::one_line);
     let (name, path) = (limits::NAME_BYTES, limits::PATH_BYTES);
     for (field, value, limit) in [
@@ -120,17 +119,14 @@ fn tidy_header(upload: &mut Upload, redacts: bool) -> Result<()> {
         if text.len() > limit {
             return Err(Error::Invalid(format!("{field}: the limit is {limit} bytes")));
         }
-        let text = text.replace('\0', "\u{fffd}");
-        *value = Some(if redacts { redact_secrets(&text).into_owned() } else { text });
+        *value = Some(text.replace('\0', "\u{fffd}"));
     }
     upload.title = upload.title.as_deref().map(|title| gist::clip(title, TITLE_CHARS));
     for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
         *folder = paths::normalise(folder);
     }
-    let state = upload.checkpoint.as_mut().and_then(|checkpoint| checkpoint.state.as_mut());
-    if let Some(state) = state.filter(|_| redacts) {
-        *state = redact_json(state).into_owned();
-    }
+    let own_id = upload.id.clone().filter(|id| Uuid::try_parse(id).is_err());
+    upload.provider_session_id = upload.provider_session_id.take().or(own_id);
     Ok(())
 }
 

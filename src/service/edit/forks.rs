@@ -3,14 +3,14 @@
 
 use std::collections::BTreeSet;
 
+use super::Edit;
 use crate::model::{Notice, Role};
 use crate::service::Result;
-use crate::service::edit::Edit;
 use crate::store::{NewEvent, SessionFilter, SessionRow, hash_of};
 
 impl Edit<'_> {
     /// `fresh` are the events just added, from the id `first_event` on.
-    pub(super) async fn find_kin(
+    pub async fn find_kin(
         &mut self,
         session: &mut SessionRow,
         fresh: &[&NewEvent],
@@ -72,11 +72,7 @@ impl Edit<'_> {
 
     /// Settles which member each record belongs to: all records, or those that one member has
     /// gained since an id.
-    pub(in crate::service) async fn share_out(
-        &mut self,
-        family: i64,
-        since: Option<(i64, i64)>,
-    ) -> Result<()> {
+    pub async fn share_out(&mut self, family: i64, since: Option<(i64, i64)>) -> Result<()> {
         let members = self.members(family).await?;
         let nums: Vec<i64> = members.iter().map(|member| member.num).collect();
         let first_affected =

@@ -1,13 +1,13 @@
 //! Which project a session belongs to.
 
+use super::Edit;
 use crate::model::{Upload, paths};
 use crate::service::Result;
-use crate::service::edit::Edit;
 use crate::store::{Place, SessionFilter, SessionRow};
 
 impl Edit<'_> {
     /// Where the upload does not name the repository, it is inferred from those already known.
-    pub(super) async fn place_for(&mut self, upload: &Upload) -> Result<Place> {
+    pub async fn place_for(&mut self, upload: &Upload) -> Result<Place> {
         let cwd = upload.cwd.as_deref();
         let mut place = Place {
             project: upload.project.clone(),
@@ -98,7 +98,7 @@ impl Edit<'_> {
 
     /// Gives a repository that is new here the earlier sessions inside it, so that the order of
     /// import does not matter.
-    pub(super) async fn adopt_orphans(&mut self, place: &Place) -> Result<()> {
+    pub async fn adopt_orphans(&mut self, place: &Place) -> Result<()> {
         let Some(root) = place.repo_root.as_deref().filter(|root| !paths::is_home(root)) else {
             return Ok(());
         };
@@ -133,11 +133,7 @@ impl Edit<'_> {
         Ok(())
     }
 
-    pub(in crate::service) async fn move_session(
-        &mut self,
-        session: &mut SessionRow,
-        place: Place,
-    ) -> Result<()> {
+    pub async fn move_session(&mut self, session: &mut SessionRow, place: Place) -> Result<()> {
         let earlier = std::mem::replace(&mut session.place, place).id();
         self.db.save_session(session, Some(earlier)).await?;
         self.reindex(session.num).await

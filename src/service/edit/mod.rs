@@ -1,19 +1,16 @@
 //! A transaction that changes sessions, and keeps what is derived from them in step.
 
-use chrono::TimeDelta;
+mod forks;
+mod place;
+mod schedule;
+
 use uuid::Uuid;
 
 use super::Result;
-use super::summaries::{IMPORT_LULL, RECENT};
-use crate::model::Timestamp;
+
 use crate::processing::facts::{Activity, FACTS_VERSION, Facts};
 use crate::settings::Settings;
-use crate::store::{
-    Change, ChangeKind, Db, EventFilter, JobKind, NewDecision, NewJob, SessionRow, Store, hash_of,
-};
-
-/// Lets the uploads of one turn arrive before its summary starts.
-const FIRST_SUMMARY_DELAY: TimeDelta = TimeDelta::milliseconds(500);
+use crate::store::{Change, ChangeKind, Db, EventFilter, NewDecision, SessionRow, Store, hash_of};
 
 pub struct Edit<'a> {
     pub db: Db,
@@ -101,35 +98,6 @@ impl<'a> Edit<'a> {
             self.db.save_decisions(session, false, &stated.collect::<Vec<_>>()).await?;
         }
         Ok(())
-    }
-
-    /// Sets the background work going for a session whose events have changed. It is queued even
-    /// with no model, so that one which is set up later finds it.
-    pub async fn schedule_work(
-        &mut self,
-        session: &SessionRow,
-        is_more_coming: bool,
-    ) -> Result<()> {
-        self.schedule_embedding(session).await?;
-        if session.is_agent || session.is_trivial {
-            return Ok(());
-        }
-        let now = Timestamp::now();
-        let is_first = session.summary_revision.is_none();
-        let quiet = now + self.settings.llm.quiet();
-        let due_at = match is_first {
-            true if is_more_coming || session.ended_at < now - RECENT => now + IMPORT_LULL,
-            true => now + FIRST_SUMMARY_DELAY,
-            false => quiet,
-        };
-        let job = NewJob {
-            kind: JobKind::Summary,
-            subject: session.num,
-            priority: session.ended_at,
-            due_at,
-        };
-        let again_at = if is_more_coming { due_at } else { quiet };
-        Ok(self.db.schedule(job, is_first && !is_more_coming, again_at).await?)
     }
 }
 

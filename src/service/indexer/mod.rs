@@ -1,30 +1,29 @@
 //! Keeps the search index in step with the change feed. A rebuild is the same work from its start.
 
+mod batch;
+mod documents;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{sleep, timeout};
 
+pub(super) use self::documents::searchable_text;
 use super::{Error, Result, blocking};
-use crate::model::{IndexStatus, Progress, Role, StoredEvent};
-use crate::processing::strip_briefing;
-use crate::search::{Class, Document, Index, Snapshot, Writer};
-use crate::store::{Change, ChangeKind, FeedPosition, SessionFilter, SessionRow, Store};
+use crate::model::{IndexStatus, Progress};
+
+use crate::search::{Index, Snapshot, Writer};
+use crate::store::{FeedPosition, SessionFilter, Store};
 
 /// With more events than this to go, a search answers from what is indexed.
 const BULK_EVENTS: i64 = 30_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
-/// Every commit makes a segment that must be merged, so one is put off while changes keep coming,
-/// unless a search is waiting for it.
-const LULL: Duration = Duration::from_millis(300);
-const LONGEST_UNCOMMITTED: Duration = Duration::from_secs(10);
 /// How soon changes made by other processes are noticed, and an idle writer is given up.
 const POLL: Duration = Duration::from_secs(3);
-const EVENTS_AT_ONCE: usize = 512;
 
 /// Saved with each commit.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -115,8 +114,8 @@ impl Indexer {
 
     /// Reads every file, and has the index rebuilt if one is damaged.
     pub async fn verify(&self) -> Result<()> {
-        let Some(snapshot) = self.current().await? else { return Ok(()) };
-        if !blocking(move || Ok(snapshot.is_sound())).await.unwrap_or(false) {
+        let (index, exists) = (self.index.clone(), self.current().await?.is_some());
+        if exists && !blocking(move || Ok(index.is_sound())).await.unwrap_or(false) {
             self.discard().await;
         }
         Ok(())
@@ -287,130 +286,4 @@ impl Indexer {
         }
         Ok(true)
     }
-
-    /// Adds what follows `mark`, and commits. Returns the writer unless it had to be given up.
-    async fn write_batch(
-        &self,
-        mut writer: Writer,
-        mut mark: Mark,
-        lingers: bool,
-    ) -> Result<Option<Writer>> {
-        let (started, committed) = (Instant::now(), mark.feed.seq);
-        let mut has_deleted = false;
-        'batch: loop {
-            let mut db = self.store.read().await?;
-            let entries = db.feed_after(mark.feed.seq, 64).await?;
-            let sessions =
-                db.sessions_numbered(entries.iter().map(|entry| entry.change.session)).await?;
-            drop(db);
-            for entry in &entries {
-                let change = entry.change;
-                match sessions.get(&change.session) {
-                    Some(session) => writer = self.apply(writer, session, change).await?,
-                    None if change.kind == ChangeKind::Deleted => {
-                        writer.remove_session(change.session);
-                        has_deleted = true;
-                    }
-                    None => {}
-                }
-                let added = if change.kind == ChangeKind::Added { change.last_event } else { 0 };
-                mark = Mark { feed: entry.position, event: mark.event.max(added) };
-                self.added.store(mark.feed.seq, SeqCst);
-                if started.elapsed() > LONGEST_UNCOMMITTED {
-                    break 'batch;
-                }
-            }
-            let is_awaited = (committed + 1..=mark.feed.seq).contains(&self.wanted.load(SeqCst));
-            if is_awaited
-                || (entries.is_empty()
-                    && (!lingers || timeout(LULL, self.changed.notified()).await.is_err()))
-            {
-                break;
-            }
-        }
-        let payload = serde_json::to_string(&mark).map_err(anyhow::Error::from)?;
-        blocking(move || {
-            writer.commit(&payload)?;
-            Ok(if has_deleted { writer.purge().map(|()| None)? } else { Some(writer) })
-        })
-        .await
-    }
-
-    async fn apply(
-        &self,
-        mut writer: Writer,
-        session: &SessionRow,
-        change: Change,
-    ) -> Result<Writer> {
-        if change.kind != ChangeKind::Added {
-            writer.remove(session.num, change.first_event..=change.last_event)?;
-        }
-        let session = Arc::new(session.clone());
-        if change.kind == ChangeKind::Heading {
-            let parts = [
-                &session.details.custom_title,
-                &session.details.agent_title,
-                &session.summary_title,
-                &session.summary,
-            ];
-            let text =
-                parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
-            writer.add(Document { text: &text, ..heading(&session) })?;
-            return Ok(writer);
-        }
-        let mut first = change.first_event;
-        loop {
-            let rows = self
-                .store
-                .read()
-                .await?
-                .searchable_events(session.num, first, change.last_event, EVENTS_AT_ONCE)
-                .await?;
-            let next = rows.get(EVENTS_AT_ONCE - 1).map(|row| row.order.id + 1);
-            let session = session.clone();
-            writer = blocking(move || {
-                rows.iter().try_for_each(|row| add_event(&writer, &session, &row.stored()?))?;
-                Ok(writer)
-            })
-            .await?;
-            match next {
-                Some(next) => first = next,
-                None => return Ok(writer),
-            }
-        }
-    }
-}
-
-fn heading(session: &SessionRow) -> Document<'_> {
-    Document {
-        session: session.num,
-        event: 0,
-        class: Class::Heading,
-        at: session.ended_at,
-        place: session.place.id(),
-        agent: &session.provider,
-        workspace: session.cwd.as_deref(),
-        tool: None,
-        text: "",
-    }
-}
-
-fn add_event(writer: &Writer, session: &SessionRow, event: &StoredEvent) -> Result<()> {
-    let class = match event.role {
-        Role::User => Class::Prompt,
-        Role::Assistant if event.content_text.is_none() => Class::Call,
-        Role::Assistant => Class::Reply,
-        Role::Tool => Class::Output,
-        Role::System => Class::Notice,
-    };
-    let text = event.plain_text();
-    let (text, tool) = (&strip_briefing(&text), event.tool_name.as_deref());
-    Ok(writer.add(Document {
-        event: event.id,
-        class,
-        at: event.timestamp,
-        tool,
-        text,
-        ..heading(session)
-    })?)
 }

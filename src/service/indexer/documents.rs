@@ -1,0 +1,63 @@
+//! What search is given of sessions and events.
+
+use std::borrow::Cow;
+
+use crate::model::{Role, StoredEvent};
+use crate::processing::strip_briefing;
+use crate::search::{Class, Document, Writer};
+use crate::service::Result;
+use crate::store::SessionRow;
+
+/// All that an event says, but for our own briefing.
+pub fn searchable_text(event: &StoredEvent) -> String {
+    let text = event.plain_text();
+    match strip_briefing(&text) {
+        Cow::Owned(stripped) => stripped,
+        Cow::Borrowed(_) => text,
+    }
+}
+
+pub fn add_heading(writer: &Writer, session: &SessionRow) -> Result<()> {
+    let parts = [
+        &session.details.custom_title,
+        &session.details.agent_title,
+        &session.summary_title,
+        &session.summary,
+    ];
+    let text = parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n");
+    writer.add(Document { text: &text, ..heading(session) })?;
+    Ok(())
+}
+
+fn heading(session: &SessionRow) -> Document<'_> {
+    Document {
+        session: session.num,
+        event: 0,
+        class: Class::Heading,
+        at: session.ended_at,
+        place: session.place.id(),
+        agent: &session.provider,
+        workspace: session.cwd.as_deref(),
+        tool: None,
+        text: "",
+    }
+}
+
+pub fn add_event(writer: &Writer, session: &SessionRow, event: &StoredEvent) -> Result<()> {
+    let class = match event.role {
+        Role::User => Class::Prompt,
+        Role::Assistant if event.content_text.is_none() => Class::Call,
+        Role::Assistant => Class::Reply,
+        Role::Tool => Class::Output,
+        Role::System => Class::Notice,
+    };
+    let (text, tool) = (&searchable_text(event), event.tool_name.as_deref());
+    Ok(writer.add(Document {
+        event: event.id,
+        class,
+        at: event.timestamp,
+        tool,
+        text,
+        ..heading(session)
+    })?)
+}
