@@ -137,6 +137,7 @@ impl Service {
                 edit.share_out(family, None).await?;
             }
             edit.commit().await?;
+            self.forget_vectors(&nums);
             removed.extend(nums);
         }
         Ok(removed.len() as u64)
