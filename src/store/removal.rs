@@ -4,8 +4,17 @@ use super::connect::Pools;
 use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
 
-const TABLES: [&str; 7] =
-    ["events", "packs", "source_blocks", "activity", "facts", "decisions", "anchors"];
+const TABLES: [&str; 9] = [
+    "events",
+    "packs",
+    "source_blocks",
+    "activity",
+    "facts",
+    "decisions",
+    "anchors",
+    "vectors",
+    "embedded",
+];
 
 impl Db {
     /// For a session that starts over. Its source lines are kept, as superseded.

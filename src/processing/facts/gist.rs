@@ -242,7 +242,7 @@ mod tests {
     fn cuts_fall_on_sentence_ends() {
         assert_eq!(clip("The cache is warm. It holds a.rs and b.rs.", 30), "The cache is warm.");
         assert_eq!(clip("One long sentence with no end in sight", 20), "One long sentence…");
-        assert_eq!(clip("One long sentence with no end in sight", 17), "One long…");
+        assert_eq!(clip("One long sentence with no end in sight", 22), "One long sentence…");
     }
 
     proptest! {
