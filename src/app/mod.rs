@@ -103,12 +103,16 @@ impl App {
             .await
     }
 
-    /// With no server, runs the jobs that are due now or within `horizon`. One process at a time
+    /// With no server, updates the index and runs the jobs that are due now or within `horizon`. One process at a time
     /// does so, which keeps to the limit on model calls.
     pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {
         let Some(service) = self.own_service() else { return Ok(()) };
         let worker = Worker::new(service.clone())?;
-        self.alone("worker.lock", worker.run(Until::Idle(horizon))).await?;
+        let summaries = self.alone("worker.lock", worker.run(Until::Idle(horizon)));
+        // Once for what is there, and once for the summaries.
+        let (summarised, indexed) = tokio::join!(summaries, service.indexer.catch_up());
+        summarised?;
+        indexed.and(service.indexer.catch_up().await)?;
         self.embed_new_sessions().await
     }
 

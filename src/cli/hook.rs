@@ -120,8 +120,5 @@ async fn archive(context: &Context, transcript: PathBuf) -> anyhow::Result<()> {
     shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
     tokio::time::sleep(AFTERTHOUGHT).await;
     shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
-    let Some(service) = app.own_service() else { return Ok(()) };
-    let (indexed, summarised) =
-        tokio::join!(service.indexer.catch_up(), app.run_due_jobs(JOB_HORIZON));
-    summarised.and(indexed.map_err(Into::into))
+    app.run_due_jobs(JOB_HORIZON).await
 }

@@ -24,7 +24,13 @@ pub async fn briefing_for(
     };
     let branch =
         query.branch.or(repository.as_ref().and_then(|repository| repository.branch.clone()));
-    let query = BriefingQuery { branch, tz: Some(settings.zone().name().to_owned()), ..query };
+    // Outside a repository nothing is uncommitted.
+    let query = BriefingQuery {
+        branch,
+        asked_git: repository.is_none(),
+        tz: Some(settings.zone().name().to_owned()),
+        ..query
+    };
     let ask = |query: &BriefingQuery| {
         client.fetch::<Briefing>(Call::get("briefing").query(&project).query(query))
     };

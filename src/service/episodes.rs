@@ -14,22 +14,28 @@ pub struct Episode {
     pub facts: Facts,
     /// Of the session or of a fork of it.
     pub ended_at: Timestamp,
+    /// The folders that its files are named from.
+    bases: Vec<String>,
 }
 
 impl Episode {
+    fn new(session: SessionRow, facts: Facts) -> Self {
+        let (root, cwd) = (session.place.repo_root.as_deref(), session.cwd.as_deref());
+        // A worktree's files have the same paths below it as the repository's have.
+        let is_own_tree = |cwd: &&str| {
+            root.is_none_or(|root| paths::below(cwd, root).is_none())
+                || paths::worktree_root(cwd).is_some()
+        };
+        let bases = cwd.filter(is_own_tree).into_iter().chain(root).map(str::to_owned).collect();
+        Self { ended_at: session.ended_at, session, facts, bases }
+    }
+
     /// A file's path from the repository's root, or `None` for a file outside the project.
     pub fn relative<'a>(&self, file: &'a str) -> Option<&'a str> {
-        let (root, cwd) = (self.session.place.repo_root.as_deref(), self.session.cwd.as_deref());
-        let in_root = |folder: &&str| {
-            root.is_some_and(|root| paths::below(folder, root).is_some())
-                && paths::worktree_root(folder).is_none()
-        };
-        // A worktree's files have the same paths below it as the repository's have.
-        let base = cwd.filter(|cwd| !in_root(cwd)).into_iter().chain(root);
-        match (root, cwd) {
-            (None, None) => Some(file),
-            _ => base.filter_map(|base| paths::below(file, base)).next(),
+        if self.bases.is_empty() {
+            return Some(file);
         }
+        self.bases.iter().find_map(|base| paths::below(file, base))
     }
 
     /// The last exchange that came to something.
@@ -100,10 +106,9 @@ impl Service {
         subagents.reverse();
         let nums = sessions.iter().chain(&subagents).map(|session| session.num).collect();
         let mut facts = db.facts::<Facts>(nums, FACTS_VERSION).await?;
-        let episode = |session: SessionRow| Episode {
-            facts: facts.remove(&session.num).unwrap_or_default(),
-            ended_at: session.ended_at,
-            session,
+        let episode = |session: SessionRow| {
+            let facts = facts.remove(&session.num).unwrap_or_default();
+            Episode::new(session, facts)
         };
         let mut episodes: Vec<Episode> = sessions.into_iter().map(episode).collect();
         for subagent in subagents {

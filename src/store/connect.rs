@@ -25,12 +25,9 @@ pub struct Store(pub(super) Pools);
 #[derive(Clone)]
 pub(super) enum Pools {
     /// One writer, so that this process's writes queue up fairly instead of polling for the lock.
-    Sqlite {
-        readers: SqlitePool,
-        writer: SqlitePool,
-        path: PathBuf,
-    },
-    Postgres(PgPool),
+    Sqlite { readers: SqlitePool, writer: SqlitePool, path: PathBuf },
+    /// Apart, so that reads do not queue behind a crowd of uploads.
+    Postgres { readers: PgPool, writers: PgPool },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -88,8 +85,11 @@ impl Store {
         let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
         let options: PgConnectOptions =
             url.parse().ok().filter(|_| is_postgres).ok_or(OpenError::Url)?;
-        let pool = PgPoolOptions::new().max_connections(16).acquire_timeout(POSTGRES_PATIENCE);
-        Ok(Self(Pools::Postgres(pool.connect_lazy_with(options.disable_statement_logging()))))
+        let pool = || {
+            let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(POSTGRES_PATIENCE);
+            pool.connect_lazy_with(options.clone().disable_statement_logging())
+        };
+        Ok(Self(Pools::Postgres { readers: pool(), writers: pool() }))
     }
 
     async fn check(&self) -> std::result::Result<(), OpenError> {
@@ -108,7 +108,7 @@ impl Store {
 
     async fn migrate(&self) -> std::result::Result<(), OpenError> {
         match &self.0 {
-            Pools::Postgres(pool) => POSTGRES_MIGRATIONS.run(pool).await?,
+            Pools::Postgres { writers, .. } => POSTGRES_MIGRATIONS.run(writers).await?,
             Pools::Sqlite { path, .. } => {
                 path.parent().map(std::fs::create_dir_all).transpose()?;
                 // sqlx takes no lock on SQLite, and many processes may start at once.
@@ -133,7 +133,9 @@ impl Store {
             Pools::Sqlite { readers, .. } => {
                 Connection::Sqlite(Handle::Reading(readers.acquire().await?))
             }
-            Pools::Postgres(pool) => Connection::Postgres(Handle::Reading(pool.acquire().await?)),
+            Pools::Postgres { readers, .. } => {
+                Connection::Postgres(Handle::Reading(readers.acquire().await?))
+            }
         }))
     }
 
@@ -146,7 +148,9 @@ impl Store {
                 Pools::Sqlite { writer, .. } => {
                     Connection::Sqlite(Handle::Writing(writer.begin_with("BEGIN IMMEDIATE").await?))
                 }
-                Pools::Postgres(pool) => Connection::Postgres(Handle::Writing(pool.begin().await?)),
+                Pools::Postgres { writers, .. } => {
+                    Connection::Postgres(Handle::Writing(writers.begin().await?))
+                }
             }))
         });
         begun.await.map_err(|_| sqlx::Error::WorkerCrashed)?
@@ -162,7 +166,10 @@ impl Store {
                 readers.close().await;
                 writer.close().await;
             }
-            Pools::Postgres(pool) => pool.close().await,
+            Pools::Postgres { readers, writers } => {
+                readers.close().await;
+                writers.close().await;
+            }
         }
     }
 }
