@@ -37,6 +37,8 @@ pub struct Stats {
     pub total: Counts,
     pub by_agent: BTreeMap<String, Counts>,
     pub by_project: BTreeMap<String, Counts>,
+    /// Of the sessions that reported tokens; one that used two models counts for both.
+    pub sessions_by_model: BTreeMap<String, u64>,
     pub usage: UsageStats,
 }
 

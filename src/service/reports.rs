@@ -31,8 +31,11 @@ impl Service {
                 };
             }
         }
-        let usage = &mut stats.usage;
+        let (usage, mut counted) = (&mut stats.usage, BTreeSet::new());
         for row in db.usage(&filter).await? {
+            if counted.insert((row.session, row.model.clone())) {
+                *stats.sessions_by_model.entry(row.model.clone()).or_default() += 1;
+            }
             let spent = row.usage();
             usage.total += spent;
             for (sums, key) in [

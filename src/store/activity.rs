@@ -20,6 +20,7 @@ pub struct SessionCounts {
 
 #[derive(sqlx::FromRow)]
 pub struct UsageRow {
+    pub session: i64,
     pub slot: Timestamp,
     pub model: String,
     pub provider: String,
@@ -92,15 +93,11 @@ impl Db {
     }
 
     pub async fn usage(&mut self, filter: &ActivityFilter) -> Result<Vec<UsageRow>> {
-        let sums = ["input", "output", "cache_read", "cache_creation", "reasoning"]
-            .map(|column| format!("CAST(SUM({column}) AS BIGINT) AS {column}"));
-        sql!(format!(
-            "SELECT slot, model, provider, project, {} FROM sessions JOIN activity ON session = num
-             JOIN places ON places.id = place WHERE model <> ''",
-            sums.join(", ")
-        ))
+        sql!(
+            "SELECT session, slot, model, provider, project, input, output, cache_read, cache_creation, reasoning
+             FROM sessions JOIN activity ON session = num JOIN places ON places.id = place WHERE model <> ''"
+        )
         .then(filter.conditions())
-        .then(sql!("GROUP BY slot, model, provider, project"))
         .all(self)
         .await
     }

@@ -141,9 +141,12 @@ fn breakdowns(stats: &Stats) -> Markup {
             (ranking("Sessions by project", &stats.by_project, sessions, plain))
             (ranking("Tokens by project", &stats.usage.by_project, tokens, plain))
         }
-        div.thirds {
+        div.halves {
             (ranking("Sessions by agent", &stats.by_agent, sessions, agent))
             (ranking("Tokens by agent", &stats.usage.by_agent, tokens, agent))
+        }
+        div.halves {
+            (ranking("Sessions by model", &stats.sessions_by_model, |count| *count, plain))
             (ranking("Tokens by model", &stats.usage.by_model, tokens, plain))
         }
     }

@@ -104,3 +104,25 @@ fn memory_files_have_safe_names_and_follow_their_sessions() {
     home.run(&["delete", &id(1)]);
     assert!(written().is_empty() && own.exists());
 }
+
+#[test]
+fn usage_is_counted_once_for_each_response_and_model() {
+    let home = Home::new();
+    let server = home.serve();
+    let reply = |text, response, model, output| {
+        with(
+            assistant(text),
+            json!({"response_id": response, "model": model, "usage": {"output": output}}),
+        )
+    };
+    server.ingest(&session(
+        1,
+        90,
+        vec![reply("a", "r1", "big", 5), reply("b", "r1", "big", 7), reply("c", "r2", "small", 1)],
+    ));
+    server.ingest(&session(1, 5, vec![reply("d", "r3", "big", 10)]));
+    server.ingest(&session(2, 5, vec![reply("e", "r1", "big", 100)]));
+    let stats = server.get("stats");
+    assert_eq!(stats["sessions_by_model"], json!({"big": 2, "small": 1}));
+    assert_eq!(stats["usage"]["by_model"]["big"]["output"], 117);
+}
