@@ -26,9 +26,9 @@ pub fn init_logging(settings: &Log, is_server: bool) -> anyhow::Result<()> {
         (false, true) => format.boxed(),
         (false, false) => format.without_time().with_level(false).boxed(),
     };
-    Ok(tracing_subscriber::registry()
-        .with(format.with_filter(Targets::new().with_target("longhouse", level)))
-        .try_init()?)
+    // A filter on the layer would lose the event after each `enabled!` check that it turns down.
+    let ours = Targets::new().with_target("longhouse", level);
+    Ok(tracing_subscriber::registry().with(format).with(ours).try_init()?)
 }
 
 /// Makes every file that this process creates its owner's alone.
