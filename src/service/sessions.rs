@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use chrono::TimeDelta;
 use uuid::Uuid;
 
+use super::ingest::SUBAGENT_PREFIX;
 use super::semantic::Ranked;
 use super::{Error, Result, Service, given, page_size, projects};
 use crate::model::{
@@ -57,6 +58,10 @@ impl Service {
         let ways = [
             Some(SessionFilter { source_path: Some(name.to_owned()), ..SessionFilter::default() }),
             Some(SessionFilter { own_id: Some(name.to_owned()), ..SessionFilter::default() }),
+            name.strip_prefix(SUBAGENT_PREFIX).map(|own| SessionFilter {
+                own_id: Some(own.to_owned()),
+                ..SessionFilter::default()
+            }),
             is_id_part.then(|| SessionFilter {
                 id_part: Some(name.to_lowercase()),
                 ..SessionFilter::default()

@@ -7,7 +7,7 @@ use crate::service::{Error, Result};
 use crate::store::{Details, Json, SessionFilter, SessionRow, hash_of};
 
 /// Some clients know a Claude Code subagent by its file's name, which begins so.
-const SUBAGENT_PREFIX: &str = "agent-";
+pub const SUBAGENT_PREFIX: &str = "agent-";
 
 /// Every name under which a later upload of this session could come.
 pub fn tombstones(session: &SessionRow) -> Vec<i64> {
