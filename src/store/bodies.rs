@@ -47,15 +47,15 @@ impl Db {
     ) -> Result<Vec<BodyPlace>> {
         let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES[1];
         let mut open = [(); 2].map(|()| (random_number(), Vec::new()));
-        let (mut places, mut packs) = (Vec::with_capacity(events.len()), Vec::new());
+        let (mut places, mut full_packs) = (Vec::with_capacity(events.len()), Vec::new());
         for new in events {
             let class = usize::from(!is_small && new.event.content_text.is_some());
             let (id, bytes) = &mut open[class];
             if !bytes.is_empty() && bytes.len() + new.body.len() > PACK_BYTES[class] {
-                packs.push((std::mem::replace(id, random_number()), compress(bytes)?));
-                bytes.clear();
-                // Compressing is done on a thread that requests share.
-                tokio::task::yield_now().await;
+                // On other threads, since uploads take turns at this point.
+                let full = std::mem::take(bytes);
+                let packing = tokio::task::spawn_blocking(move || compress(&full));
+                full_packs.push((std::mem::replace(id, random_number()), packing));
             }
             places.push(BodyPlace {
                 pack: *id,
@@ -65,8 +65,12 @@ impl Db {
             });
             bytes.extend_from_slice(&new.body);
         }
+        let mut packs = Vec::new();
         for (id, bytes) in open.iter().filter(|(_, bytes)| !bytes.is_empty()) {
             packs.push((*id, compress(bytes)?));
+        }
+        for (id, packing) in full_packs {
+            packs.push((id, packing.await.map_err(io::Error::other)??));
         }
         let rows = packs.iter().map(|(id, packed)| row![*id, session, packed]).collect();
         insert(self, "INSERT INTO packs (id, session, body)", rows, "").await?;
