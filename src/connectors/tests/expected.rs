@@ -1,7 +1,7 @@
 //! Compares what is read from sample logs with what is known to have happened in them.
 
 use std::fmt::Debug;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -307,7 +307,8 @@ fn aiders_commits_are_facts() {
 #[test]
 #[ignore = "needs a folder of samples, named by LONGHOUSE_TEST_SAMPLES"]
 fn a_folder_of_samples_reads_as_expected() {
-    let samples = PathBuf::from(std::env::var_os("LONGHOUSE_TEST_SAMPLES").unwrap());
+    let samples =
+        std::fs::canonicalize(std::env::var_os("LONGHOUSE_TEST_SAMPLES").unwrap()).unwrap();
     let mut report = Report::default();
     for folder in children(&samples) {
         let provider = canonical_provider(file_name(&folder).split('-').next().unwrap());
