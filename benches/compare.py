@@ -2,19 +2,22 @@
 """Measures Longhouse beside agentsview in one run, and prints the table for docs/performance.md."""
 
 import argparse
+import fcntl
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
 from collections import Counter
+from contextlib import closing
 from datetime import datetime, timezone
 from pathlib import Path
 
-from harness import MB, Machine, milliseconds, percentile
+from harness import MB, Machine, memory_mb, milliseconds, percentile
 from products import AgentsView, Longhouse, Query
 
 PEER = "agentsview==0.46.1"
@@ -88,7 +91,9 @@ def briefing_figures(machine, corpus):
     with machine.serving():
         machine.wait_until_idle()
         yield "SessionStart hook with a server, ms", machine.median([hook] * 30)
-        yield "Briefing over HTTP, p99, ms", percentile(machine.times([route] * 1000), 0.99)
+        samples = machine.times([route] * 1000)
+        yield "Briefing over HTTP, ms", percentile(samples, 0.5)
+        yield "Briefing over HTTP, p99, ms", percentile(samples, 0.99)
     shutil.rmtree(machine.home / ".local")
     with machine.serving():
         samples = []
@@ -97,6 +102,26 @@ def briefing_figures(machine, corpus):
                 samples.append(milliseconds(machine.request, route))
                 time.sleep(0.01)
         yield "Briefing over HTTP during an import, p99, ms", percentile(samples, 0.99)
+
+
+def storing_figures(machine, corpus):
+    """Holds the search index's lock, so that the import can only store."""
+    data = machine.home / ".local/share/longhouse"
+    shutil.rmtree(data)
+    machine.run([machine.product.binary, "list"])
+    with (data / "index.lock").open("w") as lock, closing(sqlite3.connect(data / "longhouse.db")) as database:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        start = time.perf_counter()
+        child = subprocess.Popen(machine.product.index(), env=machine.environment, stdout=subprocess.DEVNULL)
+        while database.execute("SELECT COUNT(*) FROM checkpoints WHERE stamp <> 0").fetchone()[0] < len(corpus["sessions"]):
+            if child.poll() is not None:
+                raise RuntimeError("the import ended early")
+            time.sleep(0.05)
+        seconds, peak_mb = time.perf_counter() - start, memory_mb(child.pid, "VmHWM")
+        child.kill()
+        child.wait()
+    yield "Import without the search index, MB/s", sum(session["bytes"] for session in corpus["sessions"]) / MB / seconds
+    yield "Peak memory during that, MB", peak_mb
 
 
 def measure(product, corpus_home, real_logs):
@@ -108,9 +133,10 @@ def measure(product, corpus_home, real_logs):
         yield from shared_figures(Machine(product, home), corpus)
         if isinstance(product, Longhouse):
             yield from briefing_figures(Machine(product, home), corpus)
+            yield from storing_figures(Machine(product, home), corpus)
     if real_logs:
         seconds = []
-        for _ in range(3):
+        for _ in range(9):
             with tempfile.TemporaryDirectory() as home:
                 shutil.copytree(real_logs, home, dirs_exist_ok=True)
                 os.sync()

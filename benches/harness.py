@@ -25,6 +25,10 @@ def milliseconds(work, *arguments):
     return (time.perf_counter() - start) * 1000
 
 
+def memory_mb(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / MB
+
+
 class Machine:
     def __init__(self, product, home, **variables):
         self.product, self.home = product, Path(home)
@@ -82,7 +86,7 @@ class Machine:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def server_mb(self, field="VmRSS"):
-        return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.server.pid}/status").read_text())[1]) * 1024 / MB
+        return memory_mb(self.server.pid, field)
 
     def disk_mb(self):
         own = (top for top in self.home.iterdir() if top.name not in (".claude", ".codex"))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times every route and page on archives of very different shapes, and under load."""
+"""Times routes, pages, MCP tools and commands on archives of very different shapes, and under load."""
 
 import argparse
 import json
@@ -10,6 +10,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from pathlib import Path
 
 from harness import Machine, milliseconds, percentile
@@ -46,7 +47,8 @@ def upload(session, project, first, count):
     ]
     if (session, first) == (0, 0):
         events[0]["content_text"] += " zqneedle"
-    return {"id": str(uuid.uuid5(uuid.NAMESPACE_OID, str(session))), "provider": "claude", "cwd": f"/code/p{project}", "events": events}
+    place = {"cwd": f"/code/p{project}", "device_id": dice.choice(["laptop", "desktop"])}
+    return {"id": str(uuid.uuid5(uuid.NAMESPACE_OID, str(session))), "provider": "claude", **place, "events": events}
 
 
 def fill(machine, sessions, events, projects, batch):
@@ -80,8 +82,21 @@ def shape_figures(machine, sessions, events, projects, batch):
     ]
     for route in routes:
         yield f"`{route}`, ms", machine.median(["/api/agents/" + route.format(id=session, short=session[-8:], last=events - 4)] * 15)
-    tool = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search_sessions", "arguments": {"query": "zqneedle"}}}
-    yield "MCP `search_sessions`, ms", machine.median([lambda: machine.request("/mcp", tool)] * 15)
+    for page in ("/", "/project?name=p0", "/search?q=zqneedle", "/sessions/{id}", "/activity", "/digest", "/status"):
+        yield f"Page `{page}`, ms", machine.median([page.format(id=session)] * 15)
+    tools = {
+        "search_sessions": {"query": "zqneedle"}, "recall": {"query": "zqneedle"}, "get_briefing": {"project": "p0"},
+        "get_session_detail": {"session_id": session}, "get_session_events": {"session_id": session},
+    }
+    for name, arguments in tools.items():
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        yield f"MCP `{name}`, ms", machine.median([partial(machine.request, "/mcp", call)] * 15)
+    commands = [
+        "briefing --project p0", "search zqneedle", "recall zqneedle", "list", "show {id}", "view {id}", "expand {id} -n 3",
+        "context {id}", "export {id}", "stats", "timeline", "heatmap --project p0", "decisions --project p0", "digest", "status", "diag",
+    ]
+    for command in commands:
+        yield f"`longhouse {command}`, ms", machine.median([[machine.product.binary, *command.format(id=session).split()]] * 9)
 
 
 def load_figures(machine):
