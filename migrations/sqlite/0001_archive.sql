@@ -41,7 +41,9 @@ CREATE TABLE sessions (
     summary_details TEXT
 );
 CREATE INDEX sessions_by_time ON sessions (ended_at, is_agent, environment);
-CREATE INDEX sessions_by_place ON sessions (place, is_agent, ended_at);
+-- In the order of lists, and with all that counts read: the rows themselves are wide.
+CREATE INDEX sessions_by_place
+    ON sessions (place, is_agent, ended_at DESC, id, provider, environment, is_trivial, message_count);
 CREATE INDEX sessions_by_folder ON sessions (cwd, place);
 CREATE INDEX sessions_by_own_id ON sessions (own_id);
 CREATE INDEX sessions_by_source ON sessions (source_path);
@@ -74,9 +76,11 @@ CREATE INDEX events_by_arrival ON events (session, id);
 CREATE TABLE packs (
     id BIGINT PRIMARY KEY,
     session BIGINT NOT NULL,
+    -- The source block that was compressed against it.
+    block BIGINT,
     body BLOB NOT NULL
 );
-CREATE INDEX packs_by_session ON packs (session);
+CREATE INDEX packs_by_session ON packs (session, block);
 
 -- Runs of a log's lines, numbered by line or, from clients that send none, by byte offset.
 CREATE TABLE source_blocks (
@@ -197,6 +201,7 @@ CREATE TABLE jobs (
     PRIMARY KEY (kind, subject)
 );
 CREATE INDEX jobs_by_priority ON jobs (kind, state, priority);
+CREATE INDEX jobs_with_errors ON jobs (priority) WHERE error IS NOT NULL;
 
 CREATE TABLE checkpoints (
     log BIGINT PRIMARY KEY,

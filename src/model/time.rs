@@ -37,6 +37,11 @@ impl Timestamp {
         self.0
     }
 
+    /// The start of its quarter of an hour. Every time zone's days begin at one.
+    pub fn quarter_hour(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(15 * 60 * 1_000_000))
+    }
+
     pub fn utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_micros(self.0).unwrap_or_default()
     }

@@ -5,7 +5,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::json::null_as_default;
-use super::{Event, Timestamp, is_default, limits};
+use super::{Event, Timestamp, is_default, limits, paths};
 
 /// Some or all of one session. Only `provider` is required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -171,4 +171,14 @@ pub fn session_id(provider: &str, parent: Option<&str>, own_id: &str) -> Uuid {
 /// The last eight digits, because Codex ids begin with the time.
 pub fn short_id(id: Uuid) -> String {
     format!("{:08x}", id.as_u128() as u32)
+}
+
+impl Upload {
+    /// Its project, as far as that can be told without the archive.
+    pub fn project_name(&self) -> Option<String> {
+        let cwd = self.cwd.as_deref().map(paths::normalise);
+        let root = self.repo_root.as_deref().or(cwd.as_deref().and_then(paths::worktree_root));
+        let name = self.project.as_deref().or(root.or(cwd.as_deref()).and_then(paths::last_part));
+        name.map(str::to_owned)
+    }
 }

@@ -305,12 +305,11 @@ impl Tally {
     }
 
     fn add(&mut self, columns: &Columns, document: DocId) {
-        const QUARTER_HOUR: i64 = 15 * 60 * 1_000_000;
         let key = match self.facet {
             Facet::Role => Some(columns.class(document) as i64),
             Facet::Place => Some(columns.place.get_val(document)),
             Facet::Time => {
-                Some(columns.at.get_val(document).div_euclid(QUARTER_HOUR) * QUARTER_HOUR)
+                Some(Timestamp::from_micros(columns.at.get_val(document)).quarter_hour().micros())
             }
             _ => self
                 .names

@@ -120,6 +120,10 @@ fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
             0x1b => at += colour_code(&bytes[at..]),
             0..0x80 => at += 1,
             _ => match letter_at(at)? {
+                // Arrows and box drawing fill tool output, and the tables below are slow.
+                symbol @ ('\u{2190}'..='\u{23ff}' | '\u{2500}'..='\u{25ff}') => {
+                    at += symbol.len_utf8()
+                }
                 letter if stands_alone(letter) => {
                     let marks = text[at + letter.len_utf8()..]
                         .chars()

@@ -85,7 +85,7 @@ impl Service {
             for head in
                 db.blocks_near(session.num, session.details.source_part, first, last).await?
             {
-                let block = if head.last >= first { db.block(head.id).await? } else { None };
+                let block = if head.last >= first { db.block(&head).await? } else { None };
                 lines.extend(block.map(|block| block.lines()).transpose()?.into_iter().flatten());
             }
             lines.retain(|(number, _)| (first..=last).contains(number));

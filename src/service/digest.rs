@@ -9,10 +9,10 @@ use maud::{DOCTYPE, html};
 use super::episodes::Episode;
 use super::reports::NO_PROJECT;
 use super::unfinished::Inquiry;
-use super::{Error, Mailer, Result, Service, projects};
+use super::{Error, Mailer, Result, Service, clean_line, projects};
+use crate::model::display::counted;
 use crate::model::{Digest, DigestProject, DigestQuery, DigestSession, Timestamp, Zone, short_id};
-use crate::processing::facts::gist::{clip, one_line};
-use crate::processing::redact_secrets;
+use crate::processing::facts::gist::clip;
 use crate::store::{ActivityFilter, SessionFilter};
 
 /// Read for each project, to see what has been settled since.
@@ -51,7 +51,7 @@ impl Service {
             let sessions = db.sessions_numbered(nums.to_vec()).await?.into_values().collect();
             for episode in self.episodes(&mut db, sessions).await? {
                 let name = episode.session.place.project.as_deref().unwrap_or(NO_PROJECT);
-                by_project.entry(clean(name)).or_default().push(episode);
+                by_project.entry(clean_line(name)).or_default().push(episode);
             }
         }
         let mut digest = Digest {
@@ -88,16 +88,12 @@ impl Service {
             digest.projects.push(DigestProject {
                 name,
                 sessions,
-                unfinished: open.items.iter().map(|item| clean(item)).collect(),
+                unfinished: open.items.iter().map(|item| clean_line(item)).collect(),
             });
         }
         (digest.text, digest.html) = (text(&digest), page(&digest));
         Ok(digest)
     }
-}
-
-fn clean(text: &str) -> String {
-    one_line(&redact_secrets(text))
 }
 
 fn entry(episode: &Episode, start: Timestamp, day: NaiveDate, zone: Zone) -> DigestSession {
@@ -107,16 +103,16 @@ fn entry(episode: &Episode, start: Timestamp, day: NaiveDate, zone: Zone) -> Dig
     let commits = episode.facts.work.commits.iter().filter(|commit| zone.day_of(commit.at) == day);
     DigestSession {
         id: session.id,
-        provider: clean(&session.provider),
+        provider: clean_line(&session.provider),
         time: zone.clock(start).format("%H:%M").to_string(),
-        title: clean(session.headline()),
-        summary: clean(summary.as_deref().unwrap_or_default()),
+        title: clean_line(session.headline()),
+        summary: clean_line(summary.as_deref().unwrap_or_default()),
         user_messages: session.user_turns as u64,
         assistant_messages: session.details.assistant_texts,
         tool_calls: session.details.tool_calls,
         commits: commits
             .map(|commit| crate::model::Commit {
-                subject: clean(&commit.subject),
+                subject: clean_line(&commit.subject),
                 ..commit.clone()
             })
             .collect(),
@@ -152,8 +148,12 @@ fn text(digest: &Digest) -> String {
         text.push_str(if project.unfinished.is_empty() { "" } else { "\n  Still open:\n" });
         text.extend(project.unfinished.iter().map(|item| format!("    - {item}\n")));
     }
-    let plural = if digest.session_count == 1 { "" } else { "s" };
-    text + &format!("\n{}\nTotal: {} session{plural}\n", "-".repeat(40), digest.session_count)
+
+    text + &format!(
+        "\n{}\nTotal: {}\n",
+        "-".repeat(40),
+        counted(digest.session_count as u64, "session")
+    )
 }
 
 /// Styles are inline, since mail readers drop any others.

@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::episodes::Episode;
-use super::{Result, Service, blocking, page_size, projects};
+use super::{Result, Service, blocking, clean_line, page_size, projects};
 use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, limits, short_id};
 use crate::processing::facts::gist::{clip, headline, one_line};
-use crate::processing::redact_secrets;
 use crate::store::{Db, SessionFilter};
 
 const FOLDER: &str = "episodes";
@@ -73,8 +72,8 @@ impl Service {
 fn memory(episode: &Episode, zone: Zone) -> Memory {
     let (session, facts) = (&episode.session, &episode.facts);
     let summary = session.summary_details.as_deref().cloned().unwrap_or_default();
-    let clean = |text: &str| one_line(&redact_secrets(text));
-    let title = clean(session.headline());
+
+    let title = clean_line(session.headline());
     let exchanges = facts.conversation.exchanges.iter().filter(|exchange| exchange.is_substantial);
     let topic =
         summary.topic.or(exchanges.clone().next().map(|exchange| headline(&exchange.request, 100)));
@@ -114,14 +113,14 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     let content = format!(
         "# Episode: {title}\nDate: {date}\n{}\nTopic: {}\nOutcome: {}{SIGNATURE}{}\nTags: [{}]\n\nSummary:\n{}",
         project_line(session.place.project.as_deref().unwrap_or(super::reports::NO_PROJECT)),
-        clean(topic.as_deref().unwrap_or(&title)),
-        clean(outcome.as_deref().unwrap_or("Unknown")),
+        clean_line(topic.as_deref().unwrap_or(&title)),
+        clean_line(outcome.as_deref().unwrap_or("Unknown")),
         session.id,
         tags.join(", "),
         bullets
             .iter()
             .take(MAX_BULLETS)
-            .map(|bullet| format!("- {}\n", clean(bullet)))
+            .map(|bullet| format!("- {}\n", clean_line(bullet)))
             .collect::<String>(),
     );
     let path = format!("{FOLDER}/{date}/{}-{}.md", short_id(session.id), slug(&title));

@@ -43,6 +43,8 @@ pub use self::semantic::{EmbedError, Embedder};
 pub use self::status::capabilities;
 pub use self::summaries::{IMPORT_LULL, RECENT};
 use crate::model::{Progress, Zone, limits};
+use crate::processing::facts::gist::one_line;
+use crate::processing::redact_secrets;
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -92,6 +94,11 @@ impl Service {
 /// An empty value is as good as none.
 fn given(value: &Option<String>) -> Option<&str> {
     value.as_deref().filter(|value| !value.is_empty())
+}
+
+/// Stored text on one line and without secrets, for what is sent or written out of the archive.
+fn clean_line(text: &str) -> String {
+    one_line(&redact_secrets(text))
 }
 
 fn page_size(asked: Option<u32>, default: usize) -> usize {

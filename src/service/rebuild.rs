@@ -105,7 +105,7 @@ impl Service {
             let mut next_line = 1;
             for head in part {
                 let Some(block) =
-                    edit.db.block(head.id).await?.filter(|block| block.is_unbroken_from(next_line))
+                    edit.db.block(head).await?.filter(|block| block.is_unbroken_from(next_line))
                 else {
                     return Ok(HashSet::new());
                 };

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::model::paths;
+use crate::model::{Upload, paths};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -100,12 +100,15 @@ impl Settings {
         (hash << 1) as i64
     }
 
-    pub fn verdict_on(&self, upload: &crate::model::Upload) -> Verdict<'_> {
+    /// Gives the upload the project that a rule names. Returns whether it may be archived.
+    pub fn apply_rules(&self, upload: &mut Upload) -> bool {
         let (cwd, root) =
             (upload.cwd.as_deref().map(paths::normalise), upload.repo_root.as_deref());
         let root = root.or(cwd.as_deref().and_then(paths::worktree_root));
-        let project =
-            upload.project.as_deref().or(root.or(cwd.as_deref()).and_then(paths::last_part));
-        self.verdict(cwd.as_deref(), root, project)
+        let verdict = self.verdict(cwd.as_deref(), root, upload.project_name().as_deref());
+        if let Some(name) = verdict.name {
+            (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
+        }
+        verdict.ingest
     }
 }

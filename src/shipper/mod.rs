@@ -28,7 +28,7 @@ pub use self::repository::Repository;
 pub use self::sources::Sources;
 use crate::client::{self, Call, Client};
 use crate::connectors::Log;
-use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Upload, paths};
+use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Upload};
 use crate::settings::Settings;
 
 /// Many small logs go at once, so that they share commits; large ones go a few at a time.
@@ -209,11 +209,7 @@ impl Shipper {
                 upload.git_repo = repository.remote.clone().or(upload.git_repo);
             }
         }
-        let verdict = self.settings.verdict_on(&upload);
-        if let Some(name) = verdict.name {
-            (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
-        }
-        verdict.ingest.then_some(upload)
+        self.settings.apply_rules(&mut upload).then_some(upload)
     }
 
     /// How many of these logs belong to each project. Reads only how each begins.
@@ -229,15 +225,8 @@ impl Shipper {
                 .take_while(|upload| !std::mem::replace(&mut is_done, upload.source.is_some()))
             {
                 let Some(upload) = self.describe(upload, log) else { continue };
-                let folder = upload
-                    .repo_root
-                    .as_deref()
-                    .or(upload.cwd.as_deref())
-                    .and_then(paths::last_part);
                 *counts
-                    .entry(
-                        upload.project.as_deref().or(folder).unwrap_or("(no project)").to_owned(),
-                    )
+                    .entry(upload.project_name().unwrap_or_else(|| "(no project)".to_owned()))
                     .or_default() += 1;
             }
         }

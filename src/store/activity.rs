@@ -53,7 +53,7 @@ impl ActivityFilter {
     fn conditions(&self) -> Sql<'_> {
         self.sessions
             .conditions()
-            .and("slot > ?", self.span.since.map(|since| since - chrono::TimeDelta::minutes(15)))
+            .and("slot >= ?", self.span.since.map(Timestamp::quarter_hour))
             .and("slot <= ?", self.span.until)
     }
 }
@@ -111,14 +111,16 @@ impl Db {
             .await
     }
 
+    /// A provider and project may have several rows.
     pub async fn session_counts(&mut self, filter: &SessionFilter) -> Result<Vec<SessionCounts>> {
         sql!(
-            "SELECT provider, project, COUNT(*) AS sessions, CAST(SUM(message_count) AS BIGINT) AS messages
-             FROM sessions JOIN places ON places.id = place WHERE TRUE"
+            "SELECT provider, project, sessions, messages FROM places JOIN (
+                SELECT place, provider, COUNT(*) AS sessions, CAST(SUM(message_count) AS BIGINT) AS messages
+                FROM sessions WHERE TRUE"
         )
-        .then(filter.conditions())
-        .then(sql!("GROUP BY provider, project"))
-        .all(self)
+.then(filter.conditions())
+.then(sql!("GROUP BY place, provider) AS counted ON places.id = place"))
+.all(self)
         .await
     }
 }

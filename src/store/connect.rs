@@ -75,7 +75,9 @@ impl Store {
             let writing = sqlite_options(&path)
                 .pragma("cache_size", "-8000")
                 .pragma("journal_size_limit", "16777216")
-                .pragma("secure_delete", "ON");
+                .pragma("secure_delete", "ON")
+                // Else each large statement writes the pages that it changes to a temporary file.
+                .pragma("temp_store", "MEMORY");
             return Ok(Self(Pools::Sqlite {
                 readers: pool(8).connect_lazy_with(sqlite_options(&path)),
                 writer: pool(1).connect_lazy_with(writing),

@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::Result;
-use super::bodies::BodyPlace;
+use super::packs::BodyPlace;
 use crate::model::{
     Effect, Event, Notice, RawJson, Role, StoredEvent, Timestamp, Usage, is_default,
 };
@@ -68,6 +68,8 @@ pub struct NewEvent {
     pub digest: i64,
     /// JSON.
     pub(super) body: Vec<u8>,
+    /// In the packs that were made with its source lines.
+    pub(super) place: Option<BodyPlace>,
 }
 
 impl NewEvent {
@@ -94,7 +96,7 @@ impl NewEvent {
         let call = event.tool_name.as_deref().filter(|_| event.is_call()).unwrap_or_default();
         let seed = super::hash_of(&[event.role.as_str(), call]) as u64;
         let digest = xxhash_rust::xxh3::xxh3_64_with_seed(&json, seed) as i64;
-        Ok(Self { event, key: 0, digest, body: json })
+        Ok(Self { event, key: 0, digest, body: json, place: None })
     }
 
     pub fn position(&self) -> i64 {

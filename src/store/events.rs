@@ -2,7 +2,7 @@
 
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, row, sql};
-use super::{Db, EventRow, KnownEvent, NewEvent, Order, Result};
+use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result};
 use crate::model::Role;
 
 const SELECT: &str =
@@ -223,18 +223,26 @@ impl Db {
         Ok(from_line.then(sql!(format!("{IN_ORDER} LIMIT 1"))).events(self).await?.pop())
     }
 
-    /// What search should hold of a range of ids, by id.
-    pub async fn searchable_events(
-        &mut self,
-        session: i64,
-        first: i64,
-        last: i64,
-        limit: usize,
-    ) -> Result<Vec<EventRow>> {
-        let text = format!(
-            "{SELECT} AND session = ? AND id BETWEEN ? AND ? AND kind + 0 < ? AND NOT is_inherited ORDER BY id LIMIT ?"
+    /// The id and size of each event that search should hold of these changes, by id.
+    pub async fn searchable_events(&mut self, changes: &[Change]) -> Result<Vec<(i64, i64)>> {
+        let Some(last) = changes.last() else { return Ok(Vec::new()) };
+        // Few distinct texts, so that prepared statements are used again.
+        let padded =
+            changes.iter().chain(std::iter::repeat(last)).take(changes.len().next_power_of_two());
+        let ranges = padded.enumerate().fold(sql!(""), |ranges, (index, change)| {
+            let text = format!(
+                "{}(session = ? AND id BETWEEN ? AND ?)",
+                if index > 0 { "OR " } else { "" }
+            );
+            ranges.then(sql!(text, change.session, change.first_event, change.last_event))
+        });
+        let select = sql!(
+            "SELECT id, size FROM events WHERE kind + 0 < ? AND NOT is_inherited AND (",
+            HIDDEN
         );
-        sql!(text, session, first, last, HIDDEN, limit).events(self).await
+        let mut found: Vec<(i64, i64)> = select.then(ranges).then(sql!(")")).all(self).await?;
+        found.sort_unstable();
+        Ok(found)
     }
 }
 

@@ -1,7 +1,6 @@
 //! All SQL. Each query is a method of [`Db`], written once for SQLite and Postgres.
 
 mod activity;
-mod bodies;
 mod checkpoints;
 mod compression;
 mod connect;
@@ -15,6 +14,7 @@ mod facts;
 mod feed;
 mod forks;
 mod jobs;
+mod packs;
 mod pgvector;
 mod places;
 mod removal;

@@ -1,13 +1,13 @@
 //! The text of events, compressed in packs. Events that are compressed together take little more
 //! than half the space that they take alone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::sync::{Arc, OnceLock};
 
 use super::compression::{compress, decompress};
 use super::sql::{insert, row, sql};
-use super::{Db, EventRow, NewEvent, Result, random_number};
+use super::{BlockHead, Db, EventRow, NewEvent, Result, random_number};
 
 /// For tool text and for prose. A search unpacks one for each hit, and most hits are prose.
 const PACK_BYTES: [usize; 2] = [96 << 10, 24 << 10];
@@ -38,43 +38,75 @@ impl BodyPlace {
     }
 }
 
+/// Packs by id.
+pub(super) type Packs = BTreeMap<i64, Vec<u8>>;
+
+/// Shares events out among packs that are yet to be compressed. Prose is packed apart from tool
+/// text, since it is often read alone.
+pub(super) fn lay_out(events: &[&NewEvent]) -> (Vec<BodyPlace>, Packs) {
+    let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES[1];
+    let (mut open, mut packs) = ([random_number(), random_number()], Packs::new());
+    let place = |new: &&NewEvent| {
+        let class = usize::from(!is_small && new.event.content_text.is_some());
+        if packs.get(&open[class]).is_some_and(|it| it.len() + new.body.len() > PACK_BYTES[class]) {
+            open[class] = random_number();
+        }
+        let bytes = packs.entry(open[class]).or_default();
+        let (start, size) = (bytes.len() as i64, new.body.len() as i64);
+        bytes.extend_from_slice(&new.body);
+        BodyPlace { pack: open[class], start, size, fetched: None }
+    };
+    (events.iter().map(place).collect(), packs)
+}
+
+pub(super) fn compress_each(packs: Packs) -> io::Result<Packs> {
+    packs.into_iter().map(|(id, bytes)| Ok((id, compress(&bytes)?))).collect()
+}
+
 impl Db {
-    /// Prose is packed apart from tool text, since it is often read alone.
+    /// Packs the events, unless their packs were stored with their source lines.
     pub(super) async fn add_bodies(
         &mut self,
         session: i64,
         events: &[&NewEvent],
     ) -> Result<Vec<BodyPlace>> {
-        let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES[1];
-        let mut open = [(); 2].map(|()| (random_number(), Vec::new()));
-        let (mut places, mut full_packs) = (Vec::with_capacity(events.len()), Vec::new());
-        for new in events {
-            let class = usize::from(!is_small && new.event.content_text.is_some());
-            let (id, bytes) = &mut open[class];
-            if !bytes.is_empty() && bytes.len() + new.body.len() > PACK_BYTES[class] {
-                // On other threads, since uploads take turns at this point.
-                let full = std::mem::take(bytes);
-                let packing = tokio::task::spawn_blocking(move || compress(&full));
-                full_packs.push((std::mem::replace(id, random_number()), packing));
+        if let Some(places) = events.iter().map(|new| new.place.clone()).collect::<Option<Vec<_>>>()
+        {
+            let ids: BTreeSet<i64> = places.iter().map(|place| place.pack).collect();
+            let stored =
+                sql!("SELECT COUNT(*) FROM packs WHERE TRUE").and_in("id", Some(ids.clone()));
+            if stored.number(self).await? == ids.len() as i64 {
+                return Ok(places);
             }
-            places.push(BodyPlace {
-                pack: *id,
-                start: bytes.len() as i64,
-                size: new.body.len() as i64,
-                fetched: None,
-            });
-            bytes.extend_from_slice(&new.body);
         }
-        let mut packs = Vec::new();
-        for (id, bytes) in open.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            packs.push((*id, compress(bytes)?));
-        }
-        for (id, packing) in full_packs {
-            packs.push((id, packing.await.map_err(io::Error::other)??));
-        }
-        let rows = packs.iter().map(|(id, packed)| row![*id, session, packed]).collect();
-        insert(self, "INSERT INTO packs (id, session, body)", rows, "").await?;
+        let (places, packs) = lay_out(events);
+        let packs = match packs.len() {
+            1 => compress_each(packs)?,
+            _ => tokio::task::spawn_blocking(|| compress_each(packs))
+                .await
+                .map_err(io::Error::other)??,
+        };
+        self.add_packs(session, None, &packs).await?;
         Ok(places)
+    }
+
+    pub(super) async fn add_packs(
+        &mut self,
+        session: i64,
+        block: Option<i64>,
+        packs: &Packs,
+    ) -> Result<()> {
+        let rows = packs.iter().map(|(id, packed)| row![*id, session, block, packed]).collect();
+        insert(self, "INSERT INTO packs (id, session, block, body)", rows, "").await
+    }
+
+    pub(super) async fn packs_of_block(&mut self, head: &BlockHead) -> Result<Packs> {
+        let packs = sql!(
+            "SELECT id, body FROM packs WHERE session = ? AND block = ?",
+            head.session,
+            head.id
+        );
+        Ok(packs.all::<(i64, Vec<u8>)>(self).await?.into_iter().collect())
     }
 
     pub(super) async fn fetch_packs(&mut self, rows: &mut [EventRow]) -> Result<()> {
@@ -95,7 +127,8 @@ impl Db {
     }
 
     pub(super) async fn remove_unused_packs(&mut self, session: i64) -> Result<()> {
-        let text = "DELETE FROM packs WHERE session = ? AND id NOT IN (SELECT pack FROM events WHERE session = ?)";
+        let text = "DELETE FROM packs WHERE session = ? AND block IS NULL
+            AND id NOT IN (SELECT pack FROM events WHERE session = ?)";
         sql!(text, session, session).run(self).await.map(drop)
     }
 }

@@ -19,9 +19,8 @@ const TABLES: [&str; 9] = [
 impl Db {
     /// For a session that starts over. Its source lines are kept, as superseded.
     pub async fn clear_events(&mut self, session: i64) -> Result<()> {
-        for table in ["events", "packs"] {
-            sql!(format!("DELETE FROM {table} WHERE session = ?"), session).run(self).await?;
-        }
+        sql!("DELETE FROM events WHERE session = ?", session).run(self).await?;
+        self.remove_unused_packs(session).await?;
         self.supersede_blocks(session, 0, i64::MIN).await
     }
 
@@ -66,7 +65,9 @@ impl Store {
     /// pages keep stale copies of the rows that moved when they were split.
     pub async fn scrub(&self) -> Result<()> {
         if let Pools::Sqlite { writer, .. } = &self.0 {
-            sqlx::raw_sql("VACUUM").execute(writer).await?;
+            // The copy that it makes may not fit in memory.
+            let vacuum = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
+            sqlx::raw_sql(vacuum).execute(writer).await?;
             let is_held: bool =
                 sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(writer).await?;
             if is_held {

@@ -1,10 +1,12 @@
-//! The lines of logs, in compressed blocks.
+//! The lines of logs, in compressed blocks. A block repeats the text of the events that were read
+//! from it, so it is compressed against their packs, and keeps those for as long as it lasts.
 
 use std::io;
 
-use super::compression::{compress, decompress};
+use super::compression::{compress, compress_after, decompress, decompress_after};
+use super::packs::{Packs, compress_each, lay_out};
 use super::sql::{json, sql};
-use super::{Db, Json, Result};
+use super::{Db, Json, NewEvent, Result};
 
 const HEAD: &str =
     "SELECT id, session, part, first, last, size FROM source_blocks WHERE session = ?";
@@ -28,10 +30,16 @@ pub struct SourceBlock {
     /// Each line's number, unless they are consecutive.
     numbers: Option<Json<Vec<i64>>>,
     body: Vec<u8>,
+    #[sqlx(skip)]
+    packs: Packs,
 }
 
 impl SourceBlock {
-    pub fn of_text(first: i64, text: &str) -> io::Result<Self> {
+    /// Also packs the events that were read from the text.
+    pub fn of_text(first: i64, text: &str, events: &mut [NewEvent]) -> io::Result<Self> {
+        let (places, packs) = lay_out(&Vec::from_iter(&*events));
+        events.iter_mut().zip(places).for_each(|(new, place)| new.place = Some(place));
+        let prefix = packs.values().map(Vec::as_slice).collect::<Vec<_>>().concat();
         let endings = memchr::memchr_iter(b'\n', text.as_bytes()).count() as i64;
         let last = first + endings - i64::from(text.ends_with('\n'));
         Ok(Self {
@@ -39,7 +47,8 @@ impl SourceBlock {
             last,
             size: text.len() as i64,
             numbers: None,
-            body: compress(text.as_bytes())?,
+            body: compress_after(&prefix, text.as_bytes())?,
+            packs: compress_each(packs)?,
         })
     }
 
@@ -65,6 +74,7 @@ impl SourceBlock {
                     size,
                     numbers: has_gaps.then_some(Json(numbers)),
                     body,
+                    packs: Packs::new(),
                 });
             }
         }
@@ -76,7 +86,9 @@ impl SourceBlock {
     }
 
     pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        decompress(&self.body)
+        let packs: io::Result<Vec<_>> =
+            self.packs.values().map(|packed| decompress(packed)).collect();
+        decompress_after(&packs?.concat(), &self.body)
     }
 
     /// Each with its number and its ending.
@@ -98,15 +110,15 @@ impl Db {
         block: &SourceBlock,
         is_superseded: bool,
     ) -> Result<()> {
-        sql!(
-            "INSERT INTO source_blocks (session, part, first, last, size, is_superseded, numbers, body)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        let id = sql!(
+"INSERT INTO source_blocks (session, part, first, last, size, is_superseded, numbers, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             session, part, block.first, block.last, block.size, is_superseded,
             block.numbers.as_deref().map(json).transpose()?, &block.body
         )
-        .run(self)
-        .await
-        .map(drop)
+        .number(self)
+        .await?;
+        self.add_packs(session, Some(id), &block.packs).await
     }
 
     /// In order.
@@ -151,14 +163,21 @@ impl Db {
         Ok(heads)
     }
 
-    pub async fn block(&mut self, id: i64) -> Result<Option<SourceBlock>> {
-        sql!("SELECT first, last, size, numbers, body FROM source_blocks WHERE id = ?", id)
-            .first(self)
-            .await
+    /// `None` if it has been replaced since its head was read.
+    pub async fn block(&mut self, head: &BlockHead) -> Result<Option<SourceBlock>> {
+        // Packs first: if the block is still there afterwards, they were all there.
+        let packs = self.packs_of_block(head).await?;
+        let block = sql!(
+            "SELECT first, last, size, numbers, body FROM source_blocks WHERE id = ?",
+            head.id
+        );
+        Ok(block.first(self).await?.map(|block| SourceBlock { packs, ..block }))
     }
 
-    pub async fn remove_block(&mut self, id: i64) -> Result<()> {
-        sql!("DELETE FROM source_blocks WHERE id = ?", id).run(self).await.map(drop)
+    pub async fn remove_block(&mut self, head: &BlockHead) -> Result<()> {
+        let release = "UPDATE packs SET block = NULL WHERE session = ? AND block = ?";
+        sql!(release, head.session, head.id).run(self).await?;
+        sql!("DELETE FROM source_blocks WHERE id = ?", head.id).run(self).await.map(drop)
     }
 
     pub async fn supersede_blocks(&mut self, session: i64, part: i64, from: i64) -> Result<()> {

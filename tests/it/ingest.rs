@@ -128,6 +128,26 @@ fn a_known_key_with_new_content_replaces_the_event() {
 }
 
 #[test]
+fn source_lines_outlive_the_events_that_were_read_from_them() {
+    let home = Home::new();
+    let server = home.serve();
+    let texts: Vec<String> =
+        (0..400).map(|line| format!("Line {line} {}", id(line).repeat(9))).collect();
+    let keyed = |(key, text): (usize, &String)| {
+        with(user(text), json!({"key": key.to_string(), "position": key}))
+    };
+    let lines =
+        texts.iter().map(|text| json!({"said": text}).to_string() + "\n").collect::<String>();
+    let upload = session(1, 5, texts.iter().enumerate().map(keyed).collect());
+    server.ingest(&with(upload, json!({"source": {"first_line": 1, "text": lines}})));
+
+    let rewritten = vec!["rewritten".to_owned(); texts.len()];
+    server.ingest(&session(1, 5, rewritten.iter().enumerate().map(keyed).collect()));
+    assert_eq!(server.search("rewritten")["total_matches"], texts.len());
+    assert_eq!(home.run(&["export", &id(1), "--format", "jsonl"]), lines);
+}
+
+#[test]
 fn odd_text_is_kept_and_malformed_json_stores_nothing() {
     let home = Home::new();
     let server = home.serve();

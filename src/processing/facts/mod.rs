@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use self::conversation::{Conversation, Ending, Exchange, ReplyRank};
 pub use self::decisions::StatedDecision;
 pub use self::effects::effects_of;
-pub use self::tally::{Activity, ActivityCounts, SLOT_MICROS, Tally};
+pub use self::tally::{Activity, ActivityCounts, Tally};
 pub use self::work::{FileEdits, TestRun, Work};
 use crate::model::Event;
 

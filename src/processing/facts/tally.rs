@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Event, Role, Timestamp, Usage};
 
-/// A quarter of an hour: every time zone's days begin at the start of one.
-pub const SLOT_MICROS: i64 = 15 * 60 * 1_000_000;
 /// The lines of one response may be interleaved with those of a few others.
 const RECENT_RESPONSES: usize = 8;
 const MAX_MODELS: usize = 64;
@@ -53,7 +51,7 @@ impl Tally {
 
     pub(super) fn add(&mut self, event: &Event, activity: &mut Activity) {
         let at = event.timestamp.unwrap_or_default();
-        let slot = Timestamp::from_micros(at.micros() - at.micros().rem_euclid(SLOT_MICROS));
+        let slot = at.quarter_hour();
         let spent = self.add_response(event);
         if spent != Usage::default() {
             let has_room =

@@ -60,13 +60,14 @@ fn source_lines(store: Store, blocks: Vec<BlockHead>) -> BoxStream<'static, Resu
         let store = store.clone();
         async move {
             let mut db = store.read().await?;
+            let mut block = db.block(&head).await?;
             // A session that is still growing has its last block rewritten, with more lines.
-            let current =
-                db.blocks_near(head.session, head.part, head.first, head.first).await?.pop();
-            let block = match db.block(head.id).await? {
-                Some(block) => Some(block),
-                None => db.block(current.map_or(0, |current| current.id)).await?,
-            };
+            if block.is_none()
+                && let Some(current) =
+                    db.blocks_near(head.session, head.part, head.first, head.first).await?.pop()
+            {
+                block = db.block(&current).await?;
+            }
             drop(db);
             let block = block.ok_or_else(|| {
                 super::Error::Unavailable("the session changed during the export; try again".into())

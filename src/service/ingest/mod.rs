@@ -1,9 +1,7 @@
 //! Takes an upload into the archive, in one transaction and at a cost that follows what it adds.
 
 mod events;
-
 mod identity;
-
 mod prepare;
 mod queue;
 mod source;

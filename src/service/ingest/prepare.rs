@@ -43,10 +43,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     }
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
-    let verdict = settings.verdict_on(&upload);
-    if let Some(name) = verdict.name {
-        (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
-    }
+    let is_excluded = !settings.apply_rules(&mut upload);
     let origin = if events.iter().any(|event| event.key.is_some()) || source.is_some() {
         Origin::Keys
     } else if events.iter().any(|event| event.source_offset.is_some()) {
@@ -55,18 +52,20 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
         Origin::Content
     };
     events.iter_mut().for_each(tidy_event);
-    let blocks = match source.filter(|source| !source.text.is_empty()) {
-        Some(source) => vec![SourceBlock::of_text(source.first_line.into(), &source.text)?],
-        None => offset_blocks(&mut events, origin)?,
-    };
+    let mut blocks = offset_blocks(&mut events, origin)?;
+    let sent = events.iter().filter(|event| event.is_shown()).count() as u64;
+    let mut events = identified(events, &upload)?;
+    if let Some(source) = source.filter(|source| !source.text.is_empty()) {
+        blocks.push(SourceBlock::of_text(source.first_line.into(), &source.text, &mut events)?);
+    }
     let parent = upload.parent_id.as_deref().filter(|_| upload.is_sidechain);
     let known_as = upload.id.as_ref().or(upload.provider_session_id.as_ref());
     Ok(Prepared {
         id: known_as.map_or_else(Uuid::new_v4, |id| session_id(&upload.provider, parent, id)),
         is_bare: upload.checkpoint.is_some() && known_as.is_none() && events.is_empty(),
-        is_excluded: !verdict.ingest,
-        sent: events.iter().filter(|event| event.is_shown()).count() as u64,
-        events: identified(events, &upload)?,
+        is_excluded,
+        sent,
+        events,
         header: upload,
         caller,
         origin,

@@ -26,7 +26,7 @@ impl Edit<'_> {
             for head in &near {
                 lines.extend(
                     self.db
-                        .block(head.id)
+                        .block(head)
                         .await?
                         .map(|block| block.lines())
                         .transpose()?
@@ -38,7 +38,7 @@ impl Edit<'_> {
                 continue;
             }
             for head in &near {
-                self.db.remove_block(head.id).await?;
+                self.db.remove_block(head).await?;
             }
             let differs = |(number, line): &&(i64, String)| {
                 lines.get(number).is_some_and(|kept| bare(kept) != bare(line))
