@@ -1,7 +1,14 @@
 //! Sessions that hold copies of the same records.
 
-use super::sql::{insert, row, sql};
+use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result};
+
+/// A session's events from an id on.
+#[derive(Clone, Copy)]
+pub struct Gain {
+    pub session: i64,
+    pub first_event: i64,
+}
 
 impl Db {
     /// Returns the other sessions that have any of these anchors.
@@ -18,36 +25,42 @@ impl Db {
         Ok(others)
     }
 
-    /// Marks the session's events that an `earlier` session has too, and unmarks the rest. Given a
-    /// session and an id, it looks only at the keys which that session has gained since that id.
-    /// Returns whether anything changed.
-    pub async fn mark_inherited(
-        &mut self,
-        session: i64,
-        earlier: &[i64],
-        since: Option<(i64, i64)>,
-    ) -> Result<bool> {
-        let mut update =
-            sql!("UPDATE events SET is_inherited = NOT is_inherited WHERE session = ?", session);
-        if let Some((source, first)) = since {
-            update = update.then(sql!(
-                "AND key IN (SELECT key FROM events WHERE session = ? AND id >= ?)",
-                source,
-                first
-            ));
-        }
-        let shared = sql!("AND is_inherited <> EXISTS (SELECT 1 FROM events AS other WHERE other.key = events.key AND other.at = events.at")
-            .and_in("other.session", Some(earlier.iter().copied()));
-        Ok(update.then(shared).then(sql!(")")).run(self).await? > 0)
+    /// Marks the session's events that an `earlier` session has too, and unmarks the rest. Returns
+    /// whether anything changed.
+    pub async fn mark_inherited(&mut self, session: i64, earlier: &[i64]) -> Result<bool> {
+        let text = "UPDATE events SET is_inherited = NOT is_inherited WHERE session = ? AND is_inherited <>";
+        Ok(sql!(text, session).then(is_held_by(earlier)).run(self).await? > 0)
     }
 
-    pub async fn count_shared_events(&mut self, session: i64, other: i64) -> Result<i64> {
-        sql!(
-            "SELECT COUNT(*) FROM events JOIN events AS other ON other.key = events.key AND other.at = events.at
-             WHERE events.session = ? AND other.session = ?",
-            session, other
-        )
-        .number(self)
-        .await
+    /// Like [`Self::mark_inherited`], but only for the records that one session has gained.
+    pub async fn mark_gained(&mut self, session: i64, earlier: &[i64], gain: Gain) -> Result<bool> {
+        let update = sql!(
+            "UPDATE events SET is_inherited = TRUE WHERE session = ? AND NOT is_inherited
+             AND key IN (SELECT key FROM events WHERE session = ? AND id >= ?) AND",
+            session,
+            gain.session,
+            gain.first_event
+        );
+        Ok(update.then(is_held_by(earlier)).run(self).await? > 0)
     }
+
+    /// Which of the `others` hold the last record that the session inherited.
+    pub async fn holders_of_last_inherited(
+        &mut self,
+        session: i64,
+        others: &[i64],
+    ) -> Result<Vec<i64>> {
+        let select = sql!(
+"SELECT other.session FROM (
+                SELECT key, at FROM events WHERE session = ? AND is_inherited
+                ORDER BY part DESC, position DESC, id DESC LIMIT 1
+             ) AS last JOIN events AS other ON other.key = last.key AND other.at = last.at WHERE TRUE", session);
+        select.and_in("other.session", Some(others.iter().copied())).column(self).await
+    }
+}
+
+fn is_held_by(sessions: &[i64]) -> Sql<'static> {
+    sql!("EXISTS (SELECT 1 FROM events AS other WHERE other.key = events.key AND other.at = events.at")
+.and_in("other.session", Some(sessions.iter().copied()))
+.then(sql!(")"))
 }

@@ -30,6 +30,7 @@ pub use decisions::{DecisionRow, NewDecision};
 pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
 pub use events::EventFilter;
 pub use feed::{Change, ChangeKind, FeedEntry, FeedPosition};
+pub use forks::Gain;
 pub use jobs::{Job, JobKind, Lease, NewJob};
 pub use places::Place;
 pub use sessions::{Details, Origin, SessionFilter, SessionRow};

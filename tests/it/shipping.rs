@@ -125,6 +125,27 @@ fn a_fork_is_counted_once_in_any_order_and_outlives_its_parent() {
 }
 
 #[test]
+fn a_tree_of_forks_is_the_same_in_any_order() {
+    // 1 ─ 2 ─ 3 ─ 4, with 5 from the middle of 1, and 6 from the part of 3 that is its own.
+    let records =
+        [[0..0, 0..4], [0..4, 4..6], [0..6, 6..9], [0..9, 9..11], [0..2, 20..22], [0..7, 30..32]];
+    let expected = json!([[null, 4], [id(1), 2], [id(2), 3], [id(3), 2], [id(1), 2], [id(3), 2]]);
+    for order in [[1, 2, 3, 4, 5, 6], [6, 5, 4, 3, 2, 1], [4, 1, 6, 3, 5, 2], [5, 6, 2, 4, 1, 3]] {
+        let home = Home::new();
+        for number in order {
+            let start = json!({"type": "queue-operation", "timestamp": format!("2020-01-0{number}T00:00:00Z")});
+            let lines: String = records[number - 1].iter().cloned().map(claude_lines).collect();
+            home.write(&claude_log(number), format!("{start}\n{lines}"));
+            home.run(&["index"]);
+        }
+        let shown = (1..=6).map(|number| home.json(&["show", &id(number)]));
+        let found: Value =
+            shown.map(|session| json!([session["parent_id"], session["message_count"]])).collect();
+        assert_eq!(found, expected, "{order:?}");
+    }
+}
+
+#[test]
 fn a_folder_that_is_gone_joins_its_project_in_any_order() {
     for folders in [
         ["/code/app/src", "/code/app"],

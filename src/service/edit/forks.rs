@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::Edit;
 use crate::model::{Notice, Role};
 use crate::service::Result;
-use crate::store::{NewEvent, SessionFilter, SessionRow, hash_of};
+use crate::store::{Gain, NewEvent, SessionFilter, SessionRow, hash_of};
 
 impl Edit<'_> {
     /// `fresh` are the events just added, from the id `first_event` on.
@@ -48,41 +48,56 @@ impl Edit<'_> {
         else {
             return Ok(());
         };
-        let is_joining = families.len() > 1;
-        if is_joining {
-            members.push(session.clone());
-            for other in families {
-                members.extend(self.members(other).await?);
-            }
-            for member in members {
-                if let Some(mut member) =
-                    self.hold(&member).await?.filter(|member| member.family != Some(family))
-                {
-                    member.family = Some(family);
-                    self.save(&mut member).await?;
-                }
+        let gain = match (families.len(), session.family) {
+            (1, _) => Some(Gain { session: session.num, first_event }),
+            (2, None) => Some(Gain { session: session.num, first_event: 0 }),
+            // It links families that knew nothing of each other.
+            _ => None,
+        };
+        members.push(session.clone());
+        for other in families.into_iter().skip(1) {
+            members.extend(self.members(other).await?);
+        }
+        for member in members.iter().filter(|member| member.family != Some(family)) {
+            if let Some(mut member) = self.hold(member).await? {
+                member.family = Some(family);
+                self.save(&mut member).await?;
             }
         }
-        self.share_out(family, (!is_joining).then_some((session.num, first_event))).await?;
+        self.share_out(family, gain).await?;
         if let Some(current) = self.db.session(session.num).await? {
             *session = current;
         }
         Ok(())
     }
 
-    /// Settles which member each record belongs to: all records, or those that one member has
-    /// gained since an id.
-    pub async fn share_out(&mut self, family: i64, since: Option<(i64, i64)>) -> Result<()> {
+    /// Settles which member each record belongs to: all records, or those that one has gained. A
+    /// fork's parent is the owner of the last record that it inherited.
+    pub async fn share_out(&mut self, family: i64, gain: Option<Gain>) -> Result<()> {
         let members = self.members(family).await?;
         let nums: Vec<i64> = members.iter().map(|member| member.num).collect();
         let first_affected =
-            since.and_then(|(source, _)| nums.iter().position(|num| *num == source)).unwrap_or(0);
+            gain.and_then(|gain| nums.iter().position(|num| *num == gain.session)).unwrap_or(0);
+        let mut have_owners_changed = gain.is_none();
         for (index, member) in members.iter().enumerate().skip(first_affected) {
             let Some(mut member) = self.hold(member).await? else { continue };
-            let has_changed = self.db.mark_inherited(member.num, &nums[..index], since).await?;
-            if !member.is_agent && (has_changed || since.is_none()) {
-                member.parent_id = self.nearest_ancestor(&member, &members[..index]).await?;
-                self.save(&mut member).await?;
+            let earlier = &nums[..index];
+            let has_changed = match gain {
+                None => self.db.mark_inherited(member.num, earlier).await?,
+                Some(gain) if gain.session == member.num => {
+                    self.db.mark_gained(member.num, earlier, gain).await?
+                }
+                Some(gain) => self.db.mark_gained(member.num, &[gain.session], gain).await?,
+            };
+            have_owners_changed |= has_changed;
+            if have_owners_changed && !member.is_agent {
+                let holders = self.db.holders_of_last_inherited(member.num, earlier).await?;
+                let owner = members.iter().find(|other| holders.contains(&other.num));
+                let parent = owner.map(|owner| owner.id.to_string());
+                if parent != member.parent_id && (parent.is_some() || has_changed) {
+                    member.parent_id = parent;
+                    self.save(&mut member).await?;
+                }
             }
             if has_changed {
                 member.revision += 1;
@@ -106,21 +121,5 @@ impl Edit<'_> {
             .await?;
         members.sort_by_key(|member| (member.is_agent, member.details.log_started_at, member.id));
         Ok(members)
-    }
-
-    /// The earliest of those that share the most with it.
-    async fn nearest_ancestor(
-        &mut self,
-        fork: &SessionRow,
-        earlier: &[SessionRow],
-    ) -> Result<Option<String>> {
-        let mut nearest = (0, None);
-        for other in earlier {
-            let shared = self.db.count_shared_events(fork.num, other.num).await?;
-            if shared > nearest.0 {
-                nearest = (shared, Some(other.id.to_string()));
-            }
-        }
-        Ok(nearest.1)
     }
 }
