@@ -60,12 +60,7 @@ impl Episode {
         }
         work.commits.extend(theirs.commits.iter().cloned());
         work.settled_at = work.settled_at.max(theirs.settled_at);
-        work.last_test = work
-            .last_test
-            .take()
-            .into_iter()
-            .chain(theirs.last_test.clone())
-            .max_by_key(|test| test.at);
+        work.tests.absorb(&theirs.tests);
     }
 
     fn absorb_fork(&mut self, fork: Episode) {

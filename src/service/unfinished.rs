@@ -10,7 +10,7 @@ use chrono::TimeDelta;
 use super::episodes::Episode;
 use crate::model::{Timestamp, short_id};
 use crate::processing::facts::similarity::Words;
-use crate::processing::facts::{Ending, ReplyRank, gist};
+use crate::processing::facts::{Ending, ReplyRank, TestRun, gist};
 
 /// An item ages out this long before the project's last activity, or longer before now.
 const AGE_BEHIND_WORK: TimeDelta = TimeDelta::days(14);
@@ -52,7 +52,10 @@ impl Inquiry<'_> {
         let told: Vec<_> = self.episodes.iter().enumerate().filter(is_told).collect();
         let work = || self.episodes.iter().map(|episode| &episode.facts.work);
         let settled_at = work().filter_map(|work| work.settled_at).max();
-        let tested_at = work().filter_map(|work| Some(work.last_test.as_ref()?.at)).max();
+        let is_repeated = |run: &TestRun| {
+            let mut runs = work().flat_map(|work| work.tests.iter());
+            runs.any(|later| later.at > run.at && later.covers(run))
+        };
         let mut open = self.uncommitted(told.iter().map(|(_, episode)| *episode), settled_at);
         // Worked out once for each session, and only if an earlier one left something open.
         let done: Vec<_> = self
@@ -63,14 +66,10 @@ impl Inquiry<'_> {
             })
             .collect();
         for (index, episode) in told {
-            let test = episode.facts.work.last_test.iter();
-            let failed =
-                test.filter(|test| test.failed && Some(test.at) >= tested_at.max(settled_at));
-            let mut items: Vec<_> = failed
-                .map(|test| {
-                    format!("The last test run failed: {}", gist::clip(&test.command, ITEM_CHARS))
-                })
-                .collect();
+            let failed = (episode.facts.work.tests.iter().rev())
+                .filter(|run| run.failed && Some(run.at) >= settled_at && !is_repeated(run));
+            let commands = failed.map(|run| run.command.as_str()).collect();
+            let mut items = Vec::from_iter(listed("Tests failed", commands, "; "));
             if index < SESSIONS_OF_INTENT {
                 items.extend(intentions(
                     episode,
@@ -188,7 +187,7 @@ fn listed(label: &str, items: Vec<&str>, separator: &str) -> Option<String> {
     let named: Vec<_> = items
         .iter()
         .take(NAMED)
-        .map(|item| gist::clip(item.trim_end_matches('.'), ITEM_CHARS))
+        .map(|item| gist::clip(without_full_stop(item), ITEM_CHARS))
         .collect();
     let more = if items.len() > NAMED {
         format!(" and {} more", items.len() - NAMED)
@@ -196,4 +195,9 @@ fn listed(label: &str, items: Vec<&str>, separator: &str) -> Option<String> {
         String::new()
     };
     (!named.is_empty()).then(|| format!("{label}: {}{more}", named.join(separator)))
+}
+
+/// The dots of `go test ./...` and `pytest .` stay.
+fn without_full_stop(item: &str) -> &str {
+    item.strip_suffix('.').filter(|rest| !rest.ends_with(['.', ' '])).unwrap_or(item)
 }

@@ -91,6 +91,20 @@ fn open_work_is_told_until_a_later_session_settles_it() {
 }
 
 #[test]
+fn failed_tests_are_told_until_a_run_covers_them() {
+    let home = Home::new();
+    let server = home.serve();
+    let test = |number, age, steps: &[[Value; 2]]| {
+        server.ingest(&work(number, age, "Run the tests", steps, "They have run."));
+        unfinished(&server, "")
+    };
+    test(1, 90, &[shell("go test ./...", "FAIL app/cli")]);
+    let open = test(2, 60, &[shell("npm test", "4 passed"), shell("go test ./store", "ok")]);
+    assert!(open.contains("Tests failed: go test ./... ("), "{open}");
+    assert_eq!(test(3, 30, &[shell("go test ./...", "ok"), shell("npm test", "4 passed")]), "null");
+}
+
+#[test]
 fn every_session_is_named_within_the_budget_and_the_markers() {
     let home = Home::new();
     let server = home.serve();

@@ -10,6 +10,7 @@ mod next_steps;
 mod shell;
 pub mod similarity;
 mod tally;
+mod test_runs;
 mod work;
 
 use serde::{Deserialize, Serialize};
@@ -18,11 +19,12 @@ pub use self::conversation::{Conversation, Ending, Exchange, ReplyRank};
 pub use self::decisions::StatedDecision;
 pub use self::effects::effects_of;
 pub use self::tally::{Activity, ActivityCounts, SLOT_MICROS, Tally};
-pub use self::work::{FileEdits, TestRun, Work};
+pub use self::test_runs::{TestRun, TestRuns};
+pub use self::work::{FileEdits, Work};
 use crate::model::Event;
 
 /// Raised whenever the same events would give other facts. Stored facts are then worked out again.
-pub const FACTS_VERSION: i64 = 1;
+pub const FACTS_VERSION: i64 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {

@@ -195,7 +195,7 @@ pub fn reports_failed_tests(output: &str) -> bool {
     FAILED.as_ref().is_some_and(|failed| failed.is_match(end))
 }
 
-/// The tool was refused, stopped or left running, so its result is no verdict.
+/// The tool was refused, stopped, left running or mistyped, so its result is no verdict.
 pub fn did_not_finish(output: &str) -> bool {
     let start = &output[..output.floor_char_boundary(300)];
     let signs = [
@@ -207,6 +207,12 @@ pub fn did_not_finish(output: &str) -> bool {
         "requires approval",
         "Process running with session ID",
         "Command running in background",
+        "command not found",
+        "No module named pytest",
+        "file or directory not found",
+        "no test target named",
+        "Missing script",
+        "No rule to make target",
     ];
     signs.iter().any(|sign| start.contains(sign))
 }

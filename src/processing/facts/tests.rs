@@ -72,12 +72,31 @@ fn only_what_worked_is_an_edit_or_a_commit() {
     );
 }
 
+fn failed_tests(steps: &[[Event; 2]]) -> Vec<String> {
+    let tests = facts(steps.concat()).work.tests;
+    tests.iter().filter(|run| run.failed).map(|run| run.command.clone()).collect()
+}
+
 #[test]
 fn a_piped_test_run_is_judged_by_its_output() {
-    let failed =
-        |output| facts(shell("pytest | tail -1", output, false)).work.last_test.unwrap().failed;
-    assert!(failed("2 failed, 3 passed"));
-    assert!(!failed("5 passed; 0 failed"));
+    let failed = |output| failed_tests(&[shell("pytest | tail -1", output, false)]);
+    assert_eq!(failed("2 failed, 3 passed"), ["pytest"]);
+    assert!(failed("5 passed; 0 failed").is_empty());
+}
+
+#[test]
+fn a_failed_run_stands_until_its_own_tests_pass() {
+    let steps = [
+        shell("cargo test", "", true),
+        shell("npm test", "", true),
+        shell("pytest", "bash: pytest: command not found", true),
+        shell("npm test", "", false),
+        shell("cargo test parse", "", false),
+        shell("cargo test -q && npm test", "", false),
+    ];
+    assert_eq!(failed_tests(&steps[..3]), ["cargo test", "npm test"]);
+    assert_eq!(failed_tests(&steps[..5]), ["cargo test"]);
+    assert!(failed_tests(&steps).is_empty());
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::shell::{self, Intent};
+use super::test_runs::{TestRun, TestRuns};
 use super::{effects_of, gist};
 use crate::model::{Commit, Effect, Event, PlanItem, Role, Timestamp, paths};
 
@@ -21,7 +22,7 @@ pub struct Work {
     pub commits: Vec<Commit>,
     /// When the working tree was last committed, stashed or reset.
     pub settled_at: Option<Timestamp>,
-    pub last_test: Option<TestRun>,
+    pub tests: TestRuns,
     pub plan: Vec<PlanItem>,
     /// For plans built task by task: where each task's id is in `plan`.
     tasks: BTreeMap<String, usize>,
@@ -34,13 +35,6 @@ pub struct FileEdits {
     pub last_at: Timestamp,
     /// No commit in this session followed the last edit.
     pub is_uncommitted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TestRun {
-    pub command: String,
-    pub failed: bool,
-    pub at: Timestamp,
 }
 
 /// A call is only an intention until its result says that it worked.
@@ -71,7 +65,7 @@ impl Work {
 
     /// Whether there is anything here that a briefing would tell.
     pub fn has_news(&self) -> bool {
-        !self.files.is_empty() || self.settled_at.is_some() || self.last_test.is_some()
+        !self.files.is_empty() || self.settled_at.is_some() || !self.tests.is_empty()
     }
 
     pub(super) fn add(&mut self, event: &Event, cwd: Option<&str>) {
@@ -160,7 +154,7 @@ impl Work {
         }
         let mut announced = shell::announced_commits(output);
         let mut has_committed = false;
-        let mut test = None;
+        let mut tests = Vec::new();
         for intent in call.commands {
             match intent {
                 Intent::Commit { subject, amends } => {
@@ -183,12 +177,17 @@ impl Work {
                 }
                 Intent::Discard if !failed => self.settle(at),
                 Intent::Discard => {}
-                Intent::Test(command) => test = Some(command),
+                Intent::Test(command) => tests.push(command),
             }
         }
-        if let Some(command) = test.filter(|_| !shell::did_not_finish(output)) {
-            let failed = (failed && !has_committed) || shell::reports_failed_tests(output);
-            self.last_test = Some(TestRun { command, failed, at });
+        if tests.is_empty() || shell::did_not_finish(output) {
+            return;
+        }
+        let failed = (failed && !has_committed) || shell::reports_failed_tests(output);
+        // Which of several failed is not known. The last is named, and nothing said of the rest.
+        let unknown = if failed { tests.len() - 1 } else { 0 };
+        for command in tests.into_iter().skip(unknown) {
+            self.tests.record(TestRun { command, failed, at });
         }
     }
 
