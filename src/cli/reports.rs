@@ -7,7 +7,6 @@ use super::output::{self, bold, counted, dim, fitted, number, remark, safe, safe
 use crate::client::Call;
 use crate::model::{
     Counts, Digest, DigestQuery, MemoriesQuery, MemoryList, ReportQuery, Stats, Timeline, Usage,
-    limits,
 };
 use crate::service::write_memories;
 
@@ -149,13 +148,7 @@ pub struct Memory {
 
 impl Memory {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let page = |limit: u32, offset: usize| {
-            Call::get("memories").query(&MemoriesQuery {
-                project: self.project.clone(),
-                limit: Some(limit),
-                offset: Some(offset as u32),
-            })
-        };
+        let page = |query: MemoriesQuery| Call::get("memories").query(&query);
         let Some(folder) = &self.out else {
             let render = |list: MemoryList| {
                 list.memories
@@ -165,20 +158,13 @@ impl Memory {
                     })
                     .collect()
             };
-            return context.show(page(self.limit.unwrap_or(10), 0), render).await;
+            let limit = self.limit.or(Some(10));
+            let query = MemoriesQuery { project: self.project, limit, offset: None };
+            return context.show(page(query), render).await;
         };
-        let (client, mut all) = (context.app.client().await?, MemoryList::default());
-        loop {
-            let list: MemoryList =
-                client.fetch(page(limits::PAGE as u32, all.memories.len())).await?;
-            all.total = list.total;
-            let is_last = list.memories.len() < limits::PAGE;
-            all.memories.extend(list.memories);
-            if is_last {
-                break;
-            }
-        }
-        write_memories(folder, &all.memories, self.project.as_deref())?;
+        let (client, project) = (context.app.client().await?, self.project.as_deref());
+        let all = MemoryList::gather(project, |query| client.fetch(page(query))).await?;
+        write_memories(folder, &all.memories, project)?;
         if context.json {
             output::print_value(&all)
         } else {

@@ -9,6 +9,7 @@ pub use self::live::{briefing_for, project_at};
 use self::protocol::{Agent, HookEvent, HookInput, reply};
 use crate::client::Client;
 use crate::connectors::{Log, logs_at};
+use crate::model::display::counted;
 use crate::model::{BriefingQuery, Occasion, limits};
 use crate::settings::Settings;
 
@@ -45,10 +46,9 @@ pub async fn context(
     };
     let folder = input.cwd.map_or_else(std::env::current_dir, Ok)?;
     let briefing = briefing_for(client, settings, &folder, query).await?;
-    let plural = if briefing.session_count == 1 { "" } else { "s" };
+    let sessions = counted(briefing.session_count as u64, "recent session");
     let project = crate::processing::facts::gist::one_line(&briefing.project);
-    let notice =
-        format!("Longhouse: {} recent session{plural} in {project}", briefing.session_count);
+    let notice = format!("Longhouse: {sessions} in {project}");
     Ok(briefing.briefing.map(|text| reply(agent, event, &text, (!is_prompt).then_some(&notice))))
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{ExportFormat, Hit, Notice, Role, StoredEvent, Timestamp, command_line};
+use super::{ExportFormat, Hit, Notice, Role, StoredEvent, Timestamp, command_line, patch};
 
 /// The choices of a date filter: a value for `since`, and its name.
 pub const PERIODS: [(&str, &str); 5] = [
@@ -115,7 +115,7 @@ impl Hit {
 
 impl StoredEvent {
     pub fn is_call(&self) -> bool {
-        self.role == Role::Assistant && self.tool_name.is_some()
+        self.role.is_call_to(self.tool_name.as_deref())
     }
 
     /// A prompt, a reply or a subagent's task, which a transcript shows unfolded.
@@ -151,7 +151,10 @@ impl StoredEvent {
         let asked = input.map(|input| {
             let named = input.read().as_ref().and_then(named_subject);
             let text = named.unwrap_or_else(|| input.values());
-            patched_files(&text).unwrap_or(text)
+            match text.contains(patch::OPENING) {
+                true => patch::files(&text).collect::<Vec<_>>().join(", "),
+                false => text,
+            }
         });
         let text = start_of(asked.as_deref().unwrap_or(self.body()).trim_start(), SUBJECT_BYTES);
         let inside = folder.filter(|folder| folder.len() > 1).map(|folder| format!("{folder}/"));
@@ -165,15 +168,6 @@ fn named_subject(input: &Value) -> Option<String> {
         Value::String(text) => Some(text.clone()),
         words => Some(command_line(&serde_json::from_value::<Vec<String>>(words.clone()).ok()?)),
     })
-}
-
-/// How a patch in the format of `apply_patch` begins.
-pub const PATCH_OPENING: &str = "*** Begin Patch";
-
-fn patched_files(text: &str) -> Option<String> {
-    let (_, patch) = text.split_once(PATCH_OPENING)?;
-    let files = patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
-    Some(files.map(|(_, path)| path).collect::<Vec<_>>().join(", "))
 }
 
 #[test]

@@ -29,6 +29,11 @@ impl Role {
             Role::System => "system",
         }
     }
+
+    /// A result may name its tool too, so the name alone does not make an event a call.
+    pub(super) fn is_call_to(self, tool: Option<&str>) -> bool {
+        self == Role::Assistant && tool.is_some()
+    }
 }
 
 impl fmt::Display for Role {
@@ -228,7 +233,7 @@ impl Event {
     }
 
     pub fn is_call(&self) -> bool {
-        self.role == Role::Assistant && self.tool_name.is_some()
+        self.role.is_call_to(self.tool_name.as_deref())
     }
 
     pub fn is_shown(&self) -> bool {

@@ -12,6 +12,7 @@ pub mod json;
 pub mod limits;
 mod notes;
 mod notice;
+pub mod patch;
 pub mod paths;
 mod recall;
 mod report;

@@ -165,6 +165,29 @@ pub struct MemoryList {
     pub total: u64,
 }
 
+impl MemoryList {
+    /// Every memory of a project, or of them all, from something that gives a page at a time.
+    pub async fn gather<Page: Future<Output = Result<Self, E>>, E>(
+        project: Option<&str>,
+        page: impl Fn(MemoriesQuery) -> Page,
+    ) -> Result<Self, E> {
+        let mut all = Self::default();
+        loop {
+            let query = MemoriesQuery {
+                project: project.map(str::to_owned),
+                limit: Some(super::limits::PAGE as u32),
+                offset: Some(all.memories.len() as u32),
+            };
+            let Self { memories, total } = page(query).await?;
+            let is_last = memories.len() < super::limits::PAGE;
+            all.memories.extend(memories);
+            if is_last {
+                return Ok(Self { total, ..all });
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Memory {
     pub session_id: Uuid,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::episodes::Episode;
 use super::{Result, Service, blocking, page_size, projects};
-use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, limits, short_id};
+use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, short_id};
 use crate::processing::facts::gist::{clip, headline, one_line};
 use crate::processing::redact_secrets;
 use crate::store::{Db, SessionFilter};
@@ -53,20 +53,8 @@ impl Service {
     /// Brings the configured folder up to date, if there is one.
     pub async fn sync_memory_folder(&self) -> Result<()> {
         let Some(folder) = self.settings.memory.folder.clone() else { return Ok(()) };
-        let mut memories = Vec::new();
-        loop {
-            let query = MemoriesQuery {
-                project: None,
-                limit: Some(limits::PAGE as u32),
-                offset: Some(memories.len() as u32),
-            };
-            let page = self.memories(query).await?.memories;
-            let is_last = page.len() < limits::PAGE;
-            memories.extend(page);
-            if is_last {
-                return blocking(move || Ok(write_memories(&folder, &memories, None)?)).await;
-            }
-        }
+        let all = MemoryList::gather(None, |query| self.memories(query)).await?;
+        blocking(move || Ok(write_memories(&folder, &all.memories, None)?)).await
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::model::json::lenient;
-use crate::model::{Effect, Event, PlanItem};
+use crate::model::{Effect, Event, PlanItem, patch, paths};
 
 const EDIT_TOOLS: &[&str] =
     &["edit", "write", "multiedit", "notebookedit", "edit_file", "write_file", "create_file"];
@@ -70,8 +70,8 @@ fn inferred(call: &Event) -> Option<Vec<Effect>> {
                 Words::Line(line) => line,
                 Words::Split(words) => crate::model::command_line(&words),
             };
-            match line.contains(PATCH_TOOL) && line.contains("*** Begin Patch") {
-                true => patched_files(&line, workdir.as_deref()),
+            match line.contains(PATCH_TOOL) && line.contains(patch::OPENING) {
+                true => patch_edits(&line, workdir.as_deref()),
                 false => vec![Effect::Command(line)],
             }
         }
@@ -82,16 +82,11 @@ fn inferred(call: &Event) -> Option<Vec<Effect>> {
             };
             vec![Effect::Plan(input()?.todos?.into_iter().map(item).collect())]
         }
-        PATCH_TOOL => patched_files(&input()?.input, None),
+        PATCH_TOOL => patch_edits(&input()?.input, None),
         _ => return None,
     })
 }
 
-fn patched_files(patch: &str, folder: Option<&str>) -> Vec<Effect> {
-    let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    patch
-        .lines()
-        .filter_map(|line| headings.iter().find_map(|heading| line.strip_prefix(heading)))
-        .map(|path| Effect::Edit(crate::model::paths::resolve(folder, path.trim())))
-        .collect()
+fn patch_edits(text: &str, folder: Option<&str>) -> Vec<Effect> {
+    patch::files(text).map(|path| Effect::Edit(paths::resolve(folder, path))).collect()
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use crate::model::display::PATCH_OPENING;
+use crate::model::patch;
 
 const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path"];
 const OLD: &[&str] = &["old_string", "oldString", "old_str", "oldText", "old_text"];
@@ -32,7 +32,7 @@ fn field<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
 
 fn patch(input: &Value) -> Option<&str> {
     match input {
-        Value::String(text) => Some(text.as_str()).filter(|text| text.contains(PATCH_OPENING)),
+        Value::String(text) => Some(text.as_str()).filter(|text| text.contains(patch::OPENING)),
         Value::Array(items) => items.iter().find_map(patch),
         Value::Object(fields) if field(input, PATH).is_none() => fields.values().find_map(patch),
         _ => None,
@@ -41,7 +41,7 @@ fn patch(input: &Value) -> Option<&str> {
 
 fn patch_lines(patch: &str) -> Markup {
     html! {
-        @for text in patch.lines().filter(|text| ![PATCH_OPENING, "*** End Patch"].contains(text)) {
+        @for text in patch.lines().filter(|text| ![patch::OPENING, "*** End Patch"].contains(text)) {
             @match text.split_at_checked(1) {
                 Some(("+", rest)) => (line(ChangeTag::Insert, rest)),
                 Some(("-", rest)) => (line(ChangeTag::Delete, rest)),
