@@ -81,7 +81,7 @@ impl App {
     }
 
     /// The service in this process, if one has been opened.
-    pub fn own_service(&self) -> Option<&Arc<Service>> {
+    fn own_service(&self) -> Option<&Arc<Service>> {
         self.local.get().map(|(service, _)| service)
     }
 
@@ -101,6 +101,37 @@ impl App {
                 Ok((service.clone(), in_process_client(service)))
             })
             .await
+    }
+
+    /// With no server, indexes what this process imports as it arrives.
+    pub async fn start_indexing(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        // Wrong settings are better told before a long import than after it.
+        service.embedder()?;
+        service.indexer.prepare().await?;
+        tokio::spawn(service.indexer.clone().follow());
+        Ok(())
+    }
+
+    /// With no server, lets other processes write to the index again.
+    pub async fn rest_indexing(&self) {
+        if let Some(service) = self.own_service() {
+            service.indexer.rest().await;
+        }
+    }
+
+    /// With no server, embeds sessions as they arrive, for as long as the process runs.
+    pub fn start_embedding(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        if let Some(embedding) = Embedding::new(service.clone())? {
+            tokio::spawn(async move { embedding.follow(&Default::default()).await });
+        }
+        Ok(())
+    }
+
+    /// How many sessions [`Self::embed_new_sessions`] has left, if that is known.
+    pub async fn sessions_to_embed(&self) -> Option<u64> {
+        self.own_service()?.sessions_to_embed().await.ok()
     }
 
     /// With no server, updates the index and runs the jobs that are due now or within `horizon`. One process at a time

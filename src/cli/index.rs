@@ -8,12 +8,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Context;
 use super::output::{self, counted, remark, safe};
+use crate::app::App;
 use crate::client::{Call, Client};
 use crate::connectors::Environment;
 use crate::model::{IndexQuery, Status};
-use crate::service::Service;
 use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
-use crate::worker::Embedding;
 
 /// How long a server that goes away in the middle is waited for.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -51,12 +50,7 @@ impl Index {
         let client = context.app.client().await?;
         let mut shipper = Shipper::new(client.clone(), context.app.settings.clone(), PATIENCE);
         self.seek_consent(context, &client, &shipper, &sources)?;
-        let service = context.app.own_service();
-        if let Some(service) = service {
-            service.embedder()?;
-            service.indexer.prepare().await?;
-            tokio::spawn(service.indexer.clone().follow());
-        }
+        context.app.start_indexing().await?;
         if self.watch {
             if self.rebuild {
                 make_searchable(&client, true).await?;
@@ -67,10 +61,7 @@ impl Index {
                     remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
                 }
             };
-            let embedding = service.map(|it| Embedding::new(it.clone())).transpose()?.flatten();
-            if let Some(embedding) = embedding {
-                tokio::spawn(async move { embedding.follow(&Default::default()).await });
-            }
+            context.app.start_embedding()?;
             shipper.watch(sources, on_scan).await;
             return Ok(());
         }
@@ -87,10 +78,8 @@ impl Index {
         bar.finish_and_clear();
         scanned?;
         make_searchable(&client, self.rebuild).await?;
-        if let Some(service) = service {
-            service.indexer.rest().await;
-            embed(context, service).await?;
-        }
+        context.app.rest_indexing().await;
+        embed(&context.app).await?;
         self.conclude(context, &report)
     }
 
@@ -193,19 +182,19 @@ async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
 }
 
 /// A failure is logged and kept for `status`; the sessions are searchable by keyword regardless.
-async fn embed(context: &Context, service: &Service) -> anyhow::Result<()> {
+async fn embed(app: &App) -> anyhow::Result<()> {
     let bar = progress_bar("{msg}");
     let watching = async {
         while std::io::stderr().is_terminal() {
             tokio::time::sleep(Duration::from_millis(300)).await;
-            if let Ok(left @ 1..) = service.sessions_to_embed().await {
+            if let Some(left @ 1..) = app.sessions_to_embed().await {
                 bar.set_message(format!("Embedding: {} to go", counted(left, "session")));
             }
         }
         std::future::pending().await
     };
     let result = tokio::select! {
-        result = context.app.embed_new_sessions() => result,
+        result = app.embed_new_sessions() => result,
         never = watching => never,
     };
     bar.finish_and_clear();
