@@ -99,7 +99,7 @@ pub fn details(context: &Context, session: &Session) -> String {
     rows.extend(session.hidden.then(|| ("Briefings", "Hidden".to_owned())));
     let mut text = format!(
         "{}\n\n{}\n{}",
-        bold(safe(session.label())),
+        bold(safe(&session.headline)),
         bold("Session Details"),
         table(rows.iter().map(|(label, value)| vec![dim(format!("  {label}")), safe(value)]))
     );
@@ -113,7 +113,7 @@ pub fn details(context: &Context, session: &Session) -> String {
         .iter()
         .map(|commit| format!("{} {}", commit.hash.as_deref().unwrap_or("-"), commit.subject));
     let sections: [(&str, Vec<String>); 4] = [
-        ("Summary", session.summary_title.iter().chain(&session.summary).cloned().collect()),
+        ("Summary", session.summary.iter().cloned().collect()),
         ("Tokens used", usage.collect()),
         ("Commits", commits.collect()),
         ("Files edited", session.files_edited.clone()),

@@ -60,7 +60,7 @@ impl Delete {
                     .fetch(Named { session }.call(Method::GET, ""))
                     .await?;
                 (
-                    format!("the session \"{}\"", found.label()),
+                    format!("the session \"{}\"", found.headline),
                     Call::session(Method::DELETE, &found.id.to_string(), ""),
                 )
             }

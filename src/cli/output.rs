@@ -108,7 +108,7 @@ pub fn session_row(session: &Session) -> Vec<String> {
         dim(age(session.ended_at)),
         safe(&session.provider),
         style(project).cyan().to_string(),
-        kind + &safe(session.label()),
+        kind + &safe(&session.headline),
     ]
 }
 

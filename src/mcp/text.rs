@@ -39,7 +39,7 @@ fn paging(what: &str, offset: u64, shown: u64, total: u64) -> String {
 }
 
 fn heading(session: &Session) -> String {
-    let title = session.summary_title.as_deref().unwrap_or(session.label());
+    let title = &session.headline;
     let project = session.project.as_deref().unwrap_or("no project");
     defuse(&format!(
         "{} | {} | {project} | {} | {title}",

@@ -36,7 +36,10 @@ pub struct Session {
     pub total_tokens_est: u64,
     /// Real tokens, by model.
     pub usage: BTreeMap<String, Usage>,
+    /// The one it was renamed to, else its agent's, else one made from its first request.
     pub title: Option<String>,
+    /// What to call it: the title it was renamed to, else `summary_title`, else `title`.
+    pub headline: String,
     pub files_edited: Vec<String>,
     pub commits: Vec<Commit>,
     pub summary_title: Option<String>,
@@ -61,10 +64,6 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn label(&self) -> &str {
-        self.title.as_deref().unwrap_or("Untitled session")
-    }
-
     /// What to type in a shell to go on with the session, for agents that can.
     pub fn resume_command(&self) -> Option<String> {
         let program = match self.provider.as_str() {

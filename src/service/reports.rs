@@ -76,7 +76,7 @@ impl Service {
                     id: row.id,
                     provider: row.provider.clone(),
                     project: row.place.project.clone(),
-                    title: row.title().map(str::to_owned),
+                    title: Some(row.headline().to_owned()),
                     source_path: row.source_path.clone(),
                     started_at: row.started_at,
                 })

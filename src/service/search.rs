@@ -215,7 +215,7 @@ impl Service {
                 agent: Some(session.provider.clone()),
                 project: Some(session.place.project.clone().unwrap_or_default()),
                 workspace: Some(session.cwd.clone().unwrap_or_default()),
-                title: Some(session.title().unwrap_or_default().to_owned()),
+                title: Some(session.headline().to_owned()),
                 role: Some(event.role),
                 tool_name: Some(event.tool_name.unwrap_or_default()),
                 created_at: Some(event.timestamp.micros() / 1000),

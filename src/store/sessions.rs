@@ -110,7 +110,7 @@ impl SessionRow {
 
 impl From<SessionRow> for Session {
     fn from(row: SessionRow) -> Self {
-        let title = row.title().map(str::to_owned);
+        let (title, headline) = (row.title().map(str::to_owned), row.headline().to_owned());
         let details = row.details.0;
         Self {
             id: row.id,
@@ -136,6 +136,7 @@ impl From<SessionRow> for Session {
             total_tokens_est: details.tokens_estimate,
             usage: details.usage,
             title,
+            headline,
             files_edited: details.files_edited,
             commits: details.commits,
             summary_title: row.summary_title,

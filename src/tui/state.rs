@@ -229,7 +229,7 @@ impl From<&Session> for Row {
         Self {
             session: session.id,
             event: None,
-            title: session.label().to_owned(),
+            title: session.headline.clone(),
             agent: session.provider.clone(),
             project: session.project.clone().unwrap_or_default(),
             time: session.ended_at,

@@ -17,7 +17,7 @@ fn session() -> Session {
     Session {
         id: ID,
         provider: "claude_code".into(),
-        title: Some("Fix the tide table 潮汐表".into()),
+        headline: "Fix the tide table 潮汐表".into(),
         project: Some("tide-table".into()),
         version: Some("2.1.0".into()),
         started_at: "2026-03-01T09:30:00Z".parse().unwrap(),
@@ -62,7 +62,7 @@ fn showing(page: EventPage, event: i64) -> State {
     let hit = Hit {
         session_id: Some(ID),
         event_id: Some(event),
-        title: session().title,
+        title: Some(session().headline),
         agent: Some("claude_code".into()),
         project: session().project,
         created_at: Some(session().ended_at.micros() / 1000),

@@ -136,7 +136,7 @@ fn transcript(screen: &mut Frame, area: Rect, state: &mut State) {
     let Some(preview) = &mut state.preview else {
         return screen.render_widget(frame("Transcript", false), area);
     };
-    let block = frame(preview.session.label(), is_focused).padding(Padding::right(1));
+    let block = frame(&preview.session.headline, is_focused).padding(Padding::right(1));
     let lines = preview.screen(block.inner(area).as_size());
     let (top, total) = preview.position();
     let position = Line::from(format!(" {} of {} ", number(top), number(total))).right_aligned();

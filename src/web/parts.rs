@@ -73,7 +73,7 @@ pub fn sessions(reader: &Reader, sessions: &[Session], names_projects: bool) -> 
         ul.rows {
             @for session in sessions {
                 li {
-                    a.title href=(links::session(session.id)) data-stop { (session.label()) }
+                    a.title href=(links::session(session.id)) data-stop { (session.headline) }
                     p.meta {
                         @if let Some(project) = session.project.as_ref().filter(|_| names_projects) {
                             a href=(links::project(project)) { (project) }

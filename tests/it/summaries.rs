@@ -37,6 +37,39 @@ fn a_session_is_summarised_once_and_again_only_when_it_has_grown_and_is_asked_fo
 }
 
 #[test]
+fn a_session_goes_by_the_models_title_until_it_is_renamed() {
+    let model = MockModel::new(|_, _| {
+        Reply::text(r#"{"title": "Wader census", "summary": "Nine birds were counted."}"#)
+    });
+    let home = Home::new().with_model(&model);
+    let server = home.serve();
+    server.ingest(&chat(1, 5, "Count the herons", "There are nine."));
+    settle(&server);
+    let assert_goes_by = |name: &str| {
+        let commands: [&[&str]; 7] = [
+            &["list"],
+            &["show", &id(1)],
+            &["export", &id(1)],
+            &["search", "nine"],
+            &["recall", "nine"],
+            &["timeline"],
+            &["briefing", "--project", "app"],
+        ];
+        for command in commands {
+            assert!(home.run(command).contains(name), "{command:?} lacks {name}");
+        }
+        for page in ["/".to_owned(), format!("/sessions/{}", id(1))] {
+            let html = server.request(reqwest::Method::GET, &page).send().unwrap().text().unwrap();
+            assert!(html.contains(name), "{page} lacks {name}");
+        }
+    };
+    assert_goes_by("Wader census");
+    assert_eq!(home.json(&["show", &id(1)])["title"], "Count the herons");
+    home.run(&["edit", &id(1), "--title", "Marsh survey"]);
+    assert_goes_by("Marsh survey");
+}
+
+#[test]
 fn events_that_arrive_during_a_call_are_not_missed() {
     let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);

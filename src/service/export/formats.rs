@@ -20,7 +20,7 @@ pub struct Document {
 
 impl Document {
     pub fn opening(&self, session: &Session) -> String {
-        let (title, details) = (session.label(), session.details(self.zone));
+        let (title, details) = (&session.headline, session.details(self.zone));
         let list = |bullet: &str| {
             details
                 .iter()

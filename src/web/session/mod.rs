@@ -48,7 +48,7 @@ pub async fn page(
     let transcript = Transcript::read(&service, &session, part).await?;
     let content = html! {
         header.heading {
-            h1 { (session.label()) }
+            h1 { (session.headline) }
             p.meta {
                 @if let Some(project) = &session.project {
                     a href=(links::project(project)) { (project) }
@@ -58,7 +58,7 @@ pub async fn page(
                 @if let Some(parent) = &parent {
                     span {
                         (if session.is_agent { "Subagent of " } else { "Forked from " })
-                        a href=(links::session(parent.id)) { (parent.label()) }
+                        a href=(links::session(parent.id)) { (parent.headline) }
                     }
                 }
                 @if session.hidden { span { "Hidden from briefings" } }
@@ -73,7 +73,7 @@ pub async fn page(
             (panel::details(&reader, &session, &children))
         }
     };
-    Ok(layout::page(&reader, None, session.label(), content))
+    Ok(layout::page(&reader, None, &session.headline, content))
 }
 
 /// One part of the transcript, for the page to add or to bring up to date.

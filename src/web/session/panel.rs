@@ -43,12 +43,12 @@ fn changes(session: &Session) -> Markup {
         (patch(hiding).button(Some(json!({ "hidden": !session.hidden }))))
         button.danger data-opens="delete" { "Delete" }
         (patch("Save").dialog("rename", "Rename this session", html! {
-            label { "Title" input name="title" value=[&session.title] autocomplete="off"; }
+            label { "Title" input name="title" value=(session.headline) autocomplete="off"; }
             p.hint { "Leave it empty to bring back the session’s own title." }
         }))
         (delete.dialog("delete", "Delete this session?", html! {
             p {
-                "“" (session.label()) "” and its subagents will be removed from the archive for \
+                "“" (session.headline) "” and its subagents will be removed from the archive for \
                  good. The agent’s own log is left alone."
             }
         }))
@@ -67,7 +67,7 @@ pub fn details(reader: &Reader, session: &Session, children: &[Session]) -> Mark
             @if !children.is_empty() {
                 h2 { "Subagents and forks" }
                 ul.plain {
-                    @for child in children { li { a href=(links::session(child.id)) { (child.label()) } } }
+                    @for child in children { li { a href=(links::session(child.id)) { (child.headline) } } }
                 }
             }
             @if !session.usage.is_empty() {
