@@ -41,7 +41,7 @@ pub async fn run(context: &Context) -> anyhow::Result<()> {
     let agents = CONNECTORS.iter().map(|connector| {
         let root = |path: PathBuf| Root {
             exists: path.exists(),
-            logs: logs_under(*connector, &path).count() as u64,
+            logs: logs_under(*connector, &path).flatten().count() as u64,
             path,
         };
         AgentLogs {

@@ -18,6 +18,8 @@ use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Import agents' logs; when it returns, they are searchable
+///
+/// A log that cannot be read or sent does not stop the rest, but makes the exit code 1.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  longhouse index\n  longhouse index ~/Downloads/chatgpt-export.zip\n  LONGHOUSE_URL=https://longhouse.example.com longhouse ship --watch"
@@ -138,9 +140,11 @@ impl Index {
                 }
             });
         }
+        let failed = report.failures.len() as u64;
         ensure!(
-            report.failures.len() as u64 != report.logs_found || report.logs_found == 0,
-            "no log could be imported"
+            failed == 0,
+            "{} could not be imported, and will be tried again next time",
+            counted(failed, "log")
         );
         Ok(())
     }

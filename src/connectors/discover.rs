@@ -1,7 +1,7 @@
 //! Finds logs on disk.
 
 use std::cell::OnceCell;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -35,25 +35,30 @@ impl Log {
     }
 }
 
+/// A file or folder that may hold sessions, and could not be looked into.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
 /// How a file begins. It is opened only if a connector asks.
 pub struct Head<'a> {
     path: &'a Path,
-    text: OnceCell<String>,
+    /// As much as could be read, and why the rest could not.
+    read: OnceCell<(String, Option<io::Error>)>,
 }
 
 impl Head<'_> {
     pub fn text(&self) -> &str {
-        self.text.get_or_init(|| {
+        let (text, _) = self.read.get_or_init(|| {
             let mut bytes = Vec::new();
             // Opening a pipe would wait for ever.
             let file = self.path.is_file().then(|| lines::open(self.path));
-            if let Some(Err(error)) =
-                file.map(|file| file?.take(HEAD_BYTES).read_to_end(&mut bytes))
-            {
-                tracing::warn!("cannot read {}: {error}", self.path.display());
-            }
-            String::from_utf8_lossy(&bytes).into_owned()
-        })
+            let read = file.map(|file| file?.take(HEAD_BYTES).read_to_end(&mut bytes));
+            (String::from_utf8_lossy(&bytes).into_owned(), read.and_then(Result::err))
+        });
+        text
     }
 
     /// Whether `word` occurs as a whole JSON string.
@@ -72,25 +77,31 @@ impl Head<'_> {
 pub fn logs_under(
     connector: &'static dyn Connector,
     root: &Path,
-) -> impl Iterator<Item = Log> + use<> {
+) -> impl Iterator<Item = Result<Log, Unreadable>> + use<> {
+    let log = move |path: PathBuf| connector.is_log(&path).then(|| Log::new(connector, path))?;
     files(root, |folder| connector.may_hold_logs(folder))
-        .filter(|path| connector.is_log(path))
-        .filter_map(move |path| Log::new(connector, path))
+        .filter_map(move |path| path.map(log).transpose())
 }
 
 /// Any agent's logs in a file or folder that the user named, recognised by their content.
-pub fn logs_at(path: &Path) -> impl Iterator<Item = Log> + use<> {
+pub fn logs_at(path: &Path) -> impl Iterator<Item = Result<Log, Unreadable>> + use<> {
     // Some sessions take their id or working folder from the folders above their log.
     let climbs = path.components().any(|part| part == Component::ParentDir);
     let whole = if climbs { path.canonicalize() } else { std::path::absolute(path) };
     files(whole.as_deref().unwrap_or(path), |folder| {
         !matches!(file_name(folder), ".git" | "node_modules")
     })
-    .filter_map(|path| {
-        let head = Head { path: &path, text: OnceCell::new() };
-        let connector = CONNECTORS.iter().find(|connector| connector.recognises(&path, &head))?;
-        Log::new(*connector, path)
-    })
+    .filter_map(|path| path.and_then(recognised).transpose())
+}
+
+fn recognised(path: PathBuf) -> Result<Option<Log>, Unreadable> {
+    let head = Head { path: &path, read: OnceCell::new() };
+    let connector = CONNECTORS.iter().find(|connector| connector.recognises(&path, &head));
+    match (connector, head.read.into_inner()) {
+        (Some(connector), _) => Ok(Log::new(*connector, path)),
+        (None, Some((_, Some(cause)))) => Err(Unreadable { path, cause }),
+        (None, _) => Ok(None),
+    }
 }
 
 /// The logs that agents keep in a project's own folder.
@@ -106,20 +117,26 @@ pub fn log_changed_by(connector: &'static dyn Connector, changed_path: &Path) ->
     connector.is_log(&path).then(|| Log::new(connector, path))?
 }
 
-fn files<F: Fn(&Path) -> bool>(root: &Path, enters: F) -> impl Iterator<Item = PathBuf> + use<F> {
+fn files<F: Fn(&Path) -> bool>(
+    root: &Path,
+    enters: F,
+) -> impl Iterator<Item = Result<PathBuf, Unreadable>> + use<F> {
     WalkDir::new(root)
         .follow_links(true)
         .into_iter()
         .filter_entry(move |entry| {
             entry.depth() == 0 || !entry.file_type().is_dir() || enters(entry.path())
         })
-        .filter_map(|entry| entry.inspect_err(report_unreadable).ok())
-        .filter(|entry| !entry.file_type().is_dir())
-        .map(walkdir::DirEntry::into_path)
+        .filter_map(|entry| match entry {
+            Ok(entry) => (!entry.file_type().is_dir()).then(|| Ok(entry.into_path())),
+            Err(error) => unreadable(error).map(Err),
+        })
 }
 
-fn report_unreadable(error: &walkdir::Error) {
-    if error.io_error().is_some_and(|cause| cause.kind() != std::io::ErrorKind::NotFound) {
-        tracing::warn!("{error}");
-    }
+/// What is not there, and a link back to a folder above, hide no log.
+fn unreadable(error: walkdir::Error) -> Option<Unreadable> {
+    let path = error.path()?.to_owned();
+    let is_absent = |kind| matches!(kind, io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+    let cause = error.into_io_error().filter(|cause| !is_absent(cause.kind()))?;
+    Some(Unreadable { path, cause })
 }

@@ -26,7 +26,9 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-pub use self::discover::{Head, Log, log_changed_by, logs_at, logs_in_project, logs_under};
+pub use self::discover::{
+    Head, Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under,
+};
 pub use self::environment::Environment;
 use self::files::{file_name, has_extension};
 pub use self::restore::{Archived, restore_path};

@@ -56,7 +56,7 @@ pub async fn context(
 pub fn session_logs(transcript: &Path) -> Vec<Log> {
     let subagents: PathBuf = transcript.with_extension("").join("subagents");
     if transcript.is_file() {
-        logs_at(transcript).chain(logs_at(&subagents)).collect()
+        logs_at(transcript).chain(logs_at(&subagents)).flatten().collect()
     } else {
         Vec::new()
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Report, Shipper};
+use super::{Failure, Report, Shipper};
 use crate::client::{self, Call};
 use crate::connectors::{
-    CONNECTORS, Environment, Log, log_changed_by, logs_at, logs_in_project, logs_under,
+    CONNECTORS, Environment, Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under,
 };
 use crate::model::{FolderList, FoldersQuery};
 
@@ -21,6 +21,10 @@ pub enum Sources {
 impl Sources {
     /// Walks the disk.
     pub fn logs(&self) -> Vec<Log> {
+        self.walk().into_iter().flatten().collect()
+    }
+
+    fn walk(&self) -> Vec<Result<Log, Unreadable>> {
         match self {
             Sources::Paths(paths) => paths.iter().flat_map(|path| logs_at(path)).collect(),
             Sources::Agents(environment) => (CONNECTORS.iter())
@@ -45,7 +49,7 @@ impl Sources {
 
     /// The logs that a change to this file, or the arrival of this folder, concerns.
     pub(super) fn logs_changed_by(&self, path: &Path) -> Vec<Log> {
-        let Sources::Agents(environment) = self else { return logs_at(path).collect() };
+        let Sources::Agents(environment) = self else { return logs_at(path).flatten().collect() };
         let mut logs = Vec::new();
         for connector in CONNECTORS {
             // A root may be a database, whose changes show in the files beside it.
@@ -53,7 +57,7 @@ impl Sources {
                 path.as_os_str().as_encoded_bytes().starts_with(root.as_os_str().as_encoded_bytes())
             };
             match connector.roots(environment).iter().any(holds) {
-                true if path.is_dir() => logs.extend(logs_under(*connector, path)),
+                true if path.is_dir() => logs.extend(logs_under(*connector, path).flatten()),
                 true => logs.extend(log_changed_by(*connector, path)),
                 false => {}
             }
@@ -66,12 +70,16 @@ impl Shipper {
     /// Ships all that the sources hold. Some agents keep their logs in the projects themselves,
     /// which are known only from other sessions, so those come last; they are returned.
     pub async fn scan(&self, sources: &Sources, report: &mut Report) -> client::Result<Vec<Log>> {
-        let walked = sources.clone();
-        self.ship(
-            tokio::task::spawn_blocking(move || walked.logs()).await.unwrap_or_default(),
-            report,
-        )
-        .await?;
+        let (walked, mut logs) = (sources.clone(), Vec::new());
+        for found in tokio::task::spawn_blocking(move || walked.walk()).await.unwrap_or_default() {
+            match found {
+                Ok(log) => logs.push(log),
+                Err(Unreadable { path, cause }) => {
+                    report.failures.push(Failure { path, cause: cause.to_string() })
+                }
+            }
+        }
+        self.ship(logs, report).await?;
         if matches!(sources, Sources::Paths(_)) {
             return Ok(Vec::new());
         }

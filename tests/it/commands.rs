@@ -104,6 +104,22 @@ fn mistakes_are_named_and_a_closed_pipe_is_none() {
 }
 
 #[test]
+fn a_log_that_cannot_be_read_fails_the_import_but_not_the_other_logs() {
+    for command in [&["index", "--json"][..], &["index", ".claude", ".codex", "--json"]] {
+        let home = Home::new();
+        home.write(&claude_log(1), claude_lines(0..2) + "a damaged record\n");
+        let broken = home.write(&format!(".codex/sessions/rollout-{}.jsonl.zst", id(2)), "no zstd");
+        let output = home.command(command).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{command:?}");
+        assert_eq!(texts(&report["failures"], "path"), [broken.to_str().unwrap()]);
+        assert_eq!(home.json(&["search", "message"])["total_matches"], 2);
+        std::fs::remove_file(broken).unwrap();
+        home.run(command);
+    }
+}
+
+#[test]
 fn a_newer_database_is_refused() {
     let home = Home::new();
     home.run(&["health"]);

@@ -19,7 +19,7 @@ fn logs_in_roots(home: &Path) -> Vec<Log> {
     let roots = CONNECTORS
         .iter()
         .flat_map(|agent| agent.roots(&environment).into_iter().map(|root| (*agent, root)));
-    roots.flat_map(|(agent, root)| logs_under(agent, &root)).collect()
+    roots.flat_map(|(agent, root)| logs_under(agent, &root)).map(Result::unwrap).collect()
 }
 
 fn names(logs: impl IntoIterator<Item = Log>) -> BTreeSet<(&'static str, PathBuf)> {

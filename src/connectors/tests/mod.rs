@@ -34,7 +34,7 @@ fn scratch_home() -> TempDir {
 }
 
 fn sorted_logs(folder: &Path) -> Vec<Log> {
-    let mut logs: Vec<_> = logs_at(folder).collect();
+    let mut logs: Vec<_> = logs_at(folder).flatten().collect();
     logs.sort_by(|a, b| a.path.cmp(&b.path));
     logs
 }
