@@ -1,6 +1,6 @@
 //! Where settings and state are kept, and how the layers are read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use config::{Config, File, FileFormat};
@@ -34,6 +34,16 @@ impl Folders {
         Ok(Self { config_file, data: platform.data_dir().join("longhouse"), home: None })
     }
 
+    /// The path that a key holds, with `~` expanded. Hooks run in every project, so a relative path
+    /// in the file is from the file's folder.
+    fn anchored(&self, key: &str, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), etcetera::home_dir(), self.config_file.parent()) {
+            (Ok(rest), Ok(home), _) => home.join(rest),
+            (.., Some(folder)) if from_environment(key).is_none() => folder.join(path),
+            _ => path.to_owned(),
+        }
+    }
+
     fn config_text(&self) -> anyhow::Result<String> {
         match std::fs::read_to_string(&self.config_file) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
@@ -62,9 +72,7 @@ impl Settings {
         let file = File::from_str(&folders.config_text()?, FileFormat::Toml);
         let mut layers = Config::builder().add_source(file);
         for key in Self::keys() {
-            let variable = format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase());
-            let value = std::env::var(variable).ok().map(|value| value.trim().to_owned());
-            layers = layers.set_override_option(key, value.filter(|value| !value.is_empty()))?;
+            layers = layers.set_override_option(&key, from_environment(&key))?;
         }
         let place = || {
             format!(
@@ -72,10 +80,17 @@ impl Settings {
                 folders.config_file.display()
             )
         };
-        let settings: Self =
+        let mut settings: Self =
             layers.build().and_then(Config::try_deserialize).with_context(place)?;
         settings.timezone.as_deref().map(str::parse::<Zone>).transpose().with_context(place)?;
         settings.rules.iter().try_for_each(super::Rule::check).with_context(place)?;
+        settings.memory.folder =
+            settings.memory.folder.map(|folder| folders.anchored("memory.folder", &folder));
+        settings.database.url = settings.database.url.map(|url| {
+            let Some(file) = url.strip_prefix("sqlite:") else { return url };
+            let file = Path::new(file.strip_prefix("//").unwrap_or(file));
+            format!("sqlite:{}", folders.anchored("database.url", file).display())
+        });
         Ok(Self { folders, ..settings })
     }
 
@@ -93,6 +108,12 @@ impl Settings {
         });
         keys.collect()
     }
+}
+
+fn from_environment(key: &str) -> Option<String> {
+    let value =
+        std::env::var(format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase())).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 #[test]

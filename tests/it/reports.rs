@@ -106,6 +106,17 @@ fn memory_files_have_safe_names_and_follow_their_sessions() {
 }
 
 #[test]
+fn paths_in_the_settings_do_not_depend_on_the_working_folder() {
+    let home = Home::on_sqlite();
+    home.configure("[memory]\nfolder = '~/notes'\n[database]\nurl = 'sqlite:archive.db'");
+    home.write(&claude_log(1), claude_lines(0..2));
+    home.run(&["index"]);
+    assert!(home.path(".config/longhouse/archive.db").exists());
+    let _server = home.serve();
+    eventually("the memory is written", || !files_in(&home.path("notes/episodes")).is_empty());
+}
+
+#[test]
 fn usage_is_counted_once_for_each_response_and_model() {
     let home = Home::new();
     let server = home.serve();
