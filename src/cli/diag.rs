@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -38,11 +38,12 @@ struct Root {
 
 pub async fn run(context: &Context) -> anyhow::Result<()> {
     let (settings, environment) = (&context.app.settings, Environment::current()?);
+    let mut unreadable = Vec::new();
     let agents = CONNECTORS.iter().map(|connector| {
-        let root = |path: PathBuf| Root {
-            exists: path.exists(),
-            logs: logs_under(*connector, &path).flatten().count() as u64,
-            path,
+        let root = |path: PathBuf| {
+            let logs = logs_under(*connector, &path)
+                .filter_map(|log| log.map_err(|failure| unreadable.push(failure)).ok());
+            Root { exists: path.exists(), logs: logs.count() as u64, path }
         };
         AgentLogs {
             agent: connector.provider(),
@@ -70,12 +71,44 @@ pub async fn run(context: &Context) -> anyhow::Result<()> {
         .model_settings()
         .and_then(|model| model.map(ModelClient::new).transpose())
         .map(drop);
-    let checks: [anyhow::Result<()>; 3] =
-        [asked.await, model, Mailer::new(&settings.digest).map(drop)];
-    diagnosis.problems =
-        checks.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    let checks: [anyhow::Result<()>; 4] = [
+        asked.await,
+        model,
+        settings.embeddings.source().map(drop),
+        Mailer::new(&settings.digest).map(drop),
+    ];
+    let unreadable = (unreadable.iter())
+        .map(|failure| format!("{} cannot be read: {}", failure.path.display(), failure.cause));
+    let failed = checks.into_iter().filter_map(Result::err).map(|error| format!("{error:#}"));
+    diagnosis.problems = failed.chain(unreadable).collect();
     diagnosis.add_findings();
     if context.json { output::print_value(&diagnosis) } else { output::print(&diagnosis.render()) }
+}
+
+fn shown(path: &Path) -> String {
+    safe(&path.to_string_lossy())
+}
+
+impl AgentLogs {
+    /// Some agents have dozens of places, so those that are not there share a row.
+    fn rows(&self) -> Vec<Vec<String>> {
+        let row = |state, place| vec![self.agent.to_owned(), state, place];
+        let (present, absent): (Vec<_>, Vec<_>) = self.paths.iter().partition(|root| root.exists);
+        let absent = match absent[..] {
+            [] if present.is_empty() => {
+                Some(row(dim("-"), dim("no fixed place; give `longhouse index` its path")))
+            }
+            [] => None,
+            [only] => Some(row(dim("not there"), shown(&only.path))),
+            [first, ref rest @ ..] => {
+                let more =
+                    format!(" and {}; see --json", counted(rest.len() as u64, "other place"));
+                Some(row(dim("not there"), shown(&first.path) + &dim(more)))
+            }
+        };
+        let present = present.iter().map(|root| row(counted(root.logs, "log"), shown(&root.path)));
+        present.chain(absent).collect()
+    }
 }
 
 impl Diagnosis {
@@ -110,7 +143,6 @@ impl Diagnosis {
     }
 
     fn render(&self) -> String {
-        let shown = |path: &PathBuf| safe(&path.to_string_lossy());
         let own = [
             vec![
                 dim("Settings"),
@@ -125,22 +157,7 @@ impl Diagnosis {
                     .unwrap_or_else(|| "none, so commands open the archive themselves".to_owned()),
             ],
         ];
-        let logs = self.agents.iter().flat_map(|agent| match agent.paths.is_empty() {
-            true => vec![vec![
-                agent.agent.to_owned(),
-                dim("-"),
-                dim("no fixed place; give `longhouse index` its path"),
-            ]],
-            false => (agent.paths.iter())
-                .map(|root| {
-                    vec![
-                        agent.agent.to_owned(),
-                        if root.exists { counted(root.logs, "log") } else { dim("not there") },
-                        shown(&root.path),
-                    ]
-                })
-                .collect(),
-        });
+        let logs = self.agents.iter().flat_map(AgentLogs::rows);
         let hooks = self.hooks.iter().map(|hooks| {
             let state = if hooks.installed {
                 "installed".to_owned()

@@ -119,6 +119,19 @@ fn a_log_that_cannot_be_read_fails_the_import_but_not_the_other_logs() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn diag_names_what_cannot_be_read_and_settings_that_cannot_work() {
+    let home = Home::new().with("LONGHOUSE_EMBEDDINGS_BASE_URL", "http://localhost/v1");
+    let link = home.write(&claude_log(1), claude_lines(0..2)).with_file_name("loop.jsonl");
+    std::os::unix::fs::symlink(&link, &link).unwrap();
+    let text = home.run(&["diag"]);
+    for finding in ["1 log ", "loop.jsonl cannot be read", "embeddings.model is not"] {
+        assert!(text.contains(finding), "{finding} is not in {text}");
+    }
+    assert_eq!(text.lines().filter(|line| line.starts_with("cline")).count(), 1);
+}
+
 #[test]
 fn a_newer_database_is_refused() {
     let home = Home::new();
