@@ -55,6 +55,7 @@ pub struct Report {
     pub logs_unchanged: u64,
     /// Logs that held no session, or one that a rule leaves out.
     pub logs_without_session: u64,
+    pub paths_without_session: Vec<PathBuf>,
     pub sessions_created: u64,
     pub sessions_updated: u64,
     pub events_inserted: u64,
@@ -192,7 +193,11 @@ impl Shipper {
                 } += 1;
             }
         }
-        report().logs_without_session += u64::from(!has_session);
+        if !has_session {
+            let mut report = report();
+            report.logs_without_session += 1;
+            report.paths_without_session.push(path);
+        }
         Ok(())
     }
 

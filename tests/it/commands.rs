@@ -119,6 +119,14 @@ fn a_log_that_cannot_be_read_fails_the_import_but_not_the_other_logs() {
     }
 }
 
+#[test]
+fn a_log_that_gives_no_session_is_named() {
+    let home = Home::new();
+    home.write(&claude_log(1), claude_lines(0..2));
+    let strange = home.write(&claude_log(2), "{\"type\": \"from the future\"}\n");
+    assert_eq!(home.json(&["index"])["paths_without_session"], json!([strange]));
+}
+
 #[cfg(unix)]
 #[test]
 fn diag_names_what_cannot_be_read_and_settings_that_cannot_work() {
