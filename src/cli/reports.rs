@@ -151,6 +151,9 @@ impl Memory {
         let page = |query: MemoriesQuery| Call::get("memories").query(&query);
         let Some(folder) = &self.out else {
             let render = |list: MemoryList| {
+                if list.memories.is_empty() {
+                    remark("No settled sessions found. `longhouse list` shows them all.");
+                }
                 list.memories
                     .iter()
                     .map(|memory| {

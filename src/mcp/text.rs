@@ -1,5 +1,6 @@
 //! What the tools return: compact, bounded, and marked as untrusted history.
 
+use crate::model::display::counted;
 use crate::model::{
     EventPage, NOTES_BEGIN, NOTES_END, Recalled, Session, SessionList, Timestamp, short_id,
 };
@@ -89,7 +90,8 @@ pub fn recalled(recalled: &Recalled) -> String {
     });
     let note = recalled.note.as_ref().map(|note| format!(" Note: {note}.")).unwrap_or_default();
     framed(entries, |shown| {
-        format!("{shown} matches. A number in brackets is an offset for get_session_events.{note}")
+        let found = counted(shown, "exchange");
+        format!("{found}. A number in brackets is an offset for get_session_events.{note}")
     })
 }
 
