@@ -62,6 +62,11 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix(['/', '\\']) }.filter(|_| same)
 }
 
+/// On Windows and its drives under WSL, letter case makes no difference.
+pub fn is_same(one: &str, other: &str) -> bool {
+    below(one, other) == Some("")
+}
+
 /// The repository that a path belongs to, if it is in one of the usual places for worktrees.
 pub fn worktree_root(path: &str) -> Option<&str> {
     const FOLDERS: [&str; 5] =

@@ -49,8 +49,8 @@ pub fn is_same_project(one: &Place, other: &Place) -> bool {
     match (&one.git_repo, &other.git_repo) {
         (Some(one), Some(other)) => one == other,
         _ => {
-            one.repo_root.is_some()
-                && one.repo_root == other.repo_root
+            let roots = one.repo_root.as_ref().zip(other.repo_root.as_ref());
+            roots.is_some_and(|(one, other)| paths::is_same(one, other))
                 && is_same_device(one.device_id.as_deref(), other.device_id.as_deref())
         }
     }

@@ -192,6 +192,21 @@ fn namesakes_are_kept_apart_and_clones_together() {
 }
 
 #[test]
+fn a_root_has_one_spelling_where_letter_case_does_not_count() {
+    let home = Home::new();
+    let server = home.serve();
+    let roots = [r"c:\Code\App", r"C:\code\app", "/mnt/c/Web", "/mnt/c/web", "/A/lib", "/a/lib"];
+    for (number, root) in (1..).zip(roots) {
+        let upload = chat(number, 5, &format!("Do task {number}"), "It is done.");
+        server.ingest(&with(upload, json!({"cwd": root, "repo_root": root})));
+    }
+    for (root, sessions) in [(r"C:\Code\App", 2), ("/mnt/c/Web", 2), ("/a/lib", 1)] {
+        let briefing = server.get_with("briefing", &[("root", root)]);
+        assert_eq!(briefing["session_count"], sessions, "{root}");
+    }
+}
+
+#[test]
 fn a_reversed_decision_is_replaced_and_a_forgotten_one_stays_gone() {
     let home = Home::new();
     let server = home.serve();
