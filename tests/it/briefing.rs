@@ -91,6 +91,20 @@ fn open_work_is_told_until_a_later_session_settles_it() {
 }
 
 #[test]
+fn failed_tests_are_told_until_a_run_covers_them() {
+    let home = Home::new();
+    let server = home.serve();
+    let test = |number, age, steps: &[[Value; 2]]| {
+        server.ingest(&work(number, age, "Run the tests", steps, "They have run."));
+        unfinished(&server, "")
+    };
+    test(1, 90, &[shell("go test ./...", "FAIL app/cli")]);
+    let open = test(2, 60, &[shell("npm test", "4 passed"), shell("go test ./store", "ok")]);
+    assert!(open.contains("Tests failed: go test ./... ("), "{open}");
+    assert_eq!(test(3, 30, &[shell("go test ./...", "ok"), shell("npm test", "4 passed")]), "null");
+}
+
+#[test]
 fn every_session_is_named_within_the_budget_and_the_markers() {
     let home = Home::new();
     let server = home.serve();
@@ -175,6 +189,21 @@ fn namesakes_are_kept_apart_and_clones_together() {
         home.json(&["delete", "--project", "app", "--repository", "example.com/two/app"])["sessions_deleted"],
         1
     );
+}
+
+#[test]
+fn a_root_has_one_spelling_where_letter_case_does_not_count() {
+    let home = Home::new();
+    let server = home.serve();
+    let roots = [r"c:\Code\App", r"C:\code\app", "/mnt/c/Web", "/mnt/c/web", "/A/lib", "/a/lib"];
+    for (number, root) in (1..).zip(roots) {
+        let upload = chat(number, 5, &format!("Do task {number}"), "It is done.");
+        server.ingest(&with(upload, json!({"cwd": root, "repo_root": root})));
+    }
+    for (root, sessions) in [(r"C:\Code\App", 2), ("/mnt/c/Web", 2), ("/a/lib", 1)] {
+        let briefing = server.get_with("briefing", &[("root", root)]);
+        assert_eq!(briefing["session_count"], sessions, "{root}");
+    }
 }
 
 #[test]

@@ -104,6 +104,43 @@ fn mistakes_are_named_and_a_closed_pipe_is_none() {
 }
 
 #[test]
+fn a_log_that_cannot_be_read_fails_the_import_but_not_the_other_logs() {
+    for command in [&["index", "--json"][..], &["index", ".claude", ".codex", "--json"]] {
+        let home = Home::new();
+        home.write(&claude_log(1), claude_lines(0..2) + "a damaged record\n");
+        let broken = home.write(&format!(".codex/sessions/rollout-{}.jsonl.zst", id(2)), "no zstd");
+        let output = home.command(command).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{command:?}");
+        assert_eq!(texts(&report["failures"], "path"), [broken.to_str().unwrap()]);
+        assert_eq!(home.json(&["search", "message"])["total_matches"], 2);
+        std::fs::remove_file(broken).unwrap();
+        home.run(command);
+    }
+}
+
+#[test]
+fn a_log_that_gives_no_session_is_named() {
+    let home = Home::new();
+    home.write(&claude_log(1), claude_lines(0..2));
+    let strange = home.write(&claude_log(2), "{\"type\": \"from the future\"}\n");
+    assert_eq!(home.json(&["index"])["paths_without_session"], json!([strange]));
+}
+
+#[cfg(unix)]
+#[test]
+fn diag_names_what_cannot_be_read_and_settings_that_cannot_work() {
+    let home = Home::new().with("LONGHOUSE_EMBEDDINGS_BASE_URL", "http://localhost/v1");
+    let link = home.write(&claude_log(1), claude_lines(0..2)).with_file_name("loop.jsonl");
+    std::os::unix::fs::symlink(&link, &link).unwrap();
+    let text = home.run(&["diag"]);
+    for finding in ["1 log ", "loop.jsonl cannot be read", "embeddings.model is not"] {
+        assert!(text.contains(finding), "{finding} is not in {text}");
+    }
+    assert_eq!(text.lines().filter(|line| line.starts_with("cline")).count(), 1);
+}
+
+#[test]
 fn a_newer_database_is_refused() {
     let home = Home::new();
     home.run(&["health"]);
