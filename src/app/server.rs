@@ -123,7 +123,7 @@ async fn welcome(service: &Service, address: SocketAddr, watches: bool) -> anyho
 }
 
 async fn keep_derived_data(service: Arc<Service>) {
-    if let Err(error) = service.indexer.verify().await.and(service.update_facts().await) {
+    if let Err(error) = service.indexer.verify().await.and(service.update_outdated().await) {
         tracing::warn!("could not check the search index and the facts: {error}");
     }
     service.indexer.clone().follow().await;

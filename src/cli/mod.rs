@@ -187,7 +187,10 @@ pub fn main() -> ExitCode {
     }
     match start(cli) {
         Err(error) if !output::is_closed_pipe(&error) => {
-            output::remark(&format!("longhouse: {}", output::safe_lines(&format!("{error:#}"))));
+            // Some wrappers repeat their cause's words.
+            let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+            causes.dedup();
+            output::remark(&format!("longhouse: {}", output::safe_lines(&causes.join(": "))));
             if is_hook { ExitCode::SUCCESS } else { ExitCode::FAILURE }
         }
         _ => ExitCode::SUCCESS,

@@ -9,7 +9,7 @@ use super::{Error, Result, Service, projects};
 use crate::model::{Deleted, ProjectDeletion, Session, SessionPatch, limits, paths};
 use crate::processing::facts::gist;
 use crate::processing::redact_secrets;
-use crate::store::{Change, ChangeKind, Place, SessionFilter, SessionRow};
+use crate::store::{Change, ChangeKind, Namer, Place, SessionFilter, SessionRow};
 
 impl Service {
     pub async fn update_session(&self, name: &str, patch: SessionPatch) -> Result<Session> {
@@ -32,19 +32,12 @@ impl Service {
         edit.save(&mut session).await?;
         edit.changes.push(Change::of(session.num, ChangeKind::Heading));
         if project.is_some() {
-            let pinned = |place: &Place| Place {
-                project: project.clone(),
-                is_pinned: true,
-                ..place.clone()
-            };
             for subagent in subagents(&mut edit, std::slice::from_ref(&session)).await? {
                 if let Some(mut subagent) = edit.hold(&subagent).await? {
-                    let place = pinned(&subagent.place);
-                    edit.move_session(&mut subagent, place).await?;
+                    pin(&mut edit, &mut subagent, project.clone()).await?;
                 }
             }
-            let place = pinned(&session.place);
-            edit.move_session(&mut session, place).await?;
+            pin(&mut edit, &mut session, project).await?;
         }
         edit.commit().await?;
         self.indexer.nudge();
@@ -174,4 +167,10 @@ fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
         return Err(Error::Invalid(format!("{field}: the limit is {} bytes", limits::NAME_BYTES)));
     }
     Ok(text.map(|text| gist::one_line(&redact_secrets(&text))))
+}
+
+async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, project: Option<String>) -> Result<()> {
+    let place = Place { project, is_pinned: true, ..session.place.clone() };
+    session.details.named_by = Some(Namer::Person);
+    edit.move_session(session, place).await
 }

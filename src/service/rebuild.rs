@@ -26,13 +26,14 @@ impl Service {
             }
             self.indexer.discard().await;
         }
-        self.update_facts().await?;
+        self.update_outdated().await?;
         self.indexer.catch_up().await?;
         self.indexer.status().await
     }
 
-    /// Works out again the facts that an earlier version made.
-    pub async fn update_facts(&self) -> Result<()> {
+    /// Works out again what an earlier version, or other rules, made of the sessions.
+    pub async fn update_outdated(&self) -> Result<()> {
+        self.follow_naming_rules().await?;
         let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
         for nums in outdated.chunks(32) {
             let mut edit = Edit::begin(&self.store, &self.settings).await?;

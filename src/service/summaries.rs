@@ -122,7 +122,11 @@ impl Service {
         Ok(newest.iter().any(|other| other.num == session.num))
     }
 
-    pub async fn transcript(&self, session: &SessionRow) -> Result<SessionTranscript> {
+    pub async fn transcript(
+        &self,
+        session: &SessionRow,
+        tokens: usize,
+    ) -> Result<SessionTranscript> {
         let events = self.conversation(session).await?;
         let mut db = self.store.read().await?;
         let places = projects::ids(&projects::places_of(&mut db, &session.place).await?);
@@ -150,10 +154,8 @@ impl Service {
                 })
                 .collect(),
         };
-        let options = TranscriptOptions {
-            token_budget: Some(self.settings.llm.input_tokens),
-            ..TranscriptOptions::default()
-        };
+        let options =
+            TranscriptOptions { token_budget: Some(tokens), ..TranscriptOptions::default() };
         let id = session.id.to_string();
         blocking(move || Ok(build_transcript(&id, &events, metadata, &options))).await
     }

@@ -2,6 +2,7 @@
 
 use anyhow::ensure;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Settings;
 use crate::model::{Upload, paths};
@@ -95,9 +96,13 @@ impl Settings {
 
     /// Mixed into the stamps of logs, since a change of rules may let in what was left out.
     pub fn rules_stamp(&self) -> i64 {
-        let hash = xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&self.rules).unwrap_or_default());
         // Even, so that a stamp stays odd and is never 0.
-        (hash << 1) as i64
+        stamp(self.rules.iter()) << 1
+    }
+
+    /// Changes with the rules that name projects, and is 0 if there are none.
+    pub fn naming_stamp(&self) -> i64 {
+        stamp(self.rules.iter().filter(|rule| rule.name.is_some()))
     }
 
     /// Gives the upload the project that a rule names. Returns whether it may be archived.
@@ -111,4 +116,9 @@ impl Settings {
         }
         verdict.ingest
     }
+}
+
+fn stamp<'a>(rules: impl Iterator<Item = &'a Rule>) -> i64 {
+    let mixed = |hash, rule| xxh3_64_with_seed(&serde_json::to_vec(rule).unwrap_or_default(), hash);
+    rules.fold(0, mixed) as i64
 }

@@ -1,4 +1,4 @@
-//! Named numbers that only grow.
+//! Named numbers.
 
 use super::sql::sql;
 use super::{Db, Result};
@@ -13,6 +13,12 @@ impl Db {
         )
         .number(self)
         .await
+    }
+
+    pub async fn set_counter(&mut self, name: &str, value: i64) -> Result<()> {
+        let text = "INSERT INTO counters (name, value) VALUES (?, ?)
+            ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+        sql!(text, name, value).run(self).await.map(drop)
     }
 
     pub async fn counter(&mut self, name: &str) -> Result<i64> {

@@ -33,7 +33,7 @@ pub use feed::{Change, ChangeKind, FeedEntry, FeedPosition};
 pub use forks::Gain;
 pub use jobs::{Job, JobKind, Lease, NewJob};
 pub use places::Place;
-pub use sessions::{Details, Origin, SessionFilter, SessionRow};
+pub use sessions::{Details, Namer, Origin, SessionFilter, SessionRow};
 pub use source::{BlockHead, SourceBlock};
 pub use sql::{Db, Json};
 pub use vectors::{Neighbour, VectorRow};

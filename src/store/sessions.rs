@@ -54,8 +54,10 @@ pub struct Details {
     pub owner: Option<String>,
     pub origin: Origin,
     pub log_started_at: Option<Timestamp>,
-    /// The project's name was posted, not worked out here.
-    pub is_project_given: bool,
+    /// The name that was posted for its project, before any rule.
+    pub given_project: Option<String>,
+    /// Who pinned its project here. A shipper's own rules may have, too.
+    pub named_by: Option<Namer>,
     /// Its source is kept by line number.
     pub has_lines: bool,
     /// Which of its files `source_path` names.
@@ -77,6 +79,13 @@ pub struct Details {
     pub commits: Vec<Commit>,
     /// Up to which time the summary covers it.
     pub summarised_until: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Namer {
+    Rule,
+    Person,
 }
 
 /// How a session's events are identified. A later kind outranks an earlier one.

@@ -13,8 +13,11 @@ pub async fn send_daily(service: &Service, mailer: Option<Mailer>) {
     let Some(mailer) = mailer else { return };
     let mut scheduled = None;
     loop {
-        report("send the digest", send_due(service, &mailer, &mut scheduled).await);
+        // A server that has just started may have yet to import the day that is due.
         tokio::time::sleep(POLL).await;
+        if service.import_progress().is_none() {
+            report("send the digest", send_due(service, &mailer, &mut scheduled).await);
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{POLL, Until, lease, report};
 use crate::model::Timestamp;
-use crate::processing::{ModelClient, structured_summary};
+use crate::processing::{ModelClient, structured_summary, token_ceiling};
 use crate::service::{IMPORT_LULL, RECENT, Result, Service};
 use crate::store::{Job, JobKind, Lease};
 
@@ -18,6 +18,8 @@ const KIND: JobKind = JobKind::Summary;
 const CALLS_AT_ONCE: usize = 3;
 /// After a refused key or an empty account, every call would fail.
 const PAUSE: TimeDelta = TimeDelta::minutes(2);
+/// A transcript that is too long for the model is halved, but not to less than this.
+const FEWEST_TOKENS: usize = 1000;
 /// An import wakes the worker with every upload.
 const BREATH: Duration = Duration::from_millis(50);
 
@@ -124,7 +126,16 @@ impl Summariser {
         let Some(session) = session.filter(|session| !session.is_summary_current()) else {
             return lease::finish(&service.store, lease).await;
         };
-        match structured_summary(&service.transcript(&session).await?, &self.model).await {
+        let mut tokens = service.settings.llm.input_tokens;
+        let result = loop {
+            let transcript = service.transcript(&session, tokens).await?;
+            tokens = tokens.min(token_ceiling(&transcript.render())) / 2;
+            match structured_summary(&transcript, &self.model).await {
+                Err(error) if error.is_input_too_long() && tokens >= FEWEST_TOKENS => {}
+                result => break result,
+            }
+        };
+        match result {
             Ok(made) => {
                 service.count_model_tokens(made.tokens).await?;
                 service.save_summary(&session, made.summary, lease).await

@@ -235,6 +235,32 @@ fn a_reversed_decision_is_replaced_and_a_forgotten_one_stays_gone() {
 }
 
 #[test]
+fn stored_sessions_follow_the_rules_that_name_them() {
+    let home = Home::new();
+    let server = home.serve();
+    for (number, given) in [(1, Value::Null), (2, json!("posted")), (3, Value::Null)] {
+        let place = json!({"cwd": "/code/app/billing", "repo_root": "/code/app", "project": given});
+        server.ingest(&with(chat(number, 5, "Round the invoices", "They are rounded."), place));
+    }
+    drop(server);
+    home.run(&["edit", &id(3), "--project", "mine"]);
+    for (name, expected) in [
+        ("name = 'billing'", ["billing", "billing", "mine"]),
+        ("name = 'money'", ["money", "money", "mine"]),
+        ("model = false", ["app", "posted", "mine"]),
+    ] {
+        home.configure(&format!("[[rules]]\npath = '/code/app/billing'\n{name}"));
+        home.run(&["index"]);
+        assert_eq!(
+            [1, 2, 3].map(|number| home.json(&["show", &id(number)])["project"].clone()),
+            expected
+        );
+        let hits = home.json(&["search", "invoices", "--project", expected[0], "--role", "user"]);
+        assert!(texts(&hits["hits"], "session_id").contains(&id(1)), "{name}");
+    }
+}
+
+#[test]
 fn rules_name_projects_and_keep_sessions_out() {
     let home = Home::new();
     home.configure("\u{feff}[[rules]]\r\npath = '/code/app/billing'\r\nname = 'billing'\r\n[[rules]]\r\nproject = 'diary'\r\ningest = false\r\n[[rules]]\r\npath = '/code/app/private'\r\nbriefing = false\r\n");

@@ -37,6 +37,26 @@ fn a_session_is_summarised_once_and_again_only_when_it_has_grown_and_is_asked_fo
 }
 
 #[test]
+fn a_transcript_is_shortened_until_the_model_takes_it() {
+    let model = MockModel::new(|_, request| match request.len() {
+        ..12_000 => Reply::summary("It fits"),
+        _ => Reply::Body(400, json!({"error": {"code": "context_length_exceeded"}})),
+    });
+    let home = Home::new().with_model(&model);
+    let server = home.serve();
+    let turns = (0..200).flat_map(|turn| {
+        [
+            user(&format!("Count the herons at pond {turn}")),
+            assistant(&"There are nine of them. ".repeat(9)),
+        ]
+    });
+    server.ingest(&session(1, 5, turns.collect()));
+    settle(&server);
+    assert_eq!(title(&server, 1), "It fits");
+    assert!((2..=4).contains(&model.requests().len()));
+}
+
+#[test]
 fn a_session_goes_by_the_models_title_until_it_is_renamed() {
     let model = MockModel::new(|_, _| {
         Reply::text(r#"{"title": "Wader census", "summary": "Nine birds were counted."}"#)

@@ -69,6 +69,10 @@ impl ModelError {
         self.retry_after
     }
 
+    pub fn is_input_too_long(&self) -> bool {
+        self.cause == Cause::TooLong
+    }
+
     /// No other session would fare better until the settings or the account change.
     pub fn affects_all_calls(&self) -> bool {
         matches!(self.cause, Cause::BadKey | Cause::NoQuota | Cause::UnknownModel | Cause::Redirect)

@@ -1,6 +1,7 @@
 //! A transaction that changes sessions, and keeps what is derived from them in step.
 
 mod forks;
+mod naming;
 mod place;
 mod schedule;
 

@@ -68,7 +68,7 @@ impl Edit<'_> {
         let is_kin = |other: &SessionRow| {
             let is_lost = other.place.repo_root.is_none()
                 && !other.place.is_pinned
-                && !other.details.is_project_given;
+                && other.details.given_project.is_none();
             is_lost
                 && other.details.git_branch.is_some()
                 && other.place.device_id == place.device_id
@@ -117,7 +117,7 @@ impl Edit<'_> {
         };
         for orphan in self.db.sessions(&inside, usize::MAX, 0).await? {
             let Some(mut orphan) = self.hold(&orphan).await? else { continue };
-            let keeps_name = orphan.place.is_pinned || orphan.details.is_project_given;
+            let keeps_name = orphan.place.is_pinned || orphan.details.given_project.is_some();
             let new = Place {
                 project: if keeps_name {
                     orphan.place.project.clone()

@@ -1,4 +1,4 @@
-//! Adds an upload's fields and events to its session.
+//! Adds an upload's events to its session.
 
 use std::collections::HashMap;
 
@@ -121,64 +121,6 @@ impl Edit<'_> {
             self.schedule_work(session, is_more_coming).await?;
         }
         Ok(fresh.iter().filter(|new| new.event.is_shown()).count() as u64 + revised.shown)
-    }
-
-    /// The first upload that has a field fixes it, except for the title and the log's path.
-    async fn take_fields(
-        &mut self,
-        session: &mut SessionRow,
-        upload: &Prepared,
-        is_first: bool,
-    ) -> Result<()> {
-        let header = &upload.header;
-        let place = &session.place;
-        let says_more = (place.project.is_none()
-            && (header.project.is_some() || header.cwd.is_some()))
-            || (place.repo_root.is_none() && header.repo_root.is_some())
-            || (header.project_pinned && header.project.is_some());
-        if (is_first || says_more) && !place.is_pinned {
-            session.place = self.place_for(header).await?;
-            session.details.is_project_given = header.project.is_some();
-            self.adopt_orphans(&session.place).await?;
-        }
-        if session.parent_id.is_none() {
-            session.parent_id = self.parent_of(upload).await?;
-        }
-        session.is_agent |= header.is_sidechain;
-        let parent = session.parent_id.as_ref().and_then(|id| id.parse().ok());
-        if let Some(parent) =
-            parent.filter(|_| is_first && session.is_agent && !session.place.is_pinned)
-            && let Some(moved) =
-                self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
-        {
-            (session.place.project, session.place.is_pinned) = (moved.place.project, true);
-        }
-        let details = &mut *session.details;
-        for (kept, given) in [
-            (&mut session.own_id, &header.provider_session_id),
-            (&mut session.cwd, &header.cwd),
-            (&mut session.environment, &header.environment),
-            (&mut session.source_path, &header.source_path),
-            (&mut details.git_branch, &header.git_branch),
-            (&mut details.version, &header.version),
-        ] {
-            if kept.is_none() {
-                kept.clone_from(given);
-            }
-        }
-        if upload.origin == Origin::Keys
-            && header.part <= details.source_part
-            && header.source_path.is_some()
-        {
-            (details.source_part, session.source_path) = (header.part, header.source_path.clone());
-        }
-        if upload.origin > details.origin {
-            details.origin = upload.origin;
-        }
-        details.has_lines |= upload.origin == Origin::Keys && !upload.blocks.is_empty();
-        details.log_started_at = details.log_started_at.or(header.log_started_at);
-        details.agent_title = header.title.clone().or(details.agent_title.take());
-        Ok(())
     }
 
     async fn revise(

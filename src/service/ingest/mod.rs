@@ -1,6 +1,7 @@
 //! Takes an upload into the archive, in one transaction and at a cost that follows what it adds.
 
 mod events;
+mod fields;
 mod identity;
 mod prepare;
 mod queue;

@@ -20,6 +20,8 @@ pub struct Prepared {
     pub id: Uuid,
     /// The upload without its events and lines.
     pub header: Upload,
+    /// The project that it named, before any rule.
+    pub given_project: Option<String>,
     pub caller: Caller,
     pub origin: Origin,
     /// Each key once. Those with no position go at the session's end.
@@ -43,6 +45,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     }
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
+    let given_project = upload.project.clone().filter(|_| !upload.project_pinned);
     let is_excluded = !settings.apply_rules(&mut upload);
     let origin = if events.iter().any(|event| event.key.is_some()) || source.is_some() {
         Origin::Keys
@@ -67,6 +70,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
         sent,
         events,
         header: upload,
+        given_project,
         caller,
         origin,
         blocks,
