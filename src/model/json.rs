@@ -7,6 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+/// Decoded, a value of two bytes takes about a hundred.
+const MOST_VALUES: usize = 200_000;
+
 /// Any JSON value, kept as it was written.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -26,7 +29,7 @@ impl RawJson {
         self.0.get()
     }
 
-    /// Its strings and numbers, decoded, a line each. Nesting too deep to decode stays as written.
+    /// Its strings and numbers, decoded, a line each. What is too large to decode stays as written.
     pub fn values(&self) -> String {
         fn gather(value: &Value, text: &mut String) {
             match value {
@@ -45,24 +48,38 @@ impl RawJson {
     }
 
     pub fn is_deeper_than(&self, limit: usize) -> bool {
-        let bytes = self.text().as_bytes();
-        let (mut depth, mut is_quoted, mut is_escaped) = (0usize, false, false);
-        memchr::memchr2_iter(b'[', b'{', bytes).nth(limit).is_some()
-            && bytes.iter().any(|byte| {
+        let mut depth = 0usize;
+        memchr::memchr2_iter(b'[', b'{', self.text().as_bytes()).nth(limit).is_some()
+            && self.bytes_outside_strings().any(|byte| {
                 match byte {
-                    _ if is_escaped => is_escaped = false,
-                    b'\\' => is_escaped = true,
-                    b'"' => is_quoted = !is_quoted,
-                    b'[' | b'{' if !is_quoted => depth += 1,
-                    b']' | b'}' if !is_quoted => depth -= 1,
+                    b'[' | b'{' => depth += 1,
+                    b']' | b'}' => depth -= 1,
                     _ => {}
                 }
                 depth > limit
             })
     }
 
+    /// `None` if it has another shape, or too many values to hold in memory.
     pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        let mut values = self.bytes_outside_strings().filter(|byte| b",[{".contains(byte));
+        if self.text().len() > MOST_VALUES && values.nth(MOST_VALUES).is_some() {
+            return None;
+        }
         serde_json::from_str(self.text()).ok()
+    }
+
+    fn bytes_outside_strings(&self) -> impl Iterator<Item = u8> {
+        let (mut is_quoted, mut is_escaped) = (false, false);
+        self.text().bytes().filter(move |byte| {
+            match byte {
+                _ if is_escaped => is_escaped = false,
+                b'\\' => is_escaped = true,
+                b'"' => is_quoted = !is_quoted,
+                _ => return !is_quoted,
+            }
+            false
+        })
     }
 }
 
@@ -123,6 +140,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_vast_list_is_not_decoded_but_a_vast_string_is() {
+        let items = "0,".repeat(MOST_VALUES);
+        let list = RawJson::parse(format!("[{items}0]")).unwrap();
+        assert!(list.read::<Value>().is_none() && list.values() == list.text());
+        let string = RawJson::parse(format!(r#"["\"{items}"]"#)).unwrap();
+        assert!(string.values() == format!("\"{items}"));
+    }
 
     proptest! {
         #![proptest_config(crate::seeded(256))]
