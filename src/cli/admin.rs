@@ -66,6 +66,9 @@ impl Token {
                 });
                 if context.json {
                     output::print_value(&serde_json::json!({ "tokens": tokens }))
+                } else if tokens.is_empty() {
+                    remark("There are no tokens. `longhouse token create` makes one.");
+                    Ok(())
                 } else {
                     output::print(&table(rows))
                 }

@@ -45,9 +45,10 @@ impl Install {
         // Hooks and MCP servers may not inherit the environment.
         let (url, token) =
             (self.url.or(settings.url.clone()), self.token.or(settings.token.clone()));
-        if let Some(url) = &url {
-            check_server(&Client::over_http(url, token.clone(), true)?).await;
-        }
+        let warning = match &url {
+            Some(url) => server_warning(&Client::over_http(url, token.clone(), true)?).await,
+            None => None,
+        };
         let values: Vec<_> = [("url", &url), ("token", &token)]
             .into_iter()
             .filter_map(|(key, value)| Some((key, value.as_deref()?)))
@@ -63,7 +64,9 @@ impl Install {
                 settings.folders.config_file.display()
             ));
         }
-        if !self.dry_run {
+        if let Some(warning) = warning {
+            remark(warning);
+        } else if !self.dry_run {
             remark(
                 "Sessions are archived from now on. Run `longhouse index` once to add the earlier ones.",
             );
@@ -73,17 +76,15 @@ impl Install {
 }
 
 /// Hooks fail in silence, so this is the time to say that they will.
-async fn check_server(client: &Client) {
+async fn server_warning(client: &Client) -> Option<&'static str> {
     let asked =
         client.bytes(Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: Vec::new() }));
     match tokio::time::timeout(Duration::from_secs(3), asked).await {
-        Ok(Ok(_)) => {}
-        Ok(Err(error)) if error.status().is_some_and(|status| status.is_client_error()) => {
-            remark(
-                "Warning: the server refuses this token, so nothing will be archived. Run this again with a --token that has the scopes ingest and read.",
-            );
-        }
-        _ => remark(
+        Ok(Ok(_)) => None,
+        Ok(Err(error)) if error.status().is_some_and(|status| status.is_client_error()) => Some(
+            "Warning: the server refuses this token, so nothing will be archived. Run this again with a --token that has the scopes ingest and read.",
+        ),
+        _ => Some(
             "Warning: the server does not answer. Check the --url; `longhouse health` tries it again.",
         ),
     }

@@ -8,6 +8,9 @@ use super::output::{self, age, bold, counted, dim, remark, safe, table};
 use crate::client::Call;
 use crate::model::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults, Timestamp};
 
+const NOTHING_FOUND: &str =
+    "Nothing found. `longhouse stats` shows the agents and projects in the archive.";
+
 /// Search prompts, replies, tool inputs and tool output
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
@@ -83,7 +86,7 @@ fn render(results: &SearchResults, query: &SearchQuery) -> String {
     };
     if !query.dry_run {
         text += &dim(if results.total_matches == 0 {
-            "Nothing found.".to_owned()
+            NOTHING_FOUND.to_owned()
         } else {
             format!("{} of {}.{how}{more}", results.count, counted(results.total_matches, "hit"))
         });
@@ -172,7 +175,7 @@ impl Recall {
                 text.push('\n');
             }
             if recalled.matches.is_empty() {
-                remark("Nothing found.");
+                remark(NOTHING_FOUND);
             }
             output::note(recalled.note.as_deref());
             text

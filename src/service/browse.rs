@@ -102,7 +102,10 @@ impl Service {
             }
         }
         if !lines.iter().any(|(number, _)| *number == i64::from(line)) {
-            return Err(Error::NotFound(format!("session {} has no line {line}", session.id)));
+            return Err(Error::NotFound(format!(
+                "session {} has no line {line}; `longhouse search` gives the line of each hit",
+                session.id
+            )));
         }
         let lines = lines.into_iter().map(|(number, text)| SourceLine {
             line_number: number as u32,

@@ -38,7 +38,7 @@ pub enum OpenError {
     Newer,
     #[error("the database has not been set up yet")]
     NotReady,
-    #[error("could not open the database")]
+    #[error("could not open the database; check the `database.url` setting and the data folder")]
     Database(#[from] sqlx::Error),
     #[error("could not bring the database up to date")]
     Migration(#[from] MigrateError),

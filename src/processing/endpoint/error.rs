@@ -18,7 +18,7 @@ pub(in crate::processing) enum Cause {
     Disconnected,
     #[error("the model did not answer in time")]
     Timeout,
-    #[error("the model's server refused the API key")]
+    #[error("the model's server refused the API key; check the `api_key` setting")]
     BadKey,
     #[error("the model's account has no quota left")]
     NoQuota,
