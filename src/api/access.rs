@@ -51,10 +51,12 @@ pub async fn guard(State(gate): State<Gate>, mut request: Request, next: Next) -
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
-        Ok(_) => {
-            Error::Forbidden(format!("this needs a token with the `{}` scope", scope.as_str()))
-                .into_response()
-        }
+        Ok(_) => Error::Forbidden(format!(
+            "this needs a token with the `{0}` scope; make one on the server with \
+                 `longhouse token create NAME --scope {0}`",
+            scope.as_str()
+        ))
+        .into_response(),
         Err(Error::Unauthenticated(_)) if is_page => Redirect::to(SIGN_IN).into_response(),
         Err(error) => error.into_response(),
     }

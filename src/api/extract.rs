@@ -1,15 +1,12 @@
 //! Reads parameters and bodies, with errors that name the field or the limit.
 
-use std::time::Duration;
-
-use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use futures::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
-use tokio::time::{Instant, timeout_at};
 
+use super::body::read_body;
+use super::document::KEPT_WHEN_EMPTY;
 use crate::model::json::mend_surrogates;
 use crate::model::limits;
 use crate::service::{Error, Result};
@@ -23,7 +20,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let query = parts.uri.query().unwrap_or_default();
         let mut pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
-        pairs.retain(|(name, value)| !value.is_empty() || matches!(&**name, "q" | "query"));
+        pairs.retain(|(name, value)| !value.is_empty() || KEPT_WHEN_EMPTY.contains(&&**name));
         loop {
             let query =
                 url::form_urlencoded::Serializer::new(String::new()).extend_pairs(&pairs).finish();
@@ -55,53 +52,16 @@ fn respelt(value: &str) -> String {
     }
 }
 
-/// A small JSON body, whatever its content type. An empty one is `{}`.
+/// A small JSON body, whatever its content type. An empty one is `{}`, and so is `null`.
 pub struct JsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        let bytes = read_body(request.into_body(), limits::BODY_BYTES, |_| Ok(())).await?;
-        parse_json(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
-    }
-}
-
-/// `reserve` is asked for room for each part before it is kept.
-pub async fn read_body(
-    body: Body,
-    limit: usize,
-    mut reserve: impl FnMut(usize) -> Result<()>,
-) -> Result<Vec<u8>> {
-    let deadline = Instant::now() + Duration::from_secs(limits::BODY_SECONDS);
-    let too_large = || {
-        Error::TooLarge(format!(
-            "the limit for this body is {} MiB, compressed or expanded; send it in parts",
-            limit >> 20
-        ))
-    };
-    let too_slow = |_| {
-        let (pause, whole) = (limits::BODY_PAUSE_SECONDS, limits::BODY_SECONDS);
-        Error::Busy(format!(
-            "the body came too slowly: the limit is {pause} s for a pause and {whole} s in all"
-        ))
-    };
-    let (mut parts, mut bytes) = (body.into_data_stream(), Vec::new());
-    loop {
-        let patience =
-            deadline.min(Instant::now() + Duration::from_secs(limits::BODY_PAUSE_SECONDS));
-        let part = match timeout_at(patience, parts.next()).await.map_err(too_slow)? {
-            Some(Ok(part)) if bytes.len() + part.len() <= limit => part,
-            Some(Err(error)) if !error.to_string().contains("length limit") => {
-                return Err(Error::Malformed(format!(
-                    "the body could not be read ({error}); check its Content-Encoding"
-                )));
-            }
-            Some(_) => return Err(too_large()),
-            None => return Ok(bytes),
-        };
-        reserve(part.len())?;
-        bytes.extend_from_slice(&part);
+        let bytes = read_body(request.into_body(), limits::BODY_BYTES).await?;
+        let is_absent = matches!(bytes.trim_ascii(), b"" | b"null");
+        parse_json(if is_absent { b"{}" } else { &bytes }).map(Self)
     }
 }
 

@@ -6,14 +6,15 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::Semaphore;
 use tower_http::decompression::RequestDecompressionLayer;
 use tower_http::limit::RequestBodyLimitLayer;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Shared;
-use super::extract::{JsonBody, parse_json, read_body};
+use super::body::UPLOADS;
+use super::extract::{JsonBody, parse_json};
 use crate::model::{Caller, CheckpointQuery, CheckpointReply, Receipt, SignOfLife, Upload, limits};
 use crate::service::{Error, Result, Service, blocking};
 
@@ -21,8 +22,7 @@ use crate::service::{Error, Result, Service, blocking};
 const EVENT_BYTES: usize = 512;
 
 // Memory is the process's, so these are too.
-static UPLOADS: Semaphore = Semaphore::const_new(limits::UPLOADS_AT_ONCE);
-static BYTES: Semaphore = Semaphore::const_new(limits::UPLOAD_BYTES_AT_ONCE);
+static TURNS: Semaphore = Semaphore::const_new(limits::UPLOADS_AT_ONCE);
 static PARSERS: Semaphore = Semaphore::const_new(2);
 
 pub fn routes() -> OpenApiRouter<Arc<Service>> {
@@ -35,23 +35,6 @@ pub fn routes() -> OpenApiRouter<Arc<Service>> {
         .route_layer(RequestBodyLimitLayer::new(limits::UPLOAD_BYTES))
 }
 
-/// An upload's share of the memory that all of them may take.
-struct Room(SemaphorePermit<'static>);
-
-impl Room {
-    fn take(&mut self, bytes: usize) -> Result<()> {
-        let bytes = bytes.min(limits::UPLOAD_BYTES_AT_ONCE - self.0.num_permits());
-        let full = |_| {
-            Error::Busy(format!(
-                "uploads under way have reached the limit of {} MiB; try again",
-                limits::UPLOAD_BYTES_AT_ONCE >> 20
-            ))
-        };
-        self.0.merge(BYTES.try_acquire_many(bytes as u32).map_err(full)?);
-        Ok(())
-    }
-}
-
 /// Store some or all of a session
 ///
 /// The body may be compressed with gzip or zstd. Sending it again adds nothing.
@@ -61,16 +44,16 @@ async fn ingest(
     Extension(caller): Extension<Caller>,
     body: Body,
 ) -> Result<Json<Receipt>> {
-    let turn = UPLOADS.try_acquire().map_err(|_| {
+    let turn = TURNS.try_acquire().map_err(|_| {
         Error::Busy(format!("the limit is {} uploads at once; try again", limits::UPLOADS_AT_ONCE))
     })?;
-    let mut room = Room(BYTES.try_acquire_many(0).map_err(anyhow::Error::from)?);
-    let bytes = read_body(body, limits::UPLOAD_BYTES, |bytes| room.take(bytes)).await?;
+    let mut room = UPLOADS.room();
+    let bytes = room.read(body, limits::UPLOAD_BYTES).await?;
     // A task of its own, so that the room is held for as long as the work goes on.
     let stored = tokio::spawn(async move {
         let (_turn, parser) = (turn, PARSERS.acquire().await);
         let upload: Upload = blocking(move || parse_json(&bytes)).await?;
-        room.take(upload.events.len() * EVENT_BYTES)?;
+        room.grow(upload.events.len() * EVENT_BYTES)?;
         drop(parser);
         service.ingest(upload, &caller).await
     });
@@ -88,7 +71,7 @@ async fn checkpoints(
 }
 
 /// Say that a shipper is running
-#[utoipa::path(post, path = "/heartbeat", tag = "ingest", request_body = SignOfLife, responses((status = 204)))]
+#[utoipa::path(post, path = "/heartbeat", tag = "ingest", request_body = Option<SignOfLife>, responses((status = 204)))]
 async fn heartbeat(
     State(service): Shared,
     Extension(caller): Extension<Caller>,
@@ -98,7 +81,7 @@ async fn heartbeat(
 }
 
 /// Say that an agent is at work on a device
-#[utoipa::path(post, path = "/presence", tag = "ingest", request_body = SignOfLife, responses((status = 204)))]
+#[utoipa::path(post, path = "/presence", tag = "ingest", request_body = Option<SignOfLife>, responses((status = 204)))]
 async fn presence(
     service: Shared,
     caller: Extension<Caller>,

@@ -1,7 +1,9 @@
 //! The JSON API: thin handlers over the service, and the rules that every request passes.
 
 pub mod access;
+pub mod body;
 mod briefing;
+mod document;
 mod error;
 pub mod extract;
 mod ingest;
@@ -15,13 +17,11 @@ mod sessions;
 use std::sync::Arc;
 
 use axum::Router;
-use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Info, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::document::document;
 pub use self::error::status_of;
-use crate::model::Problem;
 use crate::service::Service;
 
 pub type Shared = axum::extract::State<Arc<Service>>;
@@ -66,29 +66,4 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
 /// Every route, with no access rule yet.
 pub fn router(service: Arc<Service>) -> Router {
     Router::from(routes()).with_state(service)
-}
-
-pub fn document() -> OpenApi {
-    let mut document = routes().into_openapi();
-    document.info = Info::new("Longhouse", env!("CARGO_PKG_VERSION"));
-    document.security =
-        Some(vec![SecurityRequirement::new("token", [""; 0]), SecurityRequirement::default()]);
-    let components = document.components.get_or_insert_default();
-    components.add_security_scheme(
-        "token",
-        SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build()),
-    );
-    components.schemas.insert("Problem".into(), <Problem as utoipa::PartialSchema>::schema());
-    let problem = ResponseBuilder::new()
-        .description("What is wrong and what to do")
-        .content("application/json", Content::new(Some(Ref::from_schema_name("Problem"))))
-        .build();
-    for item in document.paths.paths.values_mut() {
-        for operation in
-            [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten()
-        {
-            operation.responses.responses.insert("default".into(), problem.clone().into());
-        }
-    }
-    document
 }

@@ -64,8 +64,10 @@ async fn with_detail(response: Response) -> Response {
             "this route does not take that method; /api/docs lists them".to_owned()
         }
         StatusCode::PAYLOAD_TOO_LARGE => format!(
-            "the body is too large: the limit for an upload is {} MiB",
-            limits::UPLOAD_BYTES >> 20
+            "the body is too large: the limit is {} MiB for an upload and {} MiB for any other; \
+             send less at a time",
+            limits::UPLOAD_BYTES >> 20,
+            limits::BODY_BYTES >> 20
         ),
         StatusCode::UNSUPPORTED_MEDIA_TYPE => {
             "send JSON, with a Content-Encoding of gzip, zstd or none".to_owned()

@@ -46,7 +46,7 @@ pub async fn show(State(service): Shared, Path(name): Path<Name>) -> Result<Json
 }
 
 /// Rename a session, move it to another project, or hide it from briefings
-#[utoipa::path(patch, path = "/sessions/{id}", tag = "sessions", params(Name), request_body = SessionPatch, responses((status = 200, body = Session)))]
+#[utoipa::path(patch, path = "/sessions/{id}", tag = "sessions", params(Name), request_body = Option<SessionPatch>, responses((status = 200, body = Session)))]
 pub async fn update(
     State(service): Shared,
     Path(name): Path<Name>,

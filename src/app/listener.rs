@@ -7,6 +7,7 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,8 @@ use crate::model::limits;
 
 /// For requests under way when the server is told to stop.
 const GRACE: Duration = Duration::from_secs(20);
+/// For a client to finish sending a request that has been refused.
+const LINGER: Duration = Duration::from_secs(10);
 
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
     let slots = Arc::new(Semaphore::new(limits::CONNECTIONS));
@@ -38,7 +41,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
 }
 
 async fn converse(
-    stream: TcpStream,
+    mut stream: TcpStream,
     router: Router,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
@@ -48,14 +51,25 @@ async fn converse(
         request.extensions_mut().insert(peer.clone());
         request
     });
-    let connection = http1::Builder::new()
-        .timer(TokioTimer::new())
-        .header_read_timeout(Duration::from_secs(limits::HEADER_SECONDS))
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(service));
-    let mut connection = std::pin::pin!(connection);
+    let mut connection = Box::pin(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(Duration::from_secs(limits::HEADER_SECONDS))
+            .max_buf_size(limits::HEAD_BYTES)
+            .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(service)),
+    );
     if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
+        let _ = connection.as_mut().await;
     }
+    drop(connection);
+    stop.run_until_cancelled(tokio::time::timeout(LINGER, discard_input(stream))).await;
     Ok(())
+}
+
+/// Closing with input unread resets the connection, and a client that is still sending would see
+/// that in place of the answer.
+async fn discard_input(mut stream: TcpStream) -> std::io::Result<u64> {
+    stream.shutdown().await?;
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }

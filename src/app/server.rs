@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use axum::routing::any_service;
 use axum::{Router, middleware};
 use futures::FutureExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -81,15 +82,10 @@ fn router(gate: Gate, client: Client) -> Router {
         .with_json_response(true);
     let docs = SwaggerUi::new("/api/docs")
         .config(utoipa_swagger_ui::Config::from("/api/openapi.json").validator_url("none"));
+    let sessions = Arc::new(NeverSessionManager::default());
+    let mcp = StreamableHttpService::new(move || Ok(tools.clone()), sessions, config);
     api::router(service.clone())
-        .route_service(
-            "/mcp",
-            StreamableHttpService::new(
-                move || Ok(tools.clone()),
-                Arc::new(NeverSessionManager::default()),
-                config,
-            ),
-        )
+        .route("/mcp", any_service(mcp).layer(middleware::from_fn(api::body::read_for_mcp)))
         .merge(docs)
         .merge(web::router(service.clone()))
         .layer(middleware::from_fn_with_state(gate, guard))

@@ -8,6 +8,9 @@ use crate::model::Problem;
 pub type Result<T> = std::result::Result<T, Error>;
 
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+/// The server's own advice is about headers.
+const NEEDS_TOKEN: &str = "the server needs a valid token; make one there with \
+    `longhouse token create NAME --scope read,ingest`, and put it in the `token` setting or LONGHOUSE_TOKEN";
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -17,7 +20,7 @@ pub enum Error {
     Unreachable { server: String, cause: String },
     #[error("the answer is not one that Longhouse gives; check the `url` setting")]
     NotLonghouse,
-    #[error("the request is too long")]
+    #[error("the request is too long: a URL holds at most 64 KiB once encoded; shorten the query")]
     TooLong,
 }
 
@@ -44,11 +47,11 @@ impl Error {
             .map(|wait| wait.min(LONGEST_RETRY_AFTER));
         let body = axum::body::to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
         let detail = serde_json::from_slice(&body).map_or_else(
-            |_| format!("the server answered {status}"),
+            |_| format!("the server answered {status}; check the `url` setting, and any proxy before the server"),
             |problem: Problem| problem.detail,
         );
         let detail = match status {
-            StatusCode::UNAUTHORIZED => format!("{detail}, and set LONGHOUSE_TOKEN to it"),
+            StatusCode::UNAUTHORIZED => NEEDS_TOKEN.to_owned(),
             _ => detail,
         };
         Self::Refused { status, detail, retry_after }

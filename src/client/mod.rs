@@ -20,6 +20,8 @@ use crate::model::{Receipt, Upload, is_loopback};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For an answer to begin, unless the request is one that is meant to wait.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(180);
+/// The most that the `http` crate takes, here and in the server.
+const URL_BYTES: usize = 65_534;
 
 /// Stores an upload without turning it into JSON first.
 pub type DirectIngest = Arc<dyn Fn(Upload) -> BoxFuture<'static, Result<Receipt>> + Send + Sync>;
@@ -168,7 +170,11 @@ impl Client {
                 response
             }
             Transport::Http { http, base, token, .. } => {
-                let mut request = http.request(call.method, format!("{base}{}", call.target));
+                let url = format!("{base}{}", call.target);
+                if url.len() > URL_BYTES {
+                    return Err(Error::TooLong);
+                }
+                let mut request = http.request(call.method, url);
                 if !call.body.is_empty() {
                     request =
                         request.header(header::CONTENT_TYPE, "application/json").body(call.body);

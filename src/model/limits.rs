@@ -16,6 +16,11 @@ pub const BODY_PAUSE_SECONDS: u64 = 20;
 pub const BODY_SECONDS: u64 = 600;
 /// Of any other request body.
 pub const BODY_BYTES: usize = 8 << 20;
+pub const BODY_BYTES_AT_ONCE: usize = 64 << 20;
+/// A tool call holds little but a query, and takes many times its size once parsed.
+pub const MCP_BODY_BYTES: usize = 256 << 10;
+/// Of a request's URL and headers, roughly: it is checked between reads.
+pub const HEAD_BYTES: usize = 128 << 10;
 /// Of a session's name-like fields, such as its id, project or branch.
 pub const NAME_BYTES: usize = 512;
 /// Postgres cannot index a value much longer.

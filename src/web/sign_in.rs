@@ -9,11 +9,12 @@ use maud::{Markup, html};
 use super::{layout, parts};
 use crate::api::Shared;
 use crate::api::access::{COOKIE, SIGN_IN, is_from_our_page, text};
-use crate::api::extract::read_body;
+use crate::api::body::read_body;
 use crate::model::Scope;
 use crate::service::{Error, Result};
 
-const FORM_BYTES: usize = 1 << 20;
+/// Small, since anyone may send one.
+const FORM_BYTES: usize = 16 << 10;
 const LIFETIME_SECONDS: u32 = 30 * 24 * 3600;
 
 pub async fn page() -> Markup {
@@ -22,7 +23,7 @@ pub async fn page() -> Markup {
 
 pub async fn sign_in(State(service): Shared, headers: HeaderMap, body: Body) -> Result<Response> {
     require_our_page(&headers)?;
-    let body = read_body(body, FORM_BYTES, |_| Ok(())).await?;
+    let body = read_body(body, FORM_BYTES).await?;
     let field = url::form_urlencoded::parse(&body).find(|(name, _)| name == "token");
     let token = field.as_ref().map_or("", |(_, token)| token.trim());
     let (status, problem) = match service.token_holder(token).await? {

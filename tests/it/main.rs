@@ -9,6 +9,7 @@ mod faults;
 mod harness;
 mod hooks;
 mod ingest;
+mod limits;
 mod mcp;
 mod privacy;
 mod recall;

@@ -1,0 +1,87 @@
+//! Requests that are too large, too many or too slow.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::json;
+
+use crate::harness::*;
+
+const MIB: usize = 1 << 20;
+
+/// Sends the head of a POST whose body is still to come.
+fn begin(api: &Api, route: &str, length: usize) -> TcpStream {
+    let mut stream = TcpStream::connect(api.url.trim_start_matches("http://")).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    let head = format!(
+        "POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n\
+         Accept: application/json, text/event-stream\r\nConnection: close\r\n\
+         Content-Length: {length}\r\n\r\n"
+    );
+    stream.write_all(head.as_bytes()).unwrap();
+    stream
+}
+
+fn reply(mut stream: TcpStream) -> String {
+    let mut text = String::new();
+    stream.read_to_string(&mut text).unwrap();
+    text
+}
+
+#[test]
+fn a_client_that_sends_everything_before_it_reads_learns_the_limit() {
+    let home = Home::new();
+    let server = home.serve();
+    for (route, limit) in [("/api/agents/heartbeat", "8 MiB"), ("/mcp", "256 KiB")] {
+        let mut stream = begin(&server, route, 40 * MIB);
+        stream.write_all(&vec![b' '; 40 * MIB]).unwrap();
+        let reply = reply(stream);
+        assert!(reply.starts_with("HTTP/1.1 413") && reply.contains(limit), "{reply}");
+    }
+}
+
+#[test]
+fn large_bodies_share_a_limit_that_does_not_hold_up_small_ones() {
+    let home = Home::new();
+    let server = home.serve();
+    let stall = |_| {
+        let mut stream = begin(&server, "/api/agents/heartbeat", 8 * MIB);
+        stream.write_all(&vec![b' '; 8 * MIB - 1]).unwrap();
+        stream
+    };
+    let large = || {
+        let body = format!("{{}}{}", " ".repeat(4 * MIB));
+        answer(server.request(Method::POST, "heartbeat").body(body))
+    };
+    let mut stalled: Vec<_> = (0..8).map(stall).collect();
+    eventually("a large body is refused", || {
+        stalled.push(stall(0));
+        let (status, problem) = large();
+        status == 429 && problem["detail"].as_str().unwrap().contains("64 MiB")
+    });
+    server.post("heartbeat", &json!({}));
+    drop(stalled);
+    eventually("there is room again", || large().0 == 204);
+}
+
+#[test]
+fn a_body_that_stops_is_given_up_on() {
+    let home = Home::new();
+    let server = home.serve();
+    for stream in ["/api/agents/ingest", "/mcp"].map(|route| begin(&server, route, 10)) {
+        let reply = reply(stream);
+        assert!(reply.starts_with("HTTP/1.1 429"), "{reply}");
+        assert!(reply.contains("retry-after: 1") && reply.contains("20 s"), "{reply}");
+    }
+}
+
+#[test]
+fn a_query_too_long_for_a_url_is_not_blamed_on_the_server() {
+    let home = Home::new();
+    let query = "数".repeat(10_000);
+    assert!(home.fail(&["search", &query]).contains("64 KiB"));
+    let _server = home.serve();
+    assert!(home.fail(&["search", &query]).contains("64 KiB"));
+}
