@@ -13,6 +13,6 @@ ENV LONGHOUSE_HOME=/data \
 VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --interval=30s --timeout=5s --start-period=30s \
-    CMD ["longhouse", "health"]
+    CMD ["longhouse", "health", "--server"]
 ENTRYPOINT ["longhouse"]
 CMD ["serve"]

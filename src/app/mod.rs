@@ -5,7 +5,7 @@ mod presence;
 mod process;
 mod server;
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use axum::Extension;
@@ -27,15 +27,21 @@ use crate::worker::{Embedding, Until, Worker};
 pub struct App {
     pub settings: Arc<Settings>,
     local: OnceCell<(Arc<Service>, Client)>,
+    settings_checked: Once,
 }
 
 impl App {
     pub fn new(settings: Settings) -> Arc<Self> {
-        Arc::new(Self { settings: Arc::new(settings), local: OnceCell::new() })
+        Arc::new(Self {
+            settings: Arc::new(settings),
+            local: OnceCell::new(),
+            settings_checked: Once::new(),
+        })
     }
 
     /// The `url` setting, else the server on this data folder, else a service in this process.
     pub async fn client(&self) -> anyhow::Result<Client> {
+        self.settings_checked.call_once(|| self.warn_of_old_settings());
         match self.server_client()? {
             Some(client) => Ok(client),
             None => Ok(self.open(true).await?.1.clone()),
@@ -50,7 +56,18 @@ impl App {
         }
     }
 
-    fn server_client(&self) -> anyhow::Result<Option<Client>> {
+    fn warn_of_old_settings(&self) {
+        let server = Presence::find(&self.settings).filter(|_| self.settings.url.is_none());
+        if server.is_some_and(|server| server.has_old_settings(&self.settings)) {
+            tracing::warn!(
+                "{} has changed since the server started; restart it to apply that",
+                self.settings.folders.config_file.display()
+            );
+        }
+    }
+
+    /// `None` if no server is named or running.
+    pub fn server_client(&self) -> anyhow::Result<Option<Client>> {
         let (settings, running) = (&self.settings, Presence::find(&self.settings));
         let is_named = |running: &Presence| {
             settings.url.as_ref().is_none_or(|url| {

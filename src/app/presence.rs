@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,9 @@ pub struct Presence {
     pub credential: String,
     /// A hash of the database's URL.
     database: i64,
+    /// When the settings file that the server read was written.
+    #[serde(default)]
+    settings_written: Option<SystemTime>,
 }
 
 /// Withdraws the announcement when it is dropped.
@@ -25,6 +29,10 @@ pub struct Announcement {
 
 fn file(settings: &Settings) -> PathBuf {
     settings.folders.data.join("server.json")
+}
+
+fn settings_written(settings: &Settings) -> Option<SystemTime> {
+    fs::metadata(&settings.folders.config_file).and_then(|file| file.modified()).ok()
 }
 
 impl Presence {
@@ -39,6 +47,10 @@ impl Presence {
             .as_deref()
             .is_none_or(|url| hash_of(&[url]) == presence.database)
             .then_some(presence)
+    }
+
+    pub fn has_old_settings(&self, settings: &Settings) -> bool {
+        self.settings_written != settings_written(settings)
     }
 
     /// `None` if another server has announced itself on this folder.
@@ -60,6 +72,7 @@ impl Presence {
                     url: url.to_owned(),
                     credential: credential.to_owned(),
                     database: hash_of(&[&settings.database_url()]),
+                    settings_written: settings_written(settings),
                 };
                 fs::write(&file, serde_json::to_vec(&presence)?)?;
                 return Ok(Some(Announcement { file, _lock: lock }));

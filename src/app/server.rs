@@ -23,7 +23,7 @@ use crate::connectors::Environment;
 use crate::service::{Service, new_secret};
 use crate::shipper::{Shipper, Sources};
 use crate::worker::{Until, Worker};
-use crate::{api, mcp, web};
+use crate::{api, install, mcp, web};
 
 pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()> {
     process::allow_many_files();
@@ -32,8 +32,13 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
     tokio::spawn(process::stop_signal().map(move |()| stopper.cancel()));
     let (service, client) = app.open(true).await?.clone();
     let worker = Worker::new(service.clone())?;
-    let advice = || {
-        format!("could not listen on {listen}; give --listen a HOST:PORT that no other server uses")
+    let advice = || match Presence::find(&app.settings) {
+        Some(Presence { url, .. }) => format!(
+            "Longhouse is already running at {url}; use that one, or stop it first. Could not listen on {listen}"
+        ),
+        None => format!(
+            "could not listen on {listen}; give --listen a HOST:PORT that no other server uses"
+        ),
     };
     let socket = TcpListener::bind(listen).await.with_context(advice)?;
     let address = socket.local_addr()?;
@@ -110,10 +115,11 @@ async fn welcome(service: &Service, address: SocketAddr, watches: bool) -> anyho
             "Every request needs a token, and there is none yet. Make one with: longhouse token create admin --scope admin"
         );
     } else if watches {
-        tracing::info!(
-            "Next: run `longhouse install` so that your agents are briefed, and open {} to read your history",
-            own_url(address)
-        );
+        let agents = install::inspect(&Environment::current()?);
+        if !agents.iter().any(|agent| agent.installed) {
+            tracing::info!("Run `longhouse install` so that your agents are briefed");
+        }
+        tracing::info!("Open {} to read your history", own_url(address));
     }
     Ok(())
 }

@@ -113,7 +113,11 @@ enum Command {
     },
     Memory(reports::Memory),
     /// Check that the archive answers
-    Health,
+    Health {
+        /// Fail if no server is running, instead of opening the archive
+        #[arg(long)]
+        server: bool,
+    },
     /// Show the archive, the index, the background jobs and the devices
     #[command(visible_alias = "state")]
     Status,
@@ -263,7 +267,7 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Summarize(command) => command.run(context).await,
         Command::Digest { query, send, html } => reports::digest(context, query, send, html).await,
         Command::Memory(command) => command.run(context).await,
-        Command::Health => status::health(context).await,
+        Command::Health { server } => status::health(context, server).await,
         Command::Status => status::status(context).await,
         Command::Diag => diag::run(context).await,
         Command::Capabilities => status::capabilities(context).await,

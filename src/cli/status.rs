@@ -5,7 +5,11 @@ use super::output::{self, age, counted, dim, number, safe, table};
 use crate::client::Call;
 use crate::model::{Capabilities, Health, Status};
 
-pub async fn health(context: &Context) -> anyhow::Result<()> {
+pub async fn health(context: &Context, needs_server: bool) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        !needs_server || context.app.server_client()?.is_some(),
+        "no server is running; start one with `longhouse serve`"
+    );
     context
         .show(Call::get("/api/health"), |health: Health| {
             format!("{}: {}", style(safe(&health.status)).green(), safe(&health.message))

@@ -16,5 +16,6 @@ mod recall;
 mod reports;
 mod samples;
 mod search;
+mod serving;
 mod shipping;
 mod summaries;
