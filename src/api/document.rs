@@ -8,6 +8,14 @@ use crate::model::Problem;
 /// Empty, these mean something. Any other parameter that is empty counts as left out.
 pub(super) const KEPT_WHEN_EMPTY: [&str; 2] = ["q", "query"];
 
+/// These may be sent as numbers too, though the server writes times only as text.
+const UPLOADED_TIMES: [(&str, &str); 4] = [
+    ("Upload", "started_at"),
+    ("Upload", "ended_at"),
+    ("Upload", "log_started_at"),
+    ("Event", "timestamp"),
+];
+
 pub fn document() -> Value {
     let mut document = json!(super::routes().into_openapi());
     document["info"] = json!({ "title": "Longhouse", "version": env!("CARGO_PKG_VERSION") });
@@ -17,6 +25,12 @@ pub fn document() -> Value {
     components["schemas"]["Problem"] = json!(Problem::schema());
     components["schemas"]["Upload"]["properties"]["provider"]["minLength"] = json!(1);
     components["schemas"]["SessionPatch"]["properties"]["project"]["minLength"] = json!(1);
+    for (schema, field) in UPLOADED_TIMES {
+        let forms = &mut components["schemas"][schema]["properties"][field]["oneOf"];
+        if let Some(forms) = forms.as_array_mut() {
+            forms.push(json!({ "type": "number", "minimum": 0, "description": "Unix time" }));
+        }
+    }
     for path in members(&mut document["paths"]) {
         members(path).for_each(complete_operation);
     }
@@ -77,6 +91,10 @@ fn the_document_says_what_the_routes_accept() {
     assert_eq!(parameter("sessions/semantic", "get", "query")["required"], true);
     assert_eq!(parameter("sessions", "delete", "project")["schema"]["minLength"], 1);
     assert_eq!(parameter("index", "post", "rebuild")["allowEmptyValue"], true);
+    for (schema, field) in UPLOADED_TIMES {
+        let field = &document["components"]["schemas"][schema]["properties"][field];
+        assert_eq!(field["oneOf"][2]["type"], "number", "{field}");
+    }
     for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
         let field = &document["components"]["schemas"][schema]["properties"][field];
         assert!(field["minLength"] == 1 && field.get("type").is_some(), "{field}");

@@ -60,8 +60,12 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let bytes = read_body(request.into_body(), limits::BODY_BYTES).await?;
-        let is_absent = matches!(bytes.trim_ascii(), b"" | b"null");
-        parse_json(if is_absent { b"{}" } else { &bytes }).map(Self)
+        match bytes.trim_ascii() {
+            b"" | b"null" => parse_json(b"{}").map(Self),
+            // serde would take its items as the fields, in order.
+            [b'[', ..] => Err(Error::Invalid("body: send a JSON object, not a list".into())),
+            json => parse_json(json).map(Self),
+        }
     }
 }
 

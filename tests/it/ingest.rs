@@ -221,3 +221,16 @@ fn our_shipper_replaces_what_another_sent_of_the_same_log() {
     assert_eq!(server.search("word0")["total_matches"], 1);
     assert_eq!(server.get("stats")["total"], json!({"conversations": 1, "messages": 4}));
 }
+
+#[test]
+fn a_small_body_is_an_object_or_absent() {
+    let home = Home::new();
+    let server = home.serve();
+    for (body, status) in [("", 204), ("null", 204), (" {} ", 204), ("[null, null]", 422)] {
+        assert_eq!(
+            answer(server.request(Method::POST, "heartbeat").body(body)).0,
+            status,
+            "{body}"
+        );
+    }
+}
