@@ -54,11 +54,19 @@ impl Service {
     }
 }
 
+/// A stream is polled only while its client reads. A query left half done in one would keep its
+/// connection, and a few clients that paused would take the whole pool.
+async fn detached<T: Send + 'static>(
+    query: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(query).await.map_err(anyhow::Error::from)?
+}
+
 fn source_lines(store: Store, blocks: Vec<BlockHead>) -> BoxStream<'static, Result<Bytes>> {
     let count = blocks.len();
     let unpack = move |(index, head): (usize, BlockHead)| {
         let store = store.clone();
-        async move {
+        detached(async move {
             let mut db = store.read().await?;
             let mut block = db.block(&head).await?;
             // A session that is still growing has its last block rewritten, with more lines.
@@ -77,7 +85,7 @@ fn source_lines(store: Store, blocks: Vec<BlockHead>) -> BoxStream<'static, Resu
                 bytes.push(b'\n');
             }
             Ok(bytes.into())
-        }
+        })
     };
     stream::iter(blocks.into_iter().enumerate()).map(unpack).buffered(2).boxed()
 }
@@ -89,9 +97,11 @@ fn events(
     session: &Session,
 ) -> BoxStream<'static, Result<Bytes>> {
     let (opening, closing) = (document.opening(session), document.closing());
-    let rows = stream::try_unfold((store, filter), |(store, mut filter)| async move {
-        let rows = store.read().await?.next_events(&mut filter).await?;
-        Ok((!rows.is_empty()).then_some((rows, (store, filter))))
+    let rows = stream::try_unfold((store, filter), |(store, mut filter)| {
+        detached(async move {
+            let rows = store.read().await?.next_events(&mut filter).await?;
+            Ok((!rows.is_empty()).then_some((rows, (store, filter))))
+        })
     });
     let write = move |rows: Vec<EventRow>| {
         blocking(move || {
