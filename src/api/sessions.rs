@@ -2,17 +2,22 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 use utoipa::IntoParams;
 
 use super::Shared;
 use super::extract::{JsonBody, Params};
 use crate::model::{
     Deleted, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Session, SessionList,
-    SessionPatch, SessionsQuery, SourceQuery, SourceView,
+    SessionPatch, SessionsQuery, SourceQuery, SourceView, limits,
 };
-use crate::service::Result;
+use crate::service::{Error, Result};
+
+/// Each holds a few pages in memory for as long as its client takes.
+static EXPORTS: Semaphore = Semaphore::const_new(limits::EXPORTS_AT_ONCE);
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -98,6 +103,9 @@ pub async fn export(
     Path(name): Path<Name>,
     Params(query): Params<ExportQuery>,
 ) -> Result<Response> {
+    let turn = EXPORTS.try_acquire().map_err(|_| {
+        Error::Busy(format!("the limit is {} exports at once; try again", limits::EXPORTS_AT_ONCE))
+    })?;
     let export = service.export(&name.id, query).await?;
     let session = export.session;
     let encoded =
@@ -117,5 +125,9 @@ pub async fn export(
         ),
         ("x-session-is-log", export.is_log.to_string()),
     ];
-    Ok((headers, Body::from_stream(export.body)).into_response())
+    // The turn ends when the body is dropped.
+    let body = export.body.inspect(move |_| {
+        let _held = &turn;
+    });
+    Ok((headers, Body::from_stream(body)).into_response())
 }

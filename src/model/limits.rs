@@ -8,6 +8,7 @@ pub const NESTING: usize = 256;
 /// What all the uploads under way may hold together.
 pub const UPLOAD_BYTES_AT_ONCE: usize = 320 << 20;
 pub const UPLOADS_AT_ONCE: usize = 128;
+pub const EXPORTS_AT_ONCE: usize = 32;
 pub const CONNECTIONS: usize = 2048;
 /// For a request's headers, which is also how long an idle connection is kept.
 pub const HEADER_SECONDS: u64 = 60;

@@ -78,6 +78,23 @@ fn a_body_that_stops_is_given_up_on() {
 }
 
 #[test]
+fn exports_that_nobody_reads_leave_the_database_free() {
+    let home = Home::new();
+    let server = home.serve();
+    // Larger than a socket's buffers, so that the server has to wait for its client.
+    let event = json!({"role": "assistant", "content_text": " ".repeat(16_000) + "done"});
+    let receipt = server.ingest(&json!({"provider": "demo", "events": vec![event; 1000]}));
+    let route = format!("sessions/{}/export", receipt["session_id"].as_str().unwrap());
+    let export = || server.request(Method::GET, &route).send().unwrap();
+    let unread: Vec<_> = (0..32).map(|_| export()).collect();
+    assert!(unread.iter().all(|response| response.status() == 200));
+    assert_eq!(export().status(), 429);
+    assert_eq!(server.get("/api/health")["status"], "healthy");
+    drop(unread);
+    eventually("exports are taken again", || export().status() == 200);
+}
+
+#[test]
 fn a_query_too_long_for_a_url_is_not_blamed_on_the_server() {
     let home = Home::new();
     let query = "数".repeat(10_000);
