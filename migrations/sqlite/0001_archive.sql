@@ -66,10 +66,12 @@ CREATE TABLE events (
     -- Where the rest of it is, as JSON.
     pack BIGINT NOT NULL,
     start BIGINT NOT NULL,
-    size BIGINT NOT NULL
+    size BIGINT NOT NULL,
+    -- The id again: SQLite cannot seek to (part, position, id), since the id is its row id.
+    arrival BIGINT GENERATED ALWAYS AS (id) VIRTUAL
 );
 CREATE UNIQUE INDEX events_by_key ON events (session, key);
-CREATE INDEX events_in_order ON events (session, part, position, id, kind);
+CREATE INDEX events_in_order ON events (session, part, position, arrival, kind);
 CREATE INDEX events_by_arrival ON events (session, id);
 
 -- The JSON of several events, compressed with zstd. The id is random.

@@ -46,6 +46,10 @@ async fn converse(
     stop: CancellationToken,
 ) -> std::io::Result<()> {
     stream.set_nodelay(true)?;
+    // A client that has stopped reading would keep its place among the exports for good.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(&stream)
+        .set_tcp_user_timeout(Some(Duration::from_secs(limits::BODY_SECONDS)))?;
     let peer = Peer::new(stream.peer_addr()?, stream.local_addr()?);
     let service = router.map_request(move |mut request: http::Request<hyper::body::Incoming>| {
         request.extensions_mut().insert(peer.clone());

@@ -45,6 +45,8 @@ pub(super) type Lengths = Arc<Mutex<HashMap<SegmentId, Arc<HashMap<i64, u32>>>>>
 pub struct Snapshot {
     pub(super) searcher: Searcher,
     pub(super) lengths: Lengths,
+    /// The same, summed over the segments by the first ranking.
+    pub(super) session_lengths: Arc<OnceLock<Result<HashMap<i64, u32>>>>,
     /// Of each segment; opened by the first search.
     pub(super) columns: Arc<OnceLock<Result<Vec<Columns>>>>,
     /// What was saved with that commit.
@@ -94,6 +96,7 @@ impl Index {
                 snapshot: Snapshot {
                     searcher: reader.searcher(),
                     columns: Arc::default(),
+                    session_lengths: Arc::default(),
                     lengths,
                     payload,
                 },
@@ -124,6 +127,7 @@ impl Index {
         let snapshot = Snapshot {
             searcher: reader.searcher(),
             columns: Arc::default(),
+            session_lengths: Arc::default(),
             lengths: Lengths::default(),
             payload: metas.payload,
         };

@@ -208,11 +208,12 @@ impl Snapshot {
                 let unwanted =
                     self.sessions_matching(&mut Compiler::new(&self.searcher), unwanted, filter)?;
                 self.session_lengths()?
-                    .into_keys()
+                    .keys()
+                    .copied()
                     .filter(|session| !unwanted.contains(session))
                     .collect()
             }
-            Node::Everything => self.session_lengths()?.into_keys().collect(),
+            Node::Everything => self.session_lengths()?.keys().copied().collect(),
             Node::Text(text) => {
                 self.occurrences(compiler.concept(text)?, filter)?.by_session.into_keys().collect()
             }
@@ -220,7 +221,11 @@ impl Snapshot {
     }
 
     /// Words of prose.
-    fn session_lengths(&self) -> Result<HashMap<i64, u32>> {
+    fn session_lengths(&self) -> Result<&HashMap<i64, u32>> {
+        self.session_lengths.get_or_init(|| self.sum_lengths()).as_ref().map_err(Clone::clone)
+    }
+
+    fn sum_lengths(&self) -> Result<HashMap<i64, u32>> {
         let mut known = self.lengths.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut current, mut lengths) = (HashMap::new(), HashMap::<i64, u32>::new());
         for reader in self.searcher.segment_readers() {

@@ -9,6 +9,7 @@ use crate::search::{Highlighter, RankedSession};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter};
 
 const MAX_RESULTS: u32 = 100;
+const CHECKED_AT_ONCE: usize = 128;
 const MAX_CONTEXT: u32 = 50;
 const CONTENT_CHARS: usize = 500;
 
@@ -24,13 +25,18 @@ impl Service {
         };
         let Ranked { ranking, mode, note } =
             self.rank(&query.query, parse(&query.query)?, &filter, Mode::Hybrid, true).await?;
-        let ranked = self.admitted(ranking.sessions, &filter).await?;
+        let (wanted, mut best) =
+            (query.max_results.unwrap_or(5).min(MAX_RESULTS) as usize, Vec::new());
+        for candidates in ranking.sessions.chunks(CHECKED_AT_ONCE) {
+            if best.len() >= wanted {
+                break;
+            }
+            best.extend(self.admitted(candidates.to_vec(), &filter).await?);
+        }
         let context = query.context_turns.unwrap_or(2).min(MAX_CONTEXT) as usize;
         let mut db = self.store.read().await?;
         let mut matches = Vec::new();
-        for (found, _) in
-            ranked.into_iter().take(query.max_results.unwrap_or(5).min(MAX_RESULTS) as usize)
-        {
+        for (found, _) in best.into_iter().take(wanted) {
             matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
         }
         Ok(Recalled { total: matches.len(), matches, mode, note })

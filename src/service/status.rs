@@ -32,6 +32,7 @@ impl Service {
             settings.embeddings.model.as_ref().map(|_| JobKind::Embedding),
             Some(JobKind::Digest),
         ];
+        let kinds: Vec<_> = kinds.into_iter().flatten().collect();
         Ok(Status {
             version: VERSION.into(),
             database: if self.store.is_sqlite() { "sqlite" } else { "postgres" }.into(),
@@ -44,10 +45,8 @@ impl Service {
             embeddings_model: settings.embeddings.model.clone(),
             model_tokens_today,
             model_tokens_daily_cap: settings.llm.daily_tokens,
-            jobs: db
-                .count_jobs(&kinds.into_iter().flatten().collect::<Vec<_>>(), Timestamp::now())
-                .await?,
-            failures: db.job_failures().await?,
+            jobs: db.count_jobs(&kinds, Timestamp::now()).await?,
+            failures: db.job_failures(&kinds).await?,
             devices: db.devices().await?,
         })
     }

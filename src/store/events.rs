@@ -8,7 +8,7 @@ use crate::model::Role;
 const SELECT: &str =
     "SELECT id, session, part, position, kind, at, line, is_inherited, tool_name, pack, start, size
     FROM events WHERE TRUE";
-const IN_ORDER: &str = "ORDER BY part, position, id";
+const IN_ORDER: &str = "ORDER BY part, position, arrival";
 
 /// Some of one session's events.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ impl EventFilter {
         }
         for (operator, bound) in [(">", self.after), ("<", self.before)] {
             if let Some(Order { part, position, id }) = bound {
-                let text = format!("AND (part, position, id) {operator} (?, ?, ?)");
+                let text = format!("AND (part, position, arrival) {operator} (?, ?, ?)");
                 conditions = conditions.then(sql!(text, part, position, id));
             }
         }
@@ -197,7 +197,7 @@ impl Db {
         filter: &EventFilter,
         limit: usize,
     ) -> Result<Vec<EventRow>> {
-        let order = sql!("ORDER BY part DESC, position DESC, id DESC LIMIT ?", limit);
+        let order = sql!("ORDER BY part DESC, position DESC, arrival DESC LIMIT ?", limit);
         sql!(SELECT).then(filter.conditions()).then(order).events(self).await
     }
 

@@ -53,7 +53,7 @@ impl Db {
         let select = sql!(
 "SELECT other.session FROM (
                 SELECT key, at FROM events WHERE session = ? AND is_inherited
-                ORDER BY part DESC, position DESC, id DESC LIMIT 1
+                ORDER BY part DESC, position DESC, arrival DESC LIMIT 1
              ) AS last JOIN events AS other ON other.key = last.key AND other.at = last.at WHERE TRUE", session);
         select.and_in("other.session", Some(others.iter().copied())).column(self).await
     }

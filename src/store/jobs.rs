@@ -252,12 +252,15 @@ impl Db {
         Ok(JobCounts { waiting: waiting as u64, running: running as u64, failed: failed as u64 })
     }
 
-    pub async fn job_failures(&mut self) -> Result<Vec<JobFailure>> {
+    pub async fn job_failures(&mut self, kinds: &[JobKind]) -> Result<Vec<JobFailure>> {
         let rows: Vec<(String, Option<String>, i64, String, String, Timestamp)> = sql!(
             "SELECT kind, sessions.id, attempts, error, state, due_at
              FROM jobs LEFT JOIN sessions ON num = subject AND kind <> 'digest'
-             WHERE error IS NOT NULL ORDER BY priority DESC LIMIT 20"
+             WHERE error IS NOT NULL"
         )
+        // Not a column, so that the index of errors is the one used.
+        .and_in("kind || ''", Some(kinds.iter().map(|kind| kind.as_str())))
+        .then(sql!("ORDER BY priority DESC LIMIT 20"))
         .all(self)
         .await?;
         let failures =
