@@ -21,6 +21,7 @@ mod environment;
 mod files;
 mod lines;
 mod restore;
+mod shared_file;
 mod slots;
 mod tools;
 

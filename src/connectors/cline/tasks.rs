@@ -1,6 +1,7 @@
 //! Cline's tasks, read from the messages that it showed. A tool's result is not among them, but is
 //! quoted in the request that follows it.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -11,6 +12,7 @@ use serde_json::json;
 use super::{PROVIDER, TOOLS};
 use crate::connectors::documents::Draft;
 use crate::connectors::files::{folder_name, parse, read_json};
+use crate::connectors::shared_file::SharedFile;
 use crate::connectors::slots::{Tokens, notice, prompt, reply, response};
 use crate::connectors::tools::input_from_text;
 use crate::model::json::lenient;
@@ -184,9 +186,13 @@ fn cwd_in_request(messages: &[Message]) -> Option<String> {
 }
 
 fn cwd_in_history(log: &Path, own_id: &str) -> Option<String> {
-    let history: Vec<HistoryEntry> =
-        read_json(&log.ancestors().nth(3)?.join("state/taskHistory.json"))?;
-    history.into_iter().find(|entry| entry.id == own_id)?.cwd_on_task_initialization
+    static HISTORY: SharedFile<HashMap<String, String>> = SharedFile::new(folders_by_task);
+    HISTORY.read(&log.ancestors().nth(3)?.join("state/taskHistory.json"))?.get(own_id).cloned()
+}
+
+fn folders_by_task(history: &str) -> HashMap<String, String> {
+    let entries = parse::<Vec<HistoryEntry>>(history).into_iter().flatten();
+    entries.filter_map(|entry| Some((entry.id, entry.cwd_on_task_initialization?))).collect()
 }
 
 /// The tool and text of each `[tool for 'target'] Result:` in a request.

@@ -1,15 +1,18 @@
 //! A session's working folder. The log holds only its SHA-256.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use super::CHATS;
-use crate::connectors::files::{file_name, read_json, read_text};
+use crate::connectors::files::{file_name, parse, read_text};
+use crate::connectors::shared_file::SharedFile;
 use crate::connectors::tools::Target;
 use crate::model::{Event, paths};
+
+static REGISTRY: SharedFile<HashMap<String, String>> = SharedFile::new(folders_by_name_or_hash);
 
 #[derive(Deserialize)]
 struct Registry {
@@ -22,20 +25,23 @@ pub fn folder_of(log: &Path, hash: Option<&str>) -> Option<String> {
     let project = log.ancestors().take(3).find(|folder| file_name(folder) == CHATS)?.parent()?;
     let marked = read_text(&project.join(".project_root")).ok().map(|root| root.trim().to_owned());
     marked.filter(|root| !root.is_empty()).or_else(|| {
-        let Registry { projects } = read_json(&project.parent()?.with_file_name("projects.json"))?;
-        let is_ours = |(folder, name): &(String, String)| {
-            name == file_name(project) || hash.is_some_and(|hash| has_hash(folder, hash))
-        };
-        projects.into_iter().find(is_ours).map(|(folder, _)| folder)
+        let folders = REGISTRY.read(&project.parent()?.with_file_name("projects.json"))?;
+        folders.get(file_name(project)).or_else(|| folders.get(hash?)).cloned()
     })
+}
+
+fn folders_by_name_or_hash(registry: &str) -> HashMap<String, String> {
+    (parse(registry).into_iter().flat_map(|Registry { projects }| projects))
+        .flat_map(|(folder, name)| [(hash_of(&folder), folder.clone()), (name, folder)])
+        .collect()
 }
 
 /// From a call that names a file inside the folder by its whole path.
 pub fn folder_named_by(call: &Event, hash: &str) -> Option<String> {
     let path = call.tool_input_json.as_ref()?.read::<Target>()?.path?;
-    paths::ancestors(&path).find(|folder| has_hash(folder, hash)).map(str::to_owned)
+    paths::ancestors(&path).find(|folder| hash_of(folder) == hash).map(str::to_owned)
 }
 
-fn has_hash(folder: &str, hash: &str) -> bool {
-    hex::encode(Sha256::digest(folder)) == hash
+fn hash_of(folder: &str) -> String {
+    hex::encode(Sha256::digest(folder))
 }
