@@ -6,13 +6,14 @@ mod bubbles;
 mod editor;
 mod messages;
 mod store;
+mod store_list;
 mod transcripts;
 
 use std::path::{Path, PathBuf};
 
 use super::database::{has_table, owner_of_wal, wal_stamp};
 use super::documents::{self, Draft};
-use super::files::{children, file_stem, fingerprint, folder_name, is_within, stamp};
+use super::files::{file_stem, fingerprint, folder_name, is_within, stamp};
 use super::tools::Tools;
 use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
 
@@ -127,16 +128,11 @@ fn has_better_copy(log: &Path, layout: Layout) -> bool {
         return false;
     };
     let id = if layout == Layout::Store { folder_name(log, 1) } else { file_stem(log) };
-    let is_in_store = || {
-        let projects = chat_folders(&environment).into_iter().flat_map(|chats| children(&chats));
-        projects
-            .chain([acp_folder(&environment)])
-            .any(|folder| folder.join(id).join(store::DATABASE).is_file())
-    };
     let is_also_lines = || {
         let nested = log.with_extension("").join(format!("{id}.jsonl"));
         has_extension(log, "txt") && (nested.is_file() || log.with_extension("jsonl").is_file())
     };
     environment.editor_folders("Cursor").iter().any(|user| editor::has_session(user, id))
-        || (layout == Layout::Transcript && (is_in_store() || is_also_lines()))
+        || (layout == Layout::Transcript
+            && (store_list::has_store(&environment, log) || is_also_lines()))
 }
