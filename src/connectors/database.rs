@@ -5,11 +5,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::{Connection, OpenFlags, Params, Row, ToSql};
 
-use super::files::stamp;
+use super::files::{lossy_text, stamp};
 
 const WAL_SUFFIX: &str = "-wal";
+/// Few enough that a program which waits to write does not notice.
+const LOOKUPS_PER_LOCK: usize = 256;
 
 pub struct Database(Connection);
 
@@ -42,6 +44,26 @@ impl Database {
         self.0.prepare(sql)?.query_map(parameters, read)?.collect()
     }
 
+    /// Passes on each key's rows. Preparing a query and taking a lock cost more than a lookup, so
+    /// many keys share them.
+    pub fn look_up<K: ToSql, T>(
+        &self,
+        sql: &str,
+        keys: &[K],
+        read: impl Fn(&Row) -> rusqlite::Result<T>,
+        mut take: impl FnMut(usize, Vec<T>),
+    ) -> rusqlite::Result<()> {
+        for (first, keys) in (0..).step_by(LOOKUPS_PER_LOCK).zip(keys.chunks(LOOKUPS_PER_LOCK)) {
+            let mut query = self.0.prepare(sql)?;
+            let lock = self.0.unchecked_transaction()?;
+            let found = keys.iter().map(|key| query.query_map([key], &read)?.collect());
+            let found: Vec<Vec<T>> = found.collect::<rusqlite::Result<_>>()?;
+            lock.finish()?;
+            (first..).zip(found).for_each(|(index, rows)| take(index, rows));
+        }
+        Ok(())
+    }
+
     /// The first column of the first row.
     pub fn text(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<Option<String>> {
         Ok(self.rows(sql, parameters, |row| Ok(text(row, 0)))?.into_iter().next().flatten())
@@ -60,7 +82,7 @@ pub fn bytes<'a>(row: &'a Row, column: usize) -> Option<&'a [u8]> {
 }
 
 pub fn text(row: &Row, column: usize) -> Option<String> {
-    bytes(row, column).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    bytes(row, column).map(|bytes| lossy_text(bytes).into_owned())
 }
 
 fn is_in_wal_mode(path: &Path) -> bool {
@@ -82,4 +104,15 @@ pub fn wal_stamp(path: &Path) -> u64 {
 
 pub fn owner_of_wal(path: &Path) -> Option<PathBuf> {
     path.to_str()?.strip_suffix(WAL_SUFFIX).map(PathBuf::from)
+}
+
+#[test]
+fn lookups_keep_their_order_across_locks() {
+    let database = Database(Connection::open_in_memory().unwrap());
+    let keys: Vec<i64> = (0..2 * LOOKUPS_PER_LOCK as i64 + 1).rev().collect();
+    let mut found = Vec::new();
+    let take = |index: usize, rows: Vec<i64>| found.push((keys[index], rows));
+    database.look_up("SELECT ?1 WHERE ?1 % 2 = 1", &keys, |row| row.get(0), take).unwrap();
+    let odd = |&key: &i64| (key, Vec::from_iter((key % 2 == 1).then_some(key)));
+    assert_eq!(found, keys.iter().map(odd).collect::<Vec<_>>());
 }

@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-use super::files::{file_name, fingerprint, parse, stamp_of};
+use super::files::{file_name, fingerprint, lossy_text, parse, stamp_of};
 use super::{CONNECTORS, Connector, lines};
 
 /// Enough to get past the bookkeeping that a log begins with.
@@ -56,7 +56,7 @@ impl Head<'_> {
             // Opening a pipe would wait for ever.
             let file = self.path.is_file().then(|| lines::open(self.path));
             let read = file.map(|file| file?.take(HEAD_BYTES).read_to_end(&mut bytes));
-            (String::from_utf8_lossy(&bytes).into_owned(), read.and_then(Result::err))
+            (lossy_text(&bytes).into_owned(), read.and_then(Result::err))
         });
         text
     }

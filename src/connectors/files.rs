@@ -1,5 +1,6 @@
 //! Small questions about files and their names.
 
+use std::borrow::Cow;
 use std::fs::Metadata;
 use std::hash::{Hash, Hasher};
 use std::io;
@@ -64,6 +65,11 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     let text = String::from_utf8(std::fs::read(path)?)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// The same as `String::from_utf8_lossy`, and far faster where nothing needs replacing.
+pub fn lossy_text(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 pub fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {

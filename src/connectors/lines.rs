@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::files::lossy_text;
 use super::slots::SLOTS_PER_RECORD;
 use super::{PIECE_BYTES, Piece, Pieces};
 use crate::model::json::mend_surrogates;
@@ -147,10 +148,7 @@ impl<P: LineParser> Reader<P> {
 
     /// Returns how many records of the line are damaged.
     fn line(&mut self, bytes: &[u8], source: &mut String, events: &mut Vec<Event>) -> u64 {
-        let line = match simdutf8::basic::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            Err(_) => String::from_utf8_lossy(bytes),
-        };
+        let line = lossy_text(bytes);
         source.push_str(&line);
         self.progress.lines = self.progress.lines.saturating_add(1);
         let json = mend_surrogates(without_padding(&line));

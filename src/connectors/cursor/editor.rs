@@ -182,11 +182,12 @@ impl Composer {
             self.conversation.iter().for_each(|json| bubbles.add(json.text()));
         }
         // Bubbles that are not listed were edited away.
-        for Header { bubble_id } in self.full_conversation_headers_only {
-            if let Some(json) = database.text(VALUE, [format!("bubbleId:{id}:{bubble_id}")])? {
-                bubbles.add(&json);
-            }
-        }
+        let keys: Vec<_> = (self.full_conversation_headers_only.iter())
+            .map(|Header { bubble_id }| format!("bubbleId:{id}:{bubble_id}"))
+            .collect();
+        let add =
+            |_, rows: Vec<Option<String>>| rows.iter().flatten().for_each(|json| bubbles.add(json));
+        database.look_up(VALUE, &keys, |row| Ok(text(row, 0)), add)?;
         Ok(bubbles.draft)
     }
 }

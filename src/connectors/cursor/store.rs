@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use prost::Message as _;
+use rusqlite::Row;
 use serde::Deserialize;
 
 use super::PROVIDER;
 use super::messages::Message;
 use crate::connectors::database::{Database, bytes};
 use crate::connectors::documents::Draft;
-use crate::connectors::files::{folder_name, parse, read_json};
+use crate::connectors::files::{folder_name, lossy_text, parse, read_json};
 use crate::model::json::lenient;
 use crate::model::{Timestamp, Upload};
 
 pub const DATABASE: &str = "store.db";
 pub const DETAILS: &str = "meta.json";
+const BLOB: &str = "SELECT rowid, data FROM blobs WHERE id = ?1";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,7 +53,8 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
     };
     let meta = hex::decode(&meta).map_or(meta, |json| String::from_utf8_lossy(&json).into_owned());
     let Some(meta) = parse::<Meta>(&meta) else { return Ok(Draft::unreadable()) };
-    let (_, root) = blob(&database, &meta.latest_root_blob_id)?.unwrap_or_default();
+    let (_, root) =
+        database.rows(BLOB, [&meta.latest_root_blob_id], blob)?.pop().unwrap_or_default();
     let Ok(root) = Root::decode(&root[..]) else { return Ok(Draft::unreadable()) };
     let details: Details = read_json(&path.with_file_name(DETAILS)).unwrap_or_default();
     let mut draft = Draft::new(Upload {
@@ -60,29 +63,25 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         started_at: meta.created_at,
         ..Upload::new(PROVIDER, meta.agent_id.as_deref().unwrap_or(folder_name(path, 1)))
     });
-    for (index, id) in root.messages.iter().map(hex::encode).enumerate() {
-        let (row, data) = blob(&database, &id)?.unwrap_or_default();
+    let ids: Vec<String> = root.messages.iter().map(hex::encode).collect();
+    database.look_up(BLOB, &ids, blob, |index, mut blobs| {
+        let (id, (row, data)) = (&ids[index], blobs.pop().unwrap_or_default());
         let json = match data.starts_with(b"{") {
             true => data,
             false => Envelope::decode(&data[..]).unwrap_or_default().json,
         };
-        let Some(message) = draft.parse::<Message>(&String::from_utf8_lossy(&json)) else {
-            continue;
-        };
+        let Some(message) = draft.parse::<Message>(&lossy_text(&json)) else { return };
         // Identical replies share a blob, but are separate responses.
         let reading = message.read(&format!("{id}@{index}"), false);
         draft.session.cwd = draft.session.cwd.take().or(reading.cwd);
         // The root leaves out what was summarised, which the archive still has.
         draft.skip_to(row);
-        draft.add(&id, reading.at, reading.slots);
-    }
+        draft.add(id, reading.at, reading.slots);
+    })?;
     Ok(draft)
 }
 
 /// The number of its row, and its data.
-fn blob(database: &Database, id: &str) -> rusqlite::Result<Option<(i64, Vec<u8>)>> {
-    let mut rows = database.rows("SELECT rowid, data FROM blobs WHERE id = ?1", [id], |row| {
-        Ok((row.get(0)?, bytes(row, 1).unwrap_or_default().to_vec()))
-    })?;
-    Ok(rows.pop())
+fn blob(row: &Row) -> rusqlite::Result<(i64, Vec<u8>)> {
+    Ok((row.get(0)?, bytes(row, 1).unwrap_or_default().to_vec()))
 }

@@ -101,17 +101,24 @@ impl Schema {
             Ok([0, 1, 2].map(|column| text(row, column).unwrap_or_default()))
         })?;
         let mut draft = session.into_draft();
-        for [id, data, role] in rows {
-            let Some(mut message) = draft.parse::<Message>(&data) else { continue };
-            match self.parts {
-                Some(sql) => {
-                    let parts = database.rows(sql, [&id], |row| Ok(text(row, 0)))?;
+        let mut add = |[id, data, role]: &[String; 3], parts: Option<Vec<Option<String>>>| {
+            let Some(mut message) = draft.parse::<Message>(data) else { return };
+            match parts {
+                Some(parts) => {
                     message.parts =
                         parts.iter().flatten().filter_map(|part| draft.parse(part)).collect();
                 }
-                None => message.role = role,
+                None => message.role.clone_from(role),
             }
-            message.add_to(&mut draft, &id);
+            message.add_to(&mut draft, id);
+        };
+        match self.parts {
+            Some(sql) => {
+                let ids: Vec<_> = rows.iter().map(|[id, ..]| id).collect();
+                let add = |index: usize, parts| add(&rows[index], Some(parts));
+                database.look_up(sql, &ids, |row| Ok(text(row, 0)), add)?;
+            }
+            None => rows.into_iter().for_each(|row| add(&row, None)),
         }
         Ok(draft)
     }
