@@ -1,25 +1,28 @@
 //! Longhouse keeps coding-agent sessions, searches them, and briefs the next session on the last
-//! ones. `docs/architecture.md` is the tour; [`processing`] can be used on its own.
+//! ones. `docs/architecture.md` is the tour; [`processing`], with the types in [`model`], can be
+//! used on its own.
 
-pub mod api;
-pub mod app;
-pub mod cli;
-pub mod client;
-pub mod connectors;
-pub mod hooks;
-pub mod install;
-pub mod local_model;
-pub mod mcp;
+mod api;
+mod app;
+mod cli;
+mod client;
+mod connectors;
+mod hooks;
+mod install;
+mod local_model;
+mod mcp;
 pub mod model;
 pub mod processing;
-pub mod search;
-pub mod service;
-pub mod settings;
-pub mod shipper;
-pub mod store;
-pub mod tui;
-pub mod web;
-pub mod worker;
+mod search;
+mod service;
+mod settings;
+mod shipper;
+mod store;
+mod tui;
+mod web;
+mod worker;
+
+pub use cli::main;
 
 /// Property tests run the same cases every time.
 #[cfg(test)]

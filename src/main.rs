@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    longhouse::cli::main()
+    longhouse::main()
 }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use self::command::Launcher;
 pub use self::inspect::{HookReport, inspect};
 use self::layout::Layout;
-pub use self::plan::{FileChange, Plan, Problem};
+pub use self::plan::{Plan, Problem};
 use self::server::Registration;
 use crate::connectors::Environment;
 pub use crate::hooks::protocol::Agent;

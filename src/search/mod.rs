@@ -16,7 +16,7 @@ pub use hits::{Facet, Filter, Found, FoundEvent, Page};
 pub use index::{Index, Snapshot};
 pub use ranking::{RankedSession, Ranking};
 pub use schema::{Class, Document};
-pub use snippet::{Excerpt, Highlighter};
+pub use snippet::Highlighter;
 pub use writer::Writer;
 
 pub type Error = tantivy::TantivyError;

@@ -34,7 +34,6 @@ use tokio::sync::Notify;
 
 pub use self::access::{is_same_secret, new_secret};
 pub use self::error::{Error, Result};
-pub use self::export::Export;
 use self::indexer::Indexer;
 pub use self::mail::Mailer;
 pub use self::memory::write_memories;

@@ -13,6 +13,7 @@ mod events;
 mod facts;
 mod feed;
 mod forks;
+#[expect(dead_code, reason = "nothing reads `Job::attempts`")]
 mod jobs;
 mod packs;
 mod pgvector;
@@ -24,7 +25,7 @@ mod sql;
 mod tokens;
 mod vectors;
 
-pub use activity::{ActivityFilter, SessionCounts};
+pub use activity::ActivityFilter;
 pub use connect::{OpenError, Store};
 pub use decisions::{DecisionRow, NewDecision};
 pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
