@@ -1,3 +1,5 @@
+//! The `longhouse` binary.
+
 fn main() -> std::process::ExitCode {
     longhouse::main()
 }

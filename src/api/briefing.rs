@@ -1,3 +1,5 @@
+//! Routes for the briefing, and for the decisions and the heatmap that it draws on.
+
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;

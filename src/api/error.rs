@@ -1,3 +1,5 @@
+//! The status, headers and body that each of the service's errors is answered with.
+
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};

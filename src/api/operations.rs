@@ -1,3 +1,5 @@
+//! Routes that say how the server is doing, or set it to work.
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::header;

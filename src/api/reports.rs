@@ -1,3 +1,5 @@
+//! Routes that sum up many sessions.
+
 use axum::Json;
 use axum::extract::State;
 

@@ -1,3 +1,5 @@
+//! Routes that find events, exchanges and sessions.
+
 use axum::Json;
 use axum::extract::State;
 

@@ -1,3 +1,5 @@
+//! Routes that list, read, change, export and delete sessions.
+
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};

@@ -1,3 +1,5 @@
+//! `briefing`, `decisions` and `heatmap`: what is known of one project.
+
 use http::Method;
 
 use super::Context;

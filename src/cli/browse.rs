@@ -1,3 +1,5 @@
+//! `list`, `show`, `context`, `view` and `expand`: reading sessions.
+
 use std::fmt::Write;
 
 use console::style;

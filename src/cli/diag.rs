@@ -1,3 +1,5 @@
+//! `diag`: where logs were sought, what was found, and what is wrong.
+
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;

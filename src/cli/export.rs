@@ -1,3 +1,5 @@
+//! `export` and `restore`: writing a session out of the archive.
+
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 

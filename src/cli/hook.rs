@@ -1,3 +1,5 @@
+//! `hook`: what agents run, within a deadline and always with success.
+
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

@@ -1,3 +1,5 @@
+//! `index`: imports agents' logs, once or as they grow.
+
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Arc;

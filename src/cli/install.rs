@@ -1,3 +1,5 @@
+//! `install` and `uninstall`: our hooks and MCP server in the agents' settings.
+
 use std::time::Duration;
 
 use anyhow::ensure;

@@ -1,3 +1,5 @@
+//! `edit` and `delete`: changing the archive.
+
 use anyhow::ensure;
 use http::Method;
 

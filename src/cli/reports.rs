@@ -1,3 +1,5 @@
+//! `stats`, `timeline`, `digest` and `memory`: many sessions summed up.
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::PathBuf;

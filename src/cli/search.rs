@@ -1,3 +1,5 @@
+//! `search` and `recall`: finding what was said.
+
 use std::fmt::Write;
 
 use console::style;

@@ -1,3 +1,5 @@
+//! `health`, `status`, `capabilities` and `introspect`: what the archive says of itself.
+
 use console::style;
 
 use super::Context;

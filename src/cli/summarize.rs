@@ -1,3 +1,5 @@
+//! `summarize`: shows what summaries would cost, then has them made.
+
 use std::time::Duration;
 
 use anyhow::ensure;

@@ -1,3 +1,5 @@
+//! Why a call to the API failed, and whether to try it again.
+
 use std::time::Duration;
 
 use axum::body::Body;

@@ -1,3 +1,5 @@
+//! Installing into agents' settings, and leaving them as they were.
+
 use std::fs;
 
 use serde_json::{Value, json};

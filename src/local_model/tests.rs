@@ -1,3 +1,5 @@
+//! Downloading the model, and its vectors against a reference.
+
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;

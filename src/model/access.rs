@@ -1,3 +1,5 @@
+//! Who is asking, what they may do, and how a refusal is told.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

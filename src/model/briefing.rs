@@ -1,3 +1,5 @@
+//! Requests for a briefing, a decision log or a heatmap, and their answers.
+
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;

@@ -1,3 +1,5 @@
+//! One thing that happened in a session: a message, a tool call or its result.
+
 use std::fmt;
 use std::str::FromStr;
 

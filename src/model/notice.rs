@@ -1,3 +1,5 @@
+//! The kinds of system event.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

@@ -1,3 +1,5 @@
+//! A request for recall, and the exchanges that answer it.
+
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;

@@ -1,3 +1,5 @@
+//! A search over events, and its hits.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

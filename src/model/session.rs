@@ -1,3 +1,5 @@
+//! A session as the API shows it, and the requests that list, change or delete sessions.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

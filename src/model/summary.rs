@@ -1,3 +1,5 @@
+//! What a session came to: its summary, decisions and commits.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

@@ -1,3 +1,5 @@
+//! An instant in UTC, read from any of the ways in which logs write it.
+
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;

@@ -1,3 +1,5 @@
+//! What a shipper sends and is answered, and how a session gets its id.
+
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};

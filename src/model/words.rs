@@ -1,3 +1,5 @@
+//! Stop words, which search and briefings both set aside.
+
 /// English words that say nothing of what a text is about.
 #[rustfmt::skip]
 const STOP_WORDS: &[&str] = &[

@@ -1,4 +1,4 @@
-//! Tokens.
+//! Makes, checks and revokes access tokens.
 
 use sha2::{Digest, Sha256};
 

@@ -1,3 +1,5 @@
+//! The one error type of requests. Outside them, errors are `anyhow`.
+
 use crate::model::CalendarError;
 use crate::{search, store};
 

@@ -24,7 +24,7 @@ impl Service {
     }
 }
 
-/// The existing shipper puts `shipper-` before the host's name.
+/// The Python Longhouse's shipper puts `shipper-` before the host's name.
 pub fn is_same_device(one: Option<&str>, other: Option<&str>) -> bool {
     one.zip(other).is_none_or(|(one, other)| {
         one.trim_start_matches("shipper-") == other.trim_start_matches("shipper-")

@@ -1,3 +1,5 @@
+//! Who is let in, and what each token may do.
+
 use reqwest::Method;
 use serde_json::json;
 

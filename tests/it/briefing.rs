@@ -1,3 +1,5 @@
+//! What the next session is told.
+
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The commands, as people and programs run them.
+
 use std::process::Stdio;
 
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+//! The hooks, as agents run them.
+
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -1,3 +1,5 @@
+//! Uploads, in any order and from any client.
+
 use std::io::Write;
 
 use reqwest::Method;

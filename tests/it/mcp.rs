@@ -1,3 +1,5 @@
+//! The MCP tools, over HTTP and stdio.
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 

@@ -1,3 +1,5 @@
+//! Secrets and deleted sessions leave no trace.
+
 use reqwest::Method;
 use serde_json::json;
 

@@ -1,3 +1,5 @@
+//! Matching by meaning.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 

@@ -1,3 +1,5 @@
+//! Reports, the digest and memory files.
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};

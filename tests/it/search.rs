@@ -1,3 +1,5 @@
+//! Queries, ranking and paging.
+
 use std::collections::BTreeSet;
 
 use reqwest::Method;

@@ -1,3 +1,5 @@
+//! From logs on disk to the archive.
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

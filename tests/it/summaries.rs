@@ -1,3 +1,5 @@
+//! When the model is asked, and what is kept of its answer.
+
 use std::sync::{Mutex, mpsc};
 
 use serde_json::{Value, json};

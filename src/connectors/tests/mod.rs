@@ -1,3 +1,5 @@
+//! What the tests of all connectors share.
+
 mod discovery;
 mod expected;
 mod layouts;

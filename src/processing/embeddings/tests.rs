@@ -1,3 +1,5 @@
+//! Chunks, and the embeddings client against a mock server.
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! The facts that whole sessions give.
+
 use serde_json::json;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Secrets go, and everything else stays.
+
 use std::time::{Duration, Instant};
 
 use proptest::prelude::*;

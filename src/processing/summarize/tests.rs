@@ -1,3 +1,5 @@
+//! Summaries from a mock server.
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 

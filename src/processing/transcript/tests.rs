@@ -1,3 +1,5 @@
+//! What a transcript keeps, within its budget.
+
 use proptest::prelude::*;
 
 use super::*;
