@@ -21,7 +21,7 @@ use crate::api::access::{Gate, guard};
 use crate::client::Client;
 use crate::connectors::Environment;
 use crate::service::{Service, new_secret};
-use crate::shipper::{Shipper, Sources};
+use crate::shipper::{Report, Shipper, Sources};
 use crate::worker::{Until, Worker};
 use crate::{api, install, mcp, web};
 
@@ -136,15 +136,12 @@ async fn watch_logs(service: Arc<Service>, client: Client, environment: Environm
     shipper.on_progress = Arc::new(move |progress| {
         service.note_import(progress.filter(|progress| progress.total > 1))
     });
-    let mut is_first = true;
-    let report = move |report: &crate::shipper::Report| {
-        if std::mem::take(&mut is_first) {
-            tracing::info!(
-                "Found {} agent logs on this machine, and imported {} new sessions",
-                report.logs_found,
-                report.sessions_created
-            );
-        }
+    let report = |report: &Report| {
+        tracing::info!(
+            "Found {} agent logs on this machine, and imported {} new sessions",
+            report.logs_found,
+            report.sessions_created
+        );
     };
     shipper.watch(Sources::Agents(environment), report).await;
 }

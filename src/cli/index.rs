@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Context;
 use super::output::{self, counted, remark, safe};
 use crate::app::App;
-use crate::client::{Call, Client};
+use crate::client::{self, Call, Client};
 use crate::connectors::Environment;
 use crate::model::{IndexQuery, Status};
 use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
@@ -42,49 +42,37 @@ pub struct Index {
 
 impl Index {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        for path in &self.paths {
-            ensure!(path.exists(), "{} does not exist", path.display());
-        }
-        let sources = match self.paths.is_empty() {
-            true => Sources::Agents(Environment::current()?),
-            false => Sources::Paths(
-                self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
-            ),
-        };
-        let client = context.app.client().await?;
-        let mut shipper = Shipper::new(client.clone(), context.app.settings.clone(), PATIENCE);
+        let (app, sources) = (&context.app, self.sources()?);
+        let client = app.client().await?;
+        let shipper = Shipper::new(client.clone(), app.settings.clone(), PATIENCE);
         self.seek_consent(context, &client, &shipper, &sources)?;
-        context.app.start_indexing().await?;
+        app.start_indexing().await?;
         if self.watch {
             if self.rebuild {
                 make_searchable(&client, true).await?;
             }
-            let mut is_first = true;
-            let on_scan = |report: &Report| {
-                if std::mem::take(&mut is_first) {
-                    remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
-                }
+            app.start_embedding()?;
+            let announce = |report: &Report| {
+                remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
             };
-            context.app.start_embedding()?;
-            shipper.watch(sources, on_scan).await;
+            shipper.watch(sources, announce).await;
             return Ok(());
         }
-        let bar = progress_bar("Reading {pos} of {len} logs {wide_bar} {eta}");
-        let shown = bar.clone();
-        shipper.on_progress = Arc::new(move |progress| {
-            if let Some(progress) = progress {
-                shown.set_length(progress.total);
-                shown.set_position(progress.done);
-            }
-        });
-        let mut report = Report::default();
-        let scanned = shipper.scan(&sources, &mut report).await;
-        bar.finish_and_clear();
-        scanned?;
+        let report = import(shipper, &sources).await?;
         make_searchable(&client, self.rebuild).await?;
-        context.app.rest_indexing().await;
-        embed(&context.app).await?;
+        app.rest_indexing().await;
+        embed(app).await?;
         self.conclude(context, &report)
+    }
+
+    fn sources(&self) -> anyhow::Result<Sources> {
+        if self.paths.is_empty() {
+            return Ok(Sources::Agents(Environment::current()?));
+        }
+        for path in &self.paths {
+            ensure!(path.exists(), "{} does not exist", path.display());
+        }
+        Ok(Sources::Paths(self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?))
     }
 
     fn seek_consent(
@@ -158,30 +146,47 @@ fn progress_bar(template: &str) -> ProgressBar {
     )
 }
 
-/// A remote server indexes by itself, and only an admin may wait on it.
-async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
+async fn import(mut shipper: Shipper, sources: &Sources) -> client::Result<Report> {
+    let bar = progress_bar("Reading {pos} of {len} logs {wide_bar} {eta}");
+    let shown = bar.clone();
+    shipper.on_progress = Arc::new(move |progress| {
+        if let Some(progress) = progress {
+            shown.set_length(progress.total);
+            shown.set_position(progress.done);
+        }
+    });
+    let mut report = Report::default();
+    let scanned = shipper.scan(sources, &mut report).await;
+    bar.finish_and_clear();
+    scanned.map(|_| report)
+}
+
+/// On a terminal, shows the latest that `news` has said for as long as the work takes.
+async fn narrated<T>(work: impl Future<Output = T>, news: impl AsyncFn() -> Option<String>) -> T {
     let bar = progress_bar("{msg}");
     let watching = async {
         while std::io::stderr().is_terminal() {
             tokio::time::sleep(Duration::from_millis(300)).await;
-            if let Ok(status) = client.fetch::<Status>(Call::get("status")).await {
-                bar.set_message(
-                    status
-                        .import
-                        .or(status.index.progress)
-                        .map(|progress| progress.indexing())
-                        .unwrap_or_default(),
-                );
+            if let Some(message) = news().await {
+                bar.set_message(message);
             }
         }
         std::future::pending().await
     };
-    let result = tokio::select! {
-        result = client.bytes(Call::post("index").query(&IndexQuery { rebuild }).patient()) => result,
-        never = watching => never,
-    };
+    let result = tokio::select! { result = work => result, never = watching => never };
     bar.finish_and_clear();
-    match result {
+    result
+}
+
+/// A remote server indexes by itself, and only an admin may wait on it.
+async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
+    let news = async || {
+        let status: Status = client.fetch(Call::get("status")).await.ok()?;
+        let progress = status.import.or(status.index.progress);
+        Some(progress.map(|progress| progress.indexing()).unwrap_or_default())
+    };
+    let call = Call::post("index").query(&IndexQuery { rebuild }).patient();
+    match narrated(client.bytes(call), news).await {
         Err(_) if client.is_remote() && !rebuild => Ok(()),
         result => Ok(result.map(drop)?),
     }
@@ -189,22 +194,11 @@ async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
 
 /// A failure is logged and kept for `status`; the sessions are searchable by keyword regardless.
 async fn embed(app: &App) -> anyhow::Result<()> {
-    let bar = progress_bar("{msg}");
-    let watching = async {
-        while std::io::stderr().is_terminal() {
-            tokio::time::sleep(Duration::from_millis(300)).await;
-            if let Some(left @ 1..) = app.sessions_to_embed().await {
-                bar.set_message(format!("Embedding: {} to go", counted(left, "session")));
-            }
-        }
-        std::future::pending().await
+    let news = async || {
+        let left = app.sessions_to_embed().await.filter(|left| *left > 0)?;
+        Some(format!("Embedding: {} to go", counted(left, "session")))
     };
-    let result = tokio::select! {
-        result = app.embed_new_sessions() => result,
-        never = watching => never,
-    };
-    bar.finish_and_clear();
-    result
+    narrated(app.embed_new_sessions(), news).await
 }
 
 fn summary(report: &Report) -> String {

@@ -5,7 +5,7 @@ use console::style;
 use super::Context;
 use super::output::{self, age, counted, dim, number, safe, table};
 use crate::client::Call;
-use crate::model::{Capabilities, Health, Status};
+use crate::model::{Capabilities, Health, JobFailure, Status, short_id};
 
 pub async fn health(context: &Context, needs_server: bool) -> anyhow::Result<()> {
     anyhow::ensure!(
@@ -35,67 +35,36 @@ pub fn rows(status: &Status) -> Vec<Vec<String>> {
             number(status.model_tokens_daily_cap)
         )
     });
+    let model = model.unwrap_or_else(|| "none, so briefings are made from facts alone".into());
+    let embeddings = status.embeddings_model.as_deref();
+    let (sessions, events) = (counted(status.sessions, "session"), counted(status.events, "event"));
+    let behind = status.index.progress.map(|progress| format!("behind. {}", progress.indexing()));
+    let (jobs, import) = (status.jobs, status.import);
     let mut rows = vec![
-        (
-            "Archive",
-            format!(
-                "{} and {} in {}{last}",
-                counted(status.sessions, "session"),
-                counted(status.events, "event"),
-                status.database
-            ),
-        ),
-        (
-            "Search",
-            status.index.progress.map_or_else(
-                || "up to date".to_owned(),
-                |progress| format!("behind. {}", progress.indexing()),
-            ),
-        ),
-        (
-            "Model",
-            model.unwrap_or_else(|| "none, so briefings are made from facts alone".to_owned()),
-        ),
-        (
-            "Embeddings",
-            status
-                .embeddings_model
-                .clone()
-                .unwrap_or_else(|| "none, so recall goes by keywords alone".to_owned()),
-        ),
+        ("Archive", format!("{sessions} and {events} in {}{last}", status.database)),
+        ("Search", behind.unwrap_or_else(|| "up to date".into())),
+        ("Model", model),
+        ("Embeddings", embeddings.unwrap_or("none, so recall goes by keywords alone").into()),
         (
             "Jobs",
-            format!(
-                "{} waiting, {} running, {} failed",
-                status.jobs.waiting, status.jobs.running, status.jobs.failed
-            ),
+            format!("{} waiting, {} running, {} failed", jobs.waiting, jobs.running, jobs.failed),
         ),
     ];
     rows.extend(
-        status
-            .import
-            .map(|import| ("Import", format!("{} of {} logs read", import.done, import.total))),
+        import.map(|logs| ("Import", format!("{} of {} logs read", logs.done, logs.total))),
     );
-    rows.extend(status.failures.iter().map(|failure| {
-        let session = failure
-            .session_id
-            .map(|id| format!(" of {}", crate::model::short_id(id)))
-            .unwrap_or_default();
-        let next = if failure.retry_at.is_some() { "will be tried again" } else { "given up" };
-        (
-            "Failure",
-            format!(
-                "{}{session}, {}, {next}: {}",
-                failure.kind,
-                counted(failure.attempts, "attempt"),
-                failure.error
-            ),
-        )
-    }));
+    rows.extend(status.failures.iter().map(|failure| ("Failure", failure_line(failure))));
     rows.extend(status.devices.iter().map(|device| {
         ("Device", format!("{}, last seen {}", device.device_id, age(device.last_seen_at)))
     }));
     rows.into_iter().map(|(label, value)| vec![dim(label), safe(&value)]).collect()
+}
+
+fn failure_line(failure: &JobFailure) -> String {
+    let session = failure.session_id.map(|id| format!(" of {}", short_id(id))).unwrap_or_default();
+    let attempts = counted(failure.attempts, "attempt");
+    let next = if failure.retry_at.is_some() { "will be tried again" } else { "given up" };
+    format!("{}{session}, {attempts}, {next}: {}", failure.kind, failure.error)
 }
 
 pub async fn capabilities(context: &Context) -> anyhow::Result<()> {

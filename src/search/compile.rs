@@ -145,78 +145,68 @@ impl<'a> Compiler<'a> {
         let is_hash = words.len() == 1 && !text.is_quoted && is_hash(last);
         let is_prefix =
             text.is_prefix || is_hash || (self.completes && !text.is_quoted && last.len() > 2);
-        let mut variants: Vec<Boxed> = Vec::new();
-        let mut spellings: BTreeMap<String, u64> = BTreeMap::new();
-        let mut rarity = 0.0;
+        let mut sequence: Vec<Vec<String>> =
+            words.iter().map(|word| vec![(*word).to_owned()]).collect();
+        let (mut variants, mut rarity) = (Vec::new(), 0.0);
         if words.len() > 1 {
             variants.push(phrase(&words, 1, is_prefix));
             for word in &words {
                 rarity += self.rarity(self.frequency(word)?);
             }
         } else {
-            let mut forms = if text.is_quoted || text.is_prefix {
-                Default::default()
-            } else {
-                other_forms(last)
-            };
-            forms.extend(
-                (SHORT_HASH..last.len().min(13))
-                    .filter(|_| is_hash)
-                    .map(|length| last[..length].to_owned()),
-            );
-            for form in forms.into_iter().chain([last.to_owned()]) {
-                let frequency = self.frequency(&form)?;
-                spellings.extend((frequency > 0).then_some((form, frequency)));
-            }
+            let mut spellings = self.forms(last, !text.is_quoted && !text.is_prefix, is_hash)?;
             if is_prefix {
-                let mut completions = self.completions(last)?;
+                let completions = self.completions(last)?;
                 if completions.len() > RANKED_COMPLETIONS {
-                    variants.push(Box::new(ConstScoreQuery::new(
-                        starting_with(TEXT, last),
-                        VARIANT / 2.0,
-                    )));
-                    completions.truncate(RANKED_COMPLETIONS);
+                    let any = ConstScoreQuery::new(starting_with(TEXT, last), VARIANT / 2.0);
+                    variants.push(Box::new(any));
                 }
-                spellings.extend(completions);
+                spellings.extend(completions.into_iter().take(RANKED_COMPLETIONS));
             }
             rarity = self.rarity(spellings.values().sum());
-            variants.extend(spellings.keys().map(|form| {
-                let query = Box::new(TermQuery::new(term(form), IndexRecordOption::WithFreqs));
-                if form == last {
-                    query as Boxed
-                } else {
-                    Box::new(BoostQuery::new(query, VARIANT))
-                }
-            }));
+            variants.extend(spellings.keys().map(|form| spelling(form, last)));
+            sequence[0].extend(spellings.into_keys());
         }
-        // `getUser` and `get_user` find each other, and `getUserById`.
-        let parts = text.words.iter().flat_map(|word| {
-            if word.parts.is_empty() { std::slice::from_ref(&word.text) } else { &word.parts }
-        });
-        let parts: Vec<&str> = parts.map(String::as_str).collect();
-        if !text.is_quoted
-            && (2..=6).contains(&parts.len())
-            && parts.iter().all(|part| part.is_ascii() && part.len() > 1)
-        {
-            let is_distinct =
-                parts.iter().enumerate().all(|(index, part)| !parts[..index].contains(part));
-            let steps =
-                [is_distinct.then_some(0), (parts != words).then_some(1)].into_iter().flatten();
-            variants.extend(steps.map(|step| {
-                Box::new(BoostQuery::new(phrase(&parts, step, false), VARIANT / 2.0)) as Boxed
-            }));
-            self.highlighter
-                .add_sequence(parts.iter().map(|part| vec![(*part).to_owned()]).collect(), false);
-        }
-        let mut sequence: Vec<Vec<String>> =
-            words.iter().map(|word| vec![(*word).to_owned()]).collect();
-        sequence[0].extend(spellings.into_keys());
+        variants.extend(self.by_parts(text, &words));
         self.highlighter.add_sequence(sequence, is_prefix);
         let query = match variants.len() {
             0 | 1 => variants.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
             _ => Box::new(DisjunctionMaxQuery::new(variants)),
         };
         Ok(Concept { query, rarity })
+    }
+
+    /// Those of a word's forms, or of a hash's short forms, that the index has, and how often.
+    fn forms(&self, word: &str, inflects: bool, is_hash: bool) -> Result<BTreeMap<String, u64>> {
+        let mut forms = if inflects { other_forms(word) } else { Default::default() };
+        if is_hash {
+            forms.extend((SHORT_HASH..word.len().min(13)).map(|length| word[..length].to_owned()));
+        }
+        let mut found = BTreeMap::new();
+        for form in forms.into_iter().chain([word.to_owned()]) {
+            let frequency = self.frequency(&form)?;
+            found.extend((frequency > 0).then_some((form, frequency)));
+        }
+        Ok(found)
+    }
+
+    /// Lets `getUser` and `get_user` find each other, and `getUserById`.
+    fn by_parts(&mut self, text: &Text, words: &[&str]) -> Vec<Boxed> {
+        let parts = text.words.iter().flat_map(|word| {
+            if word.parts.is_empty() { std::slice::from_ref(&word.text) } else { &word.parts }
+        });
+        let parts: Vec<&str> = parts.map(String::as_str).collect();
+        let is_plain = |part: &&str| part.is_ascii() && part.len() > 1;
+        if text.is_quoted || !(2..=6).contains(&parts.len()) || !parts.iter().all(is_plain) {
+            return Vec::new();
+        }
+        let sequence = parts.iter().map(|part| vec![(*part).to_owned()]).collect();
+        self.highlighter.add_sequence(sequence, false);
+        let is_distinct =
+            parts.iter().enumerate().all(|(index, part)| !parts[..index].contains(part));
+        let steps = [is_distinct.then_some(0), (parts != words).then_some(1)].into_iter().flatten();
+        let boosted = |step| Box::new(BoostQuery::new(phrase(&parts, step, false), VARIANT / 2.0));
+        steps.map(|step| boosted(step) as Boxed).collect()
     }
 
     fn frequency(&self, word: &str) -> Result<u64> {
@@ -251,6 +241,12 @@ impl<'a> Compiler<'a> {
 
 fn term(word: &str) -> Term {
     Term::from_field_text(TEXT, word)
+}
+
+/// One form of a word, which is worth less unless it is the one that was typed.
+fn spelling(form: &str, typed: &str) -> Boxed {
+    let query = Box::new(TermQuery::new(term(form), IndexRecordOption::WithFreqs));
+    if form == typed { query } else { Box::new(BoostQuery::new(query, VARIANT)) }
 }
 
 /// Two or more words, `step` positions apart.

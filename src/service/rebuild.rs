@@ -85,21 +85,8 @@ impl Service {
         let Some(connector) = connector.filter(|_| session.details.has_lines) else {
             return Ok(keys);
         };
-        // Connectors go by a log's name, which was uploaded and so must not lead anywhere.
-        let name = session
-            .source_path
-            .as_deref()
-            .and_then(paths::last_part)
-            .unwrap_or_default()
-            .trim_end_matches(".zst");
-        let name: String = name
-            .chars()
-            .filter(|letter| letter.is_alphanumeric() || "-_.".contains(*letter))
-            .take(120)
-            .collect();
         let folder = tempfile::tempdir_in(&self.settings.folders.data)?;
-        let path =
-            folder.path().join(if name.trim_matches('.').is_empty() { "log.jsonl" } else { &name });
+        let path = folder.path().join(log_name(session));
         let heads = edit.db.block_heads(session.num, false).await?;
         for part in heads.chunk_by(|one, next| one.part == next.part) {
             let mut file = std::fs::File::create(&path)?;
@@ -138,4 +125,12 @@ impl Service {
         }
         Ok(keys)
     }
+}
+
+/// Connectors go by a log's name, which was uploaded and so must not lead anywhere.
+fn log_name(session: &SessionRow) -> String {
+    let name = session.source_path.as_deref().and_then(paths::last_part).unwrap_or_default();
+    let is_plain = |letter: &char| letter.is_alphanumeric() || "-_.".contains(*letter);
+    let name: String = name.trim_end_matches(".zst").chars().filter(is_plain).take(120).collect();
+    if name.trim_matches('.').is_empty() { "log.jsonl".into() } else { name }
 }

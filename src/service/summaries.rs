@@ -33,35 +33,11 @@ impl Service {
                     .into(),
             ));
         }
-        let filter = match &request.session_id {
-            Some(name) => SessionFilter {
-                nums: Some(vec![self.find_session(name).await?.num]),
-                ..SessionFilter::default()
-            },
-            None => {
-                let places = projects::filter_named(
-                    &mut self.store.read().await?,
-                    request.project.as_deref(),
-                )
-                .await?;
-                SessionFilter { places, ..SessionFilter::real() }
-            }
-        };
         let is_chosen = request.session_id.is_some() || request.project.is_some() || request.all;
-        let nums = self
-            .store
-            .read()
-            .await?
-            .session_times(&SessionFilter { without_summarised: !request.redo, ..filter })
-            .await?;
-        let (now, mut jobs, mut estimated_tokens) = (Timestamp::now(), Vec::new(), 0);
-        for nums in nums.chunks(512) {
-            let sessions = self
-                .store
-                .read()
-                .await?
-                .sessions_numbered(nums.iter().map(|(num, _)| *num))
-                .await?;
+        let (candidates, now) = (self.summary_candidates(&request).await?, Timestamp::now());
+        let (mut jobs, mut estimated_tokens) = (Vec::new(), 0);
+        for nums in candidates.chunks(512) {
+            let sessions = self.store.read().await?.sessions_numbered(nums.to_vec()).await?;
             for session in sessions.into_values() {
                 if self.verdict(&session).model
                     && (is_chosen || self.is_worth_summarising(&session).await?)
@@ -98,6 +74,23 @@ impl Service {
         db.commit().await?;
         self.jobs_hurried.notify_waiters();
         Ok(Queued { queued, estimated_tokens: 0 })
+    }
+
+    async fn summary_candidates(&self, request: &SummaryRequest) -> Result<Vec<i64>> {
+        let filter = match &request.session_id {
+            Some(name) => {
+                let nums = Some(vec![self.find_session(name).await?.num]);
+                SessionFilter { nums, ..SessionFilter::default() }
+            }
+            None => {
+                let mut db = self.store.read().await?;
+                let places = projects::filter_named(&mut db, request.project.as_deref()).await?;
+                SessionFilter { places, ..SessionFilter::real() }
+            }
+        };
+        let filter = SessionFilter { without_summarised: !request.redo, ..filter };
+        let times = self.store.read().await?.session_times(&filter).await?;
+        Ok(times.into_iter().map(|(num, _)| num).collect())
     }
 
     /// Whether a summary should be made now of a session whose job is due.

@@ -28,7 +28,7 @@ pub use self::repository::Repository;
 pub use self::sources::Sources;
 use crate::client::{self, Call, Client};
 use crate::connectors::Log;
-use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Upload};
+use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Receipt, Upload};
 use crate::settings::Settings;
 
 /// Many small logs go at once, so that they share commits; large ones go a few at a time.
@@ -66,6 +66,18 @@ pub struct Report {
     sessions: HashSet<Uuid>,
     #[serde(skip)]
     folders: BTreeSet<String>,
+}
+
+impl Report {
+    fn count(&mut self, receipt: &Receipt) {
+        self.events_inserted += receipt.events_inserted;
+        self.events_skipped += receipt.events_skipped;
+        let has_changed = receipt.session_created || receipt.events_inserted > 0;
+        if has_changed && self.sessions.insert(receipt.session_id) {
+            self.sessions_created += u64::from(receipt.session_created);
+            self.sessions_updated += u64::from(!receipt.session_created);
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -123,17 +135,8 @@ impl Shipper {
         let device = xxh3_64(self.device.as_bytes());
         let keyed = logs.into_iter().map(|log| {
             let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
-            (
-                key,
-                Pending {
-                    checkpoint: Checkpoint {
-                        log: key,
-                        stamp: log.stamp.wrapping_add(rules),
-                        state: None,
-                    },
-                    log,
-                },
-            )
+            let stamp = log.stamp.wrapping_add(rules);
+            (key, Pending { checkpoint: Checkpoint { log: key, stamp, state: None }, log })
         });
         let mut all: HashMap<i64, Pending> = keyed.collect();
         let asked: Vec<Checkpoint> =
@@ -181,17 +184,7 @@ impl Shipper {
             has_session |= is_session;
             report.folders.extend(folders);
             report.damaged_records += damaged;
-            report.events_inserted += receipt.events_inserted;
-            report.events_skipped += receipt.events_skipped;
-            if (receipt.session_created || receipt.events_inserted > 0)
-                && report.sessions.insert(receipt.session_id)
-            {
-                *if receipt.session_created {
-                    &mut report.sessions_created
-                } else {
-                    &mut report.sessions_updated
-                } += 1;
-            }
+            report.count(&receipt);
         }
         if !has_session {
             let mut report = report();

@@ -24,6 +24,7 @@ const QUEUED_HINTS: usize = 4096;
 /// A path that changed; `None` if changes were lost.
 type Hint = Option<PathBuf>;
 
+#[derive(Default)]
 struct Following {
     watcher: Option<RecommendedWatcher>,
     watched: HashSet<PathBuf>,
@@ -34,30 +35,12 @@ struct Following {
 }
 
 impl Shipper {
-    /// Runs until it is dropped. `on_scan` is given the report of each full scan.
-    pub async fn watch(&self, sources: Sources, mut on_scan: impl FnMut(&Report)) {
+    /// Runs until it is dropped. `on_first_scan` is given the report of the first full scan.
+    pub async fn watch(&self, sources: Sources, on_first_scan: impl FnOnce(&Report)) {
         let (sender, mut hints) = mpsc::channel::<Hint>(QUEUED_HINTS);
-        let _keeps_channel_open = sender.clone();
-        let handler = move |event: notify::Result<notify::Event>| {
-            let paths = event.ok().filter(|event| !event.need_rescan()).map(|event| event.paths);
-            // A full queue is taken as lost changes too.
-            paths
-                .map_or(vec![None], |paths| paths.into_iter().map(Some).collect())
-                .into_iter()
-                .for_each(|hint| drop(sender.try_send(hint)));
-        };
-        let watcher = RecommendedWatcher::new(
-            handler,
-            Config::default().with_event_kinds(EventKindMask::CORE),
-        )
-        .ok();
-        let mut following = Following {
-            is_blind: watcher.is_none(),
-            watcher,
-            watched: HashSet::new(),
-            projects: HashSet::new(),
-            reported: HashSet::new(),
-        };
+        // With no watcher, `sender` alone keeps the channel open.
+        let (mut following, mut on_first_scan) =
+            (Following::new(sender.clone()), Some(on_first_scan));
         let (roots, mut next_scan) = (sources.roots(), Instant::now());
         let mut next_look = next_scan;
         loop {
@@ -69,9 +52,12 @@ impl Shipper {
             let result = if has_new_root || Instant::now() >= next_scan {
                 let scanned = self.scan(&sources, &mut report).await;
                 next_scan = Instant::now() + if following.is_blind { BLIND_RESCAN } else { RESCAN };
-                scanned
-                    .map(|in_projects| following.watch_projects(&in_projects))
-                    .inspect(|()| on_scan(&report))
+                scanned.map(|in_projects| {
+                    following.watch_projects(&in_projects);
+                    if let Some(announce) = on_first_scan.take() {
+                        announce(&report);
+                    }
+                })
             } else {
                 let Ok(first) = timeout(TICK, hints.recv()).await else { continue };
                 sleep(SETTLE).await;
@@ -98,6 +84,18 @@ impl Shipper {
 }
 
 impl Following {
+    fn new(hints: mpsc::Sender<Hint>) -> Self {
+        // A full queue is taken as lost changes too.
+        let hint = move |path: Hint| drop(hints.try_send(path));
+        let handler = move |event: notify::Result<notify::Event>| match event {
+            Ok(event) if !event.need_rescan() => event.paths.into_iter().map(Some).for_each(&hint),
+            _ => hint(None),
+        };
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(handler, config).ok();
+        Self { is_blind: watcher.is_none(), watcher, ..Self::default() }
+    }
+
     /// Returns whether any is new.
     fn watch_roots(&mut self, roots: &[PathBuf]) -> bool {
         let existing: HashSet<PathBuf> =

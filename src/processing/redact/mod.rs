@@ -43,30 +43,17 @@ pub fn redact_upload(upload: &mut Upload) {
     for json in upload.source.as_mut().map(|source| &mut source.text).into_iter().chain(state) {
         rewrite(json, redact_json);
     }
-    let Upload {
-        title,
-        project,
-        cwd,
-        repo_root,
-        source_path,
-        git_repo,
-        git_branch,
-        version,
-        device_id,
-        environment,
-        ..
-    } = upload;
     for text in [
-        title,
-        project,
-        cwd,
-        repo_root,
-        source_path,
-        git_repo,
-        git_branch,
-        version,
-        device_id,
-        environment,
+        &mut upload.title,
+        &mut upload.project,
+        &mut upload.cwd,
+        &mut upload.repo_root,
+        &mut upload.source_path,
+        &mut upload.git_repo,
+        &mut upload.git_branch,
+        &mut upload.version,
+        &mut upload.device_id,
+        &mut upload.environment,
     ]
     .into_iter()
     .flatten()

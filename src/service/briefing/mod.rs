@@ -11,14 +11,14 @@ use chrono::TimeDelta;
 use self::layout::{Layout, Section};
 use super::episodes::{Episode, fold_forks};
 use super::heatmap::hot_files;
-use super::unfinished::Inquiry;
+use super::unfinished::{Inquiry, Unfinished};
 use super::{Result, Service, projects};
 use crate::model::{
     Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery, Timestamp, Zone, short_id,
 };
 use crate::processing::defuse;
 use crate::processing::facts::gist;
-use crate::store::SessionRow;
+use crate::store::{Db, Place, SessionRow};
 
 const MAX_SESSIONS: u32 = 100;
 /// Read beyond those that are named, for forks, open work and the heatmap.
@@ -29,117 +29,70 @@ const HOT_FILES: usize = 6;
 /// Sessions on the current branch come first, unless they are this much older than the latest.
 const BRANCH_MEMORY: TimeDelta = TimeDelta::days(30);
 
-impl Service {
-    pub async fn briefing(&self, project: ProjectQuery, query: BriefingQuery) -> Result<Briefing> {
-        let (now, zone) = (Timestamp::now(), self.zone(query.tz.as_deref())?);
-        let limit =
-            query.limit.unwrap_or(self.settings.briefing.sessions).min(MAX_SESSIONS) as usize;
-        let own = match &query.session_id {
-            Some(id) => self.find_session(id).await.ok(),
-            None => None,
-        };
-        let is_own =
-            |episode: &Episode| own.as_ref().is_some_and(|own| own.num == episode.session.num);
-        let occasion = match query.source.unwrap_or_default() {
-            Occasion::Resume | Occasion::Compact if own.is_none() => Occasion::Startup,
-            occasion => occasion,
-        };
-        let mut db = self.store.read().await?;
-        let places = projects::resolve(&mut db, &project).await?;
-        let name = project
-            .project
-            .clone()
-            .or_else(|| places.iter().find_map(|place| place.project.clone()))
-            .unwrap_or_default();
-        let ids = projects::ids(&places);
-        let episodes = match (occasion, &own) {
-            (Occasion::Prompt, _) => Vec::new(),
-            (Occasion::Compact, Some(own)) => self.episodes(&mut db, vec![own.clone()]).await?,
-            _ => self.recent_episodes(&mut db, ids.clone(), limit + EXTRA_SESSIONS).await?,
-        };
-        let (mut episodes, others): (Vec<_>, Vec<_>) = episodes.into_iter().partition(is_own);
-        episodes.extend(fold_forks(others));
-        episodes.sort_by_key(|episode| std::cmp::Reverse(episode.ended_at));
-        let is_told = |episode: &Episode| match (occasion, &own) {
-            (Occasion::Compact, _) => self.may_brief(&episode.session),
-            (Occasion::Resume, Some(own)) => episode.ended_at > own.ended_at,
-            _ => !is_own(episode),
-        };
+/// The session that is briefed.
+struct Audience {
+    occasion: Occasion,
+    /// What the archive already has of it.
+    own: Option<SessionRow>,
+}
 
-        let max_tokens = query.max_tokens.unwrap_or(self.settings.briefing.max_tokens) as usize;
-        let mut layout = Layout::new(
-            &name,
-            max_tokens,
-            query.max_bytes.map_or(usize::MAX, |bytes| bytes as usize),
-        );
-        let is_here = |episode: &Episode| {
-            projects::is_same_device(
-                project.device_id.as_deref(),
-                episode.session.place.device_id.as_deref(),
-            )
-        };
-        let changed: HashSet<&str> = query.changed.iter().flat_map(|files| files.lines()).collect();
-        let is_wanted = |episode: &Episode| is_told(episode) && is_here(episode);
-        let mut open = Inquiry {
-            episodes: &episodes,
-            is_wanted: &is_wanted,
-            changed: query.asked_git.then_some(&changed),
-            now,
-        }
-        .unfinished();
-        open.items.truncate(MAX_UNFINISHED);
-        for (rank, item) in open.items.iter().enumerate() {
-            layout.offer(Section::Unfinished, 3.0 / (1.0 + rank as f32), format!("- {item}"));
-        }
-        let named = choose(
-            episodes.iter().filter(|episode| is_told(episode)).collect(),
-            query.branch.as_deref(),
-            limit,
-        );
-        let section = match occasion {
+impl Audience {
+    fn is(&self, episode: &Episode) -> bool {
+        self.own.as_ref().is_some_and(|own| own.num == episode.session.num)
+    }
+
+    /// Where the sessions that it is told of are listed.
+    fn section(&self) -> Section {
+        match self.occasion {
             Occasion::Compact => Section::Own,
             Occasion::Resume => Section::Meanwhile,
             _ => Section::Recent,
-        };
-        recent::offer(&mut layout, section, &named, now);
-        if occasion == Occasion::Startup {
-            let decisions = self
-                .decision_log(&mut db, Some(ids.clone()), MAX_DECISIONS, |session| {
-                    self.may_brief(session)
-                })
-                .await?;
-            for (rank, decision) in decisions.iter().enumerate() {
-                layout.offer(
-                    Section::Decisions,
-                    1.2 / (1.0 + rank as f32),
-                    decision_line(decision, zone),
-                );
-            }
-            let files: Vec<_> = hot_files(&episodes)
-                .iter()
-                .take(HOT_FILES)
-                .map(|file| format!("{} ({})", file.path, file.edits))
-                .collect();
-            if !files.is_empty() {
-                layout.offer(Section::Files, 0.8, format!("- {}", files.join(", ")));
-            }
+        }
+    }
+}
+
+impl Service {
+    /// Offers each section's lines to a layout, which keeps those that are worth most.
+    pub async fn briefing(&self, project: ProjectQuery, query: BriefingQuery) -> Result<Briefing> {
+        let (now, zone) = (Timestamp::now(), self.zone(query.tz.as_deref())?);
+        let (audience, limit) = (self.audience(&query).await, self.sessions_named(query.limit));
+        let mut db = self.store.read().await?;
+        let places = projects::resolve(&mut db, &project).await?;
+        let known_name = || places.iter().find_map(|place| place.project.clone());
+        let name = project.project.clone().or_else(known_name).unwrap_or_default();
+        let episodes = self.episodes_for(&mut db, &audience, &places, limit).await?;
+        let is_told = |episode: &Episode| self.is_told(&audience, episode);
+        let mut layout = Layout::new(
+            &name,
+            query.max_tokens.unwrap_or(self.settings.briefing.max_tokens) as usize,
+            query.max_bytes.map_or(usize::MAX, |bytes| bytes as usize),
+        );
+
+        let open = unfinished_on_device(&episodes, is_told, &project, &query, now);
+        for (rank, item) in open.items.iter().enumerate() {
+            layout.offer(Section::Unfinished, 3.0 / (1.0 + rank as f32), format!("- {item}"));
+        }
+        let told = episodes.iter().filter(|episode| is_told(episode)).collect();
+        let named = choose(told, query.branch.as_deref(), limit);
+        recent::offer(&mut layout, audience.section(), &named, now);
+        if audience.occasion == Occasion::Startup {
+            self.offer_decisions(&mut db, &mut layout, &places, zone).await?;
+            offer_hot_files(&mut layout, &episodes);
         }
         drop(db);
-        // Asked outright, it also points out which of the recent sessions is the similar one.
-        let known: Vec<i64> = named
-            .iter()
-            .filter(|_| query.query.is_none())
-            .map(|episode| episode.session.num)
-            .chain(own.iter().map(|own| own.num))
-            .collect();
         if let Some(text) = similar::sought(&query, &episodes)
-            && matches!(occasion, Occasion::Startup | Occasion::Prompt)
+            && matches!(audience.occasion, Occasion::Startup | Occasion::Prompt)
         {
+            // Asked outright, it also points out which of the recent sessions is the similar one.
+            let said = named.iter().filter(|_| query.query.is_none()).map(|named| &named.session);
+            let known: Vec<i64> = said.chain(&audience.own).map(|session| session.num).collect();
             let meaning = self.by_meaning(&query, &project, &places);
-            for episode in self.similar_work(&text, ids, &known, meaning).await? {
+            for episode in self.similar_work(&text, projects::ids(&places), &known, meaning).await?
+            {
                 layout.offer(Section::Similar, 2.0, recent::one_line(&episode, now));
             }
         }
+
         let (briefing, tokens, session_count) = layout.finish();
         Ok(Briefing {
             project: name,
@@ -157,7 +110,7 @@ impl Service {
         let mut db = self.store.read().await?;
         let query = ProjectQuery { project: Some(project.to_owned()), ..ProjectQuery::default() };
         let places = projects::ids(&projects::resolve(&mut db, &query).await?);
-        let count = self.settings.briefing.sessions.min(MAX_SESSIONS) as usize + EXTRA_SESSIONS;
+        let count = self.sessions_named(None) + EXTRA_SESSIONS;
         let episodes = &fold_forks(self.recent_episodes(&mut db, places, count).await?);
 
         let open = Inquiry { episodes, is_wanted: &|_| true, changed: None, now: Timestamp::now() }
@@ -165,8 +118,99 @@ impl Service {
         Ok(open.items.iter().take(MAX_UNFINISHED).map(|item| defuse(item)).collect())
     }
 
+    fn sessions_named(&self, asked: Option<u32>) -> usize {
+        asked.unwrap_or(self.settings.briefing.sessions).min(MAX_SESSIONS) as usize
+    }
+
+    /// A session that the archive does not know is briefed as one that starts.
+    async fn audience(&self, query: &BriefingQuery) -> Audience {
+        let own = match &query.session_id {
+            Some(id) => self.find_session(id).await.ok(),
+            None => None,
+        };
+        let occasion = match query.source.unwrap_or_default() {
+            Occasion::Resume | Occasion::Compact if own.is_none() => Occasion::Startup,
+            occasion => occasion,
+        };
+        Audience { occasion, own }
+    }
+
+    /// All that the briefing draws on, newest first. Forks are folded, but for the audience itself.
+    async fn episodes_for(
+        &self,
+        db: &mut Db,
+        audience: &Audience,
+        places: &[Place],
+        limit: usize,
+    ) -> Result<Vec<Episode>> {
+        let episodes = match (audience.occasion, &audience.own) {
+            (Occasion::Prompt, _) => Vec::new(),
+            (Occasion::Compact, Some(own)) => self.episodes(db, vec![own.clone()]).await?,
+            _ => self.recent_episodes(db, projects::ids(places), limit + EXTRA_SESSIONS).await?,
+        };
+        let (mut episodes, others): (Vec<_>, Vec<_>) =
+            episodes.into_iter().partition(|episode| audience.is(episode));
+        episodes.extend(fold_forks(others));
+        episodes.sort_by_key(|episode| std::cmp::Reverse(episode.ended_at));
+        Ok(episodes)
+    }
+
+    fn is_told(&self, audience: &Audience, episode: &Episode) -> bool {
+        match (audience.occasion, &audience.own) {
+            (Occasion::Compact, _) => self.may_brief(&episode.session),
+            (Occasion::Resume, Some(own)) => episode.ended_at > own.ended_at,
+            _ => !audience.is(episode),
+        }
+    }
+
+    async fn offer_decisions(
+        &self,
+        db: &mut Db,
+        layout: &mut Layout,
+        places: &[Place],
+        zone: Zone,
+    ) -> Result<()> {
+        let admits = |session: &SessionRow| self.may_brief(session);
+        let log = self.decision_log(db, Some(projects::ids(places)), MAX_DECISIONS, admits).await?;
+        for (rank, logged) in log.iter().enumerate() {
+            layout.offer(
+                Section::Decisions,
+                1.2 / (1.0 + rank as f32),
+                decision_line(logged, zone),
+            );
+        }
+        Ok(())
+    }
+
     fn may_brief(&self, session: &SessionRow) -> bool {
         !session.is_hidden && self.verdict(session).briefing
+    }
+}
+
+/// What is open on another device cannot be finished on the one that asks.
+fn unfinished_on_device(
+    episodes: &[Episode],
+    is_told: impl Fn(&Episode) -> bool + Sync,
+    project: &ProjectQuery,
+    query: &BriefingQuery,
+    now: Timestamp,
+) -> Unfinished {
+    let is_wanted = &|episode: &Episode| {
+        let device = episode.session.place.device_id.as_deref();
+        is_told(episode) && projects::is_same_device(project.device_id.as_deref(), device)
+    };
+    let changed: HashSet<&str> = query.changed.iter().flat_map(|files| files.lines()).collect();
+    let changed = query.asked_git.then_some(&changed);
+    let mut open = Inquiry { episodes, is_wanted, changed, now }.unfinished();
+    open.items.truncate(MAX_UNFINISHED);
+    open
+}
+
+fn offer_hot_files(layout: &mut Layout, episodes: &[Episode]) {
+    let hottest = hot_files(episodes).into_iter().take(HOT_FILES);
+    let files: Vec<_> = hottest.map(|file| format!("{} ({})", file.path, file.edits)).collect();
+    if !files.is_empty() {
+        layout.offer(Section::Files, 0.8, format!("- {}", files.join(", ")));
     }
 }
 

@@ -5,7 +5,6 @@ use chrono::TimeDelta;
 use super::layout::{Layout, Section};
 use crate::model::{Timestamp, short_id};
 use crate::processing::facts::gist::{clip, headline};
-
 use crate::processing::facts::{Exchange, ReplyRank};
 use crate::service::episodes::Episode;
 
@@ -80,17 +79,36 @@ pub fn one_line(episode: &Episode, now: Timestamp) -> String {
     format!("{}: {}{separator}{}", stamp(episode, now), title(episode), parts.join(" "))
 }
 
+/// Offers the summary, the exchanges and the commits of the session that is named on `line`.
 fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now: Timestamp) {
-    let heading = |text: &str| format!("{}: {text}", stamp(episode, now));
+    let stamp = stamp(episode, now);
     if let Some(summary) = &episode.session.summary {
         for (worth, chars) in [(5.0, 160), (2.2, 700)] {
-            layout.reword(
-                line,
-                worth * weight,
-                heading(&format!("{} — {}", title(episode), clip(summary, chars))),
-            );
+            let text = format!("{stamp}: {} — {}", title(episode), clip(summary, chars));
+            layout.reword(line, worth * weight, text);
         }
     }
+    for told in told_exchanges(episode, weight) {
+        told.offer(layout, line, &stamp, title(episode));
+    }
+    if let Some(text) = commits(episode, 2) {
+        let detail = layout.offer_under(line, 2.4 * weight, text);
+        layout.reword(detail, 1.1 * weight, commits(episode, MAX_COMMITS).unwrap_or_default());
+    }
+}
+
+/// An exchange that is worth telling.
+struct Told<'a> {
+    exchange: &'a Exchange,
+    worth: f32,
+    /// The session's title was cut from its request.
+    gives_title: bool,
+    is_last: bool,
+    has_reply: bool,
+}
+
+/// In order, but the one that gives the title first.
+fn told_exchanges(episode: &Episode, weight: f32) -> Vec<Told<'_>> {
     let exchanges: Vec<&Exchange> = episode
         .facts
         .conversation
@@ -98,17 +116,13 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
         .iter()
         .filter(|exchange| is_news(episode, exchange))
         .collect();
-    let gives_title = |exchange: &Exchange| {
-        episode.session.summary.is_none()
-            && exchange.request.starts_with(title(episode).trim_end_matches('…'))
-    };
-    let mut order: Vec<_> = exchanges.iter().enumerate().collect();
-    order.sort_by_key(|(_, exchange)| !gives_title(exchange));
-    for (index, exchange) in order {
+    let mut told = Vec::new();
+    for (index, exchange) in exchanges.iter().enumerate() {
         let is_repeated = |later: &&Exchange| {
             says_the_same(&clip(&exchange.request, 130), &clip(&later.request, 130))
         };
-        let gives_title = gives_title(exchange);
+        let gives_title = episode.session.summary.is_none()
+            && exchange.request.starts_with(title(episode).trim_end_matches('…'));
         if !gives_title && exchanges[index + 1..].iter().take(2).any(is_repeated) {
             continue;
         }
@@ -123,23 +137,36 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
         if substance < MIN_SUBSTANCE && exchanges.len() > 2 {
             continue;
         }
-        let worth = weight * substance * 2.0 / (1.0 + 0.5 * place as f32);
+        told.push(Told {
+            exchange,
+            worth: weight * substance * 2.0 / (1.0 + 0.5 * place as f32),
+            gives_title,
+            is_last: from_end == 0,
+            has_reply: !exchange.reply.is_empty()
+                && (exchange.reply_rank > ReplyRank::Filler || exchanges.len() == 1),
+        });
+    }
+    told.sort_by_key(|told| !told.gives_title);
+    told
+}
+
+impl Told<'_> {
+    /// In three lengths: the request alone, with its result, and with more of both.
+    fn offer(self, layout: &mut Layout, line: usize, stamp: &str, title: &str) {
+        let Self { exchange, worth, gives_title, is_last, has_reply } = self;
         let mut detail = None;
         for (share, request_chars, reply_chars) in
-            [(1.0, 130, 0), (if from_end == 0 { 0.95 } else { 0.55 }, 130, 170), (0.3, 300, 380)]
+            [(1.0, 130, 0), (if is_last { 0.95 } else { 0.55 }, 130, 170), (0.3, 300, 380)]
         {
-            let request = Some(clip(&exchange.request, request_chars)).filter(|request| {
-                exchange.is_substantial && !says_the_same(request, title(episode))
-            });
-            let is_told = exchange.reply_rank > ReplyRank::Filler || exchanges.len() == 1;
-            let reply = (reply_chars > 0 && is_told && !exchange.reply.is_empty())
-                .then(|| clip(&exchange.outcome(), reply_chars));
+            let request = Some(clip(&exchange.request, request_chars))
+                .filter(|request| exchange.is_substantial && !says_the_same(request, title));
+            let reply =
+                (reply_chars > 0 && has_reply).then(|| clip(&exchange.outcome(), reply_chars));
             // A title that was cut from the request grows into it, and is not said twice.
-            if let Some(request) = request
-                .as_ref()
-                .filter(|request| gives_title && request.len() > title(episode).len())
+            if let Some(request) =
+                request.as_ref().filter(|request| gives_title && request.len() > title.len())
             {
-                layout.reword(line, worth * share, heading(request));
+                layout.reword(line, worth * share, format!("{stamp}: {request}"));
             }
             let text = match (request.filter(|_| !gives_title), reply) {
                 (Some(request), Some(reply)) => format!("Asked: {request} → {reply}"),
@@ -152,10 +179,6 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
                 None => layout.offer_under(line, worth * share, text),
             });
         }
-    }
-    if let Some(text) = commits(episode, 2) {
-        let detail = layout.offer_under(line, 2.4 * weight, text);
-        layout.reword(detail, 1.1 * weight, commits(episode, MAX_COMMITS).unwrap_or_default());
     }
 }
 

@@ -20,22 +20,7 @@ impl Edit<'_> {
         if session.details.log_started_at.is_none() || fresh.is_empty() {
             return Ok(());
         }
-        // A copy starts at the session's start or at a compaction, and holds the prompts after it.
-        let is_anchor = |(index, new): &(usize, &&NewEvent)| {
-            (begins && *index == 0)
-                || new.event.role == Role::User
-                || new.event.notice == Some(Notice::Compaction)
-        };
-        let owner = session.details.owner.as_deref().unwrap_or_default();
-        let anchor = |new: &NewEvent| {
-            hash_of(&[
-                &session.provider,
-                owner,
-                &format!("{}/{}/{:?}", new.key, new.digest, new.event.timestamp),
-            ])
-        };
-        let anchors: Vec<i64> =
-            fresh.iter().enumerate().filter(is_anchor).map(|(_, new)| anchor(new)).collect();
+        let anchors = anchors(session, fresh, begins);
         let sharers = self.db.add_anchors(session.num, &anchors).await?;
         let mut families = BTreeSet::from([session.family.unwrap_or(session.num)]);
         let mut members = Vec::new();
@@ -111,15 +96,25 @@ impl Edit<'_> {
 
     /// Earliest first. A subagent never owns what its parent has too.
     async fn members(&mut self, family: i64) -> Result<Vec<SessionRow>> {
-        let mut members = self
-            .db
-            .sessions(
-                &SessionFilter { family: Some(family), ..SessionFilter::default() },
-                usize::MAX,
-                0,
-            )
-            .await?;
+        let filter = SessionFilter { family: Some(family), ..SessionFilter::default() };
+        let mut members = self.db.sessions(&filter, usize::MAX, 0).await?;
         members.sort_by_key(|member| (member.is_agent, member.details.log_started_at, member.id));
         Ok(members)
     }
+}
+
+/// Hashes of the records by which a copy is recognised. It starts at the session's start or at a
+/// compaction, and holds the prompts after it.
+fn anchors(session: &SessionRow, fresh: &[&NewEvent], begins: bool) -> Vec<i64> {
+    let is_anchor = |(index, new): &(usize, &&NewEvent)| {
+        (begins && *index == 0)
+            || new.event.role == Role::User
+            || new.event.notice == Some(Notice::Compaction)
+    };
+    let owner = session.details.owner.as_deref().unwrap_or_default();
+    let anchor = |new: &NewEvent| {
+        let record = format!("{}/{}/{:?}", new.key, new.digest, new.event.timestamp);
+        hash_of(&[&session.provider, owner, &record])
+    };
+    fresh.iter().enumerate().filter(is_anchor).map(|(_, new)| anchor(new)).collect()
 }

@@ -20,6 +20,29 @@ struct Revised {
     has_moved: bool,
 }
 
+/// What an upload means for its session.
+struct Arrival<'a> {
+    /// The session as it was.
+    before: SessionRow,
+    /// The upload takes the place of all that another shipper sent.
+    starts_over: bool,
+    /// What was worked out from the earlier events no longer holds.
+    is_rearranged: bool,
+    /// The events that the session lacked, in order.
+    fresh: Vec<&'a NewEvent>,
+    revised: Revised,
+}
+
+impl Arrival<'_> {
+    fn is_new(&self) -> bool {
+        self.before.num == 0
+    }
+
+    fn has_changed(&self) -> bool {
+        self.is_rearranged || !self.fresh.is_empty()
+    }
+}
+
 impl Edit<'_> {
     /// Returns how many events were added or replaced.
     pub(super) async fn add_upload(
@@ -27,102 +50,127 @@ impl Edit<'_> {
         session: &mut SessionRow,
         upload: &mut Prepared,
     ) -> Result<u64> {
-        let before = session.clone();
-        let is_new = session.num == 0;
-        let outranks = session.details.origin == Origin::Offsets && upload.origin == Origin::Keys;
-        let begins_log = upload.blocks.first().is_none_or(|block| block.first == 1);
-        let starts_over = outranks && begins_log && !upload.events.is_empty();
-        if outranks && !starts_over {
-            // A part of a log cannot stand in for all that another shipper sent of it.
-            (upload.origin, upload.blocks) = (Origin::Content, Vec::new());
-        }
-        if starts_over {
-            self.db.clear_events(session.num).await?;
-            session.details.last_order = None;
-        }
+        let (before, is_new) = (session.clone(), session.num == 0);
+        let starts_over = self.displace_other_shipper(session, upload).await?;
         self.take_fields(session, upload, is_new || starts_over).await?;
+        let mut known = HashMap::new();
         if !is_new {
             self.add_source(session.num, upload).await?;
+            let keys: Vec<i64> = upload.events.iter().map(|new| new.key).collect();
+            let events = self.db.known_events(session.num, &keys).await?;
+            known = events.into_iter().map(|event| (event.key, event)).collect();
         }
-        let keys: Vec<i64> = upload.events.iter().filter(|_| !is_new).map(|new| new.key).collect();
-        let known = self.db.known_events(session.num, &keys).await?;
-        let known: HashMap<i64, KnownEvent> =
-            known.into_iter().map(|known| (known.key, known)).collect();
         place_and_pair(session, upload, &known);
-        let (part, events) = (upload.header.part, &upload.events);
-        let revised = self.revise(session.num, part, events, &known).await?;
+        let revised = self.revise(session.num, upload.header.part, &upload.events, &known).await?;
         let mut fresh: Vec<&NewEvent> =
-            events.iter().filter(|new| !known.contains_key(&new.key)).collect();
+            upload.events.iter().filter(|new| !known.contains_key(&new.key)).collect();
         fresh.sort_by_key(|new| new.position());
-
-        let order_of = |new: &&NewEvent| Order { part, position: new.position(), id: i64::MAX };
+        let shown = fresh.iter().filter(|new| new.event.is_shown()).count() as u64;
         let is_rearranged = starts_over
             || revised.has_moved
             || !revised.replaced.is_empty()
             || (!is_new && session.cwd != before.cwd);
-        let only_appends = !is_rearranged
-            && fresh
-                .first()
-                .map(order_of)
-                .is_none_or(|first| Some(first) >= session.details.last_order);
-        let has_changed = !fresh.is_empty() || is_rearranged;
-        session.details.last_order = session.details.last_order.max(fresh.last().map(order_of));
         // A count of tokens that trails the last reply is no reason for another summary.
-        let has_news = is_rearranged || fresh.iter().any(|new| new.event.is_shown());
+        let has_news = is_rearranged || shown > 0;
         session.revision += i64::from(has_news);
-        let facts = match is_new {
-            true => Some(Facts::default()),
-            false if has_changed && only_appends => {
-                self.db.facts(vec![session.num], FACTS_VERSION).await?.remove(&session.num)
-            }
-            false => None,
-        };
-        let folded = facts.map(|facts| fold(session, facts, &fresh));
-        if *session != before || is_new {
-            self.db.save_session(session, (!is_new).then(|| before.place.id())).await?;
-        }
-        if is_new {
-            for block in &upload.blocks {
-                self.db.add_block(session.num, part, block, false).await?;
-            }
-        }
-        let first_event = self.add_events(session, part, &fresh).await?;
-        match folded {
-            Some((facts, activity, has_decided)) => {
-                self.save_facts(session, &facts, &activity, has_decided).await?
-            }
-            None if has_changed => self.refold(session).await?,
-            None => {}
-        }
-        let has_moved_place = session.place != before.place || session.cwd != before.cwd;
-        if starts_over || (!is_new && has_moved_place) {
-            self.reindex(session.num).await?;
-        } else if session.details.agent_title != before.details.agent_title
-            || (!has_changed && *session != before)
-            || (is_new && fresh.is_empty())
-        {
-            self.changes.push(Change::of(session.num, ChangeKind::Heading));
-        }
-        if let (Some(&first_event), Some(&last_event)) =
-            (revised.replaced.iter().min(), revised.replaced.iter().max())
-        {
-            self.changes.push(Change {
-                session: session.num,
-                kind: ChangeKind::Changed,
-                first_event,
-                last_event,
-            });
-        }
-        self.find_kin(session, &fresh, first_event, before.message_count == 0 || starts_over)
-            .await?;
+
+        let begins = before.message_count == 0 || starts_over;
+        let arrival = Arrival { before, starts_over, is_rearranged, fresh, revised };
+        let first_event = self.save_arrival(session, upload, &arrival).await?;
+        self.tell_index(session, &arrival).await?;
+        self.find_kin(session, &arrival.fresh, first_event, begins).await?;
         if has_news {
             let is_more_coming =
                 upload.header.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.stamp == 0);
             self.schedule_work(session, is_more_coming).await?;
         }
-        Ok(fresh.iter().filter(|new| new.event.is_shown()).count() as u64 + revised.shown)
+        Ok(shown + arrival.revised.shown)
     }
 
+    /// Clears what another shipper sent of a log, if ours now sends it from its start. Returns
+    /// whether it did.
+    async fn displace_other_shipper(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &mut Prepared,
+    ) -> Result<bool> {
+        if session.details.origin != Origin::Offsets || upload.origin != Origin::Keys {
+            return Ok(false);
+        }
+        let begins_log = upload.blocks.first().is_none_or(|block| block.first == 1);
+        if !begins_log || upload.events.is_empty() {
+            // A part of a log cannot stand in for all that another shipper sent of it.
+            (upload.origin, upload.blocks) = (Origin::Content, Vec::new());
+            return Ok(false);
+        }
+        self.db.clear_events(session.num).await?;
+        session.details.last_order = None;
+        Ok(true)
+    }
+
+    /// Writes the session, its fresh events and its facts, which are folded on from where they were
+    /// unless an event comes before the end. Returns what [`Self::add_events`] does.
+    async fn save_arrival(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &Prepared,
+        arrival: &Arrival<'_>,
+    ) -> Result<i64> {
+        let Arrival { before, fresh, .. } = arrival;
+        let (part, is_new) = (upload.header.part, arrival.is_new());
+        let order_of = |new: &&NewEvent| Order { part, position: new.position(), id: i64::MAX };
+        let end = session.details.last_order;
+        let appends =
+            !arrival.is_rearranged && fresh.first().is_some_and(|new| Some(order_of(new)) >= end);
+        session.details.last_order = end.max(fresh.last().map(order_of));
+        let facts = match is_new {
+            true => Some(Facts::default()),
+            false if appends => {
+                self.db.facts(vec![session.num], FACTS_VERSION).await?.remove(&session.num)
+            }
+            false => None,
+        };
+        let folded = facts.map(|facts| fold(session, facts, fresh));
+        if is_new {
+            self.db.save_session(session, None).await?;
+            for block in &upload.blocks {
+                self.db.add_block(session.num, part, block, false).await?;
+            }
+        } else if session != before {
+            self.db.save_session(session, Some(before.place.id())).await?;
+        }
+        let first_event = self.add_events(session, part, fresh).await?;
+        match folded {
+            Some((facts, activity, has_decided)) => {
+                self.save_facts(session, &facts, &activity, has_decided).await?
+            }
+            None if arrival.has_changed() => self.refold(session).await?,
+            None => {}
+        }
+        Ok(first_event)
+    }
+
+    /// Notes in the feed what has changed, other than that events were added.
+    async fn tell_index(&mut self, session: &SessionRow, arrival: &Arrival<'_>) -> Result<()> {
+        let (before, replaced) = (&arrival.before, &arrival.revised.replaced);
+        let has_moved = session.place != before.place || session.cwd != before.cwd;
+        if arrival.starts_over || (!arrival.is_new() && has_moved) {
+            self.reindex(session.num).await?;
+        } else if session.details.agent_title != before.details.agent_title
+            || (!arrival.has_changed() && session != before)
+            || (arrival.is_new() && arrival.fresh.is_empty())
+        {
+            self.changes.push(Change::of(session.num, ChangeKind::Heading));
+        }
+        if let Some((&first_event, &last_event)) = replaced.iter().min().zip(replaced.iter().max())
+        {
+            let changed = Change::of(session.num, ChangeKind::Changed);
+            self.changes.push(Change { first_event, last_event, ..changed });
+        }
+        Ok(())
+    }
+
+    /// Replaces and moves the events that the session already has, where the upload differs.
     async fn revise(
         &mut self,
         session: i64,
@@ -169,12 +217,8 @@ impl Edit<'_> {
         let first_event = self.db.last_event_id().await? + 1;
         self.db.add_events(session.num, part, fresh).await?;
         let last_event = self.db.last_event_id().await?;
-        self.changes.push(Change {
-            session: session.num,
-            kind: ChangeKind::Added,
-            first_event,
-            last_event,
-        });
+        let added = Change::of(session.num, ChangeKind::Added);
+        self.changes.push(Change { first_event, last_event, ..added });
         Ok(first_event)
     }
 }
