@@ -5,10 +5,8 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
-use crate::model::{
-    Mode, RecallQuery, Recalled, SearchQuery, SearchResults, SessionList, SessionsQuery,
-};
-use crate::service::{Error, Result};
+use crate::model::{RecallQuery, Recalled, SearchQuery, SearchResults, SessionList, SessionsQuery};
+use crate::service::Result;
 
 /// Search prompts, replies, tool inputs and tool output
 #[utoipa::path(get, path = "/search", tag = "search", params(SearchQuery), responses((status = 200, body = SearchResults)))]
@@ -34,15 +32,5 @@ pub async fn semantic(
     State(service): Shared,
     Params(query): Params<SessionsQuery>,
 ) -> Result<Json<SessionList>> {
-    if query.query.is_none() {
-        return Err(Error::Invalid("query: say what to look for".into()));
-    }
-    service
-        .sessions(SessionsQuery {
-            mode: Some(Mode::Hybrid),
-            limit: query.limit.or(Some(10)),
-            ..query
-        })
-        .await
-        .map(Json)
+    service.sessions_by_meaning(query).await.map(Json)
 }

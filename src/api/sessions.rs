@@ -16,7 +16,7 @@ use crate::model::{
     Deleted, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Session, SessionList,
     SessionPatch, SessionsQuery, SourceQuery, SourceView, limits,
 };
-use crate::service::{Error, Result};
+use crate::service::{Error, Export, Result};
 
 /// Each holds a few pages in memory for as long as its client takes.
 static EXPORTS: Semaphore = Semaphore::const_new(limits::EXPORTS_AT_ONCE);
@@ -109,27 +109,28 @@ pub async fn export(
         Error::Busy(format!("the limit is {} exports at once; try again", limits::EXPORTS_AT_ONCE))
     })?;
     let export = service.export(&name.id, query).await?;
-    let session = export.session;
-    let encoded =
-        |text: Option<String>| utf8_percent_encode(&text.unwrap_or_default(), CONTROLS).to_string();
-    let headers = [
-        ("content-type", export.media_type.to_owned()),
-        (
-            "content-disposition",
-            format!("attachment; filename={}.{}", session.id, export.extension),
-        ),
-        ("x-session-cwd", encoded(session.cwd)),
-        ("x-session-project", encoded(session.project)),
-        ("x-session-provider", encoded(Some(session.provider))),
-        (
-            "x-provider-session-id",
-            encoded(session.provider_session_id.or(Some(session.id.to_string()))),
-        ),
-        ("x-session-is-log", export.is_log.to_string()),
-    ];
+    let headers = export_headers(&export);
     // The turn ends when the body is dropped.
     let body = export.body.inspect(move |_| {
         let _held = &turn;
     });
     Ok((headers, Body::from_stream(body)).into_response())
+}
+
+fn export_headers(export: &Export) -> [(&'static str, String); 7] {
+    let Session { id, cwd, project, provider, provider_session_id, .. } = &export.session;
+    let encoded =
+        |text: Option<&str>| utf8_percent_encode(text.unwrap_or_default(), CONTROLS).to_string();
+    [
+        ("content-type", export.media_type.to_owned()),
+        ("content-disposition", format!("attachment; filename={id}.{}", export.extension)),
+        ("x-session-cwd", encoded(cwd.as_deref())),
+        ("x-session-project", encoded(project.as_deref())),
+        ("x-session-provider", encoded(Some(provider))),
+        (
+            "x-provider-session-id",
+            encoded(provider_session_id.as_deref().or(Some(&id.to_string()))),
+        ),
+        ("x-session-is-log", export.is_log.to_string()),
+    ]
 }

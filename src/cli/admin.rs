@@ -7,7 +7,6 @@ use anyhow::ensure;
 use super::Context;
 use super::output::{self, age, counted, dim, remark, safe, table};
 use crate::model::{Scope, Timestamp};
-
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]

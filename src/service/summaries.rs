@@ -67,15 +67,6 @@ impl Service {
         Ok(Queued { queued: jobs.len() as u64, estimated_tokens })
     }
 
-    /// Runs now every job that is waiting or was given up on.
-    pub async fn retry_jobs(&self) -> Result<Queued> {
-        let mut db = self.store.write().await?;
-        let queued = db.hurry_jobs(Timestamp::now()).await?;
-        db.commit().await?;
-        self.jobs_hurried.notify_waiters();
-        Ok(Queued { queued, estimated_tokens: 0 })
-    }
-
     async fn summary_candidates(&self, request: &SummaryRequest) -> Result<Vec<i64>> {
         let filter = match &request.session_id {
             Some(name) => {
@@ -207,20 +198,5 @@ impl Service {
         edit.commit().await?;
         self.indexer.nudge();
         Ok(())
-    }
-
-    pub async fn model_tokens_today(&self) -> Result<u64> {
-        Ok(self.store.read().await?.counter(&self.spending_counter()?).await?.max(0) as u64)
-    }
-
-    pub async fn count_model_tokens(&self, tokens: u64) -> Result<()> {
-        self.metrics.model_tokens.inc_by(tokens);
-        let mut db = self.store.write().await?;
-        db.add_to_counter(&self.spending_counter()?, tokens.min(u32::MAX.into()) as i64).await?;
-        Ok(db.commit().await?)
-    }
-
-    fn spending_counter(&self) -> Result<String> {
-        Ok(format!("model tokens {}", self.zone(None)?.day_of(Timestamp::now())))
     }
 }

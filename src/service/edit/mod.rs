@@ -5,13 +5,16 @@ mod naming;
 mod place;
 mod schedule;
 
+use std::collections::BTreeSet;
+
 use uuid::Uuid;
 
 use super::Result;
-
 use crate::processing::facts::{Activity, FACTS_VERSION, Facts};
 use crate::settings::Settings;
-use crate::store::{Change, ChangeKind, Db, EventFilter, NewDecision, SessionRow, Store, hash_of};
+use crate::store::{
+    Change, ChangeKind, Db, EventFilter, NewDecision, SessionFilter, SessionRow, Store, hash_of,
+};
 
 pub struct Edit<'a> {
     pub db: Db,
@@ -43,6 +46,24 @@ impl<'a> Edit<'a> {
     pub async fn save(&mut self, session: &mut SessionRow) -> Result<()> {
         let place = session.place.id();
         Ok(self.db.save_session(session, Some(place)).await?)
+    }
+
+    /// The subagents of these sessions, at any depth, that are not among them.
+    pub async fn subagents(&mut self, sessions: &[SessionRow]) -> Result<Vec<SessionRow>> {
+        let mut seen: BTreeSet<i64> = sessions.iter().map(|session| session.num).collect();
+        let mut parents: Vec<_> = sessions.iter().map(|session| session.id).collect();
+        let mut found = Vec::new();
+        while !parents.is_empty() {
+            let some = parents.split_off(parents.len().saturating_sub(512));
+            let filter = SessionFilter { parents: Some(some), ..SessionFilter::default() };
+            for child in self.db.sessions(&filter, usize::MAX, 0).await? {
+                if child.is_agent && seen.insert(child.num) {
+                    parents.push(child.id);
+                    found.push(child);
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Has search read the whole session again.

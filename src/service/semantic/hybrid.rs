@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::Meaning;
 use super::fusion::{Blend, event_likeness, fuse_sessions};
-use crate::model::{MatchType, Mode};
+use crate::model::{MatchType, Mode, SessionList, SessionsQuery};
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query, Ranking};
-use crate::service::{Result, Service};
+use crate::service::{Error, Result, Service};
 use crate::store::{Neighbour, SessionFilter};
 
 /// How many events of each side are fused. Fixed, so that pages agree with each other.
@@ -20,6 +20,14 @@ pub struct Ranked {
 }
 
 impl Service {
+    pub async fn sessions_by_meaning(&self, query: SessionsQuery) -> Result<SessionList> {
+        if query.query.is_none() {
+            return Err(Error::Invalid("query: say what to look for".into()));
+        }
+        let (mode, limit) = (Some(Mode::Hybrid), query.limit.or(Some(10)));
+        self.sessions(SessionsQuery { mode, limit, ..query }).await
+    }
+
     /// Sessions by relevance. Only part of the filter is applied; see [`Self::admitted`].
     pub(in crate::service) async fn rank(
         &self,

@@ -1,13 +1,12 @@
 //! One Markdown file for each settled session.
 
-use std::collections::HashSet;
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+mod folder;
 
+pub use self::folder::write_memories;
 use super::episodes::Episode;
 use super::{Result, Service, blocking, clean_line, page_size, projects};
 use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, short_id};
+use crate::processing::facts::Facts;
 use crate::processing::facts::gist::{clip, headline, one_line};
 use crate::store::{Db, SessionFilter};
 
@@ -62,35 +61,13 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     let summary = session.summary_details.as_deref().cloned().unwrap_or_default();
 
     let title = clean_line(session.headline());
-    let exchanges = facts.conversation.exchanges.iter().filter(|exchange| exchange.is_substantial);
-    let topic =
-        summary.topic.or(exchanges.clone().next().map(|exchange| headline(&exchange.request, 100)));
+    let first = facts.conversation.exchanges.iter().find(|exchange| exchange.is_substantial);
+    let topic = summary.topic.or(first.map(|exchange| headline(&exchange.request, 100)));
     let outcome = summary
         .outcome
         .or(session.summary.clone())
         .or(episode.outcome().map(|last| clip(&last.outcome(), 220)));
-    let mut bullets = summary.bullets;
-    if bullets.is_empty() {
-        bullets.extend(
-            facts
-                .work
-                .commits
-                .iter()
-                .rev()
-                .take(MAX_BULLETS / 2)
-                .rev()
-                .map(|commit| format!("Committed: {}", commit.subject)),
-        );
-        let told = exchanges.map(|exchange| {
-            format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.outcome(), 220))
-        });
-        bullets.splice(
-            0..0,
-            told.take(MAX_BULLETS - bullets.len())
-                .map(|text| text.trim_end_matches([' ', '→']).to_owned())
-                .collect::<Vec<_>>(),
-        );
-    }
+    let bullets = if summary.bullets.is_empty() { bullets_from(facts) } else { summary.bullets };
     let own_tags = [session.place.project.clone(), Some(session.provider.clone())]
         .into_iter()
         .flatten()
@@ -115,6 +92,17 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     Memory { session_id: session.id, path, title, content }
 }
 
+/// For a session with no summary: its first exchanges, then its last commits.
+fn bullets_from(facts: &Facts) -> Vec<String> {
+    let commits = &facts.work.commits[facts.work.commits.len().saturating_sub(MAX_BULLETS / 2)..];
+    let exchanges = facts.conversation.exchanges.iter().filter(|exchange| exchange.is_substantial);
+    let told = exchanges.take(MAX_BULLETS - commits.len()).map(|exchange| {
+        let text = format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.outcome(), 220));
+        text.trim_end_matches([' ', '→']).to_owned()
+    });
+    told.chain(commits.iter().map(|commit| format!("Committed: {}", commit.subject))).collect()
+}
+
 fn project_line(project: &str) -> String {
     format!("Project: {}", one_line(project))
 }
@@ -127,49 +115,4 @@ fn slug(text: &str) -> String {
         .collect::<Vec<_>>()
         .join("-");
     slug[..slug.floor_char_boundary(SLUG_BYTES)].trim_end_matches('-').to_owned()
-}
-
-/// Makes `folder` hold exactly these memories, of one project if that is named. Files that
-/// Longhouse did not write are left alone.
-pub fn write_memories(folder: &Path, memories: &[Memory], project: Option<&str>) -> io::Result<()> {
-    let mut kept = HashSet::new();
-    for memory in memories {
-        // The paths may come from another machine.
-        let is_plain = |part: &str| {
-            !part.starts_with('.')
-                && !part.is_empty()
-                && part.chars().all(|letter| letter.is_alphanumeric() || "-+.".contains(letter))
-        };
-        if !memory.path.starts_with(FOLDER) || !memory.path.split('/').all(is_plain) {
-            return Err(io::Error::other("the server sent an unsafe file name"));
-        }
-        let path: PathBuf = folder.join(&memory.path);
-        if fs::read(&path).ok().is_none_or(|old| old != memory.content.as_bytes()) {
-            let day = path.parent().unwrap_or(folder);
-            fs::create_dir_all(day)?;
-            let mut file = tempfile::NamedTempFile::new_in(day)?;
-            file.write_all(memory.content.as_bytes())?;
-            file.persist(&path)?;
-        }
-        kept.insert(path);
-    }
-    let heading = project.map(|project| format!("\n{}\n", project_line(project)).to_lowercase());
-    let is_ours = |text: String| {
-        text.contains(SIGNATURE)
-            && heading.as_ref().is_none_or(|heading| text.to_lowercase().contains(heading))
-    };
-    for entry in
-        walkdir::WalkDir::new(folder.join(FOLDER)).min_depth(2).max_depth(2).into_iter().flatten()
-    {
-        let path = entry.path();
-        if !kept.contains(path)
-            && path.extension().is_some_and(|end| end == "md")
-            && fs::read_to_string(path).is_ok_and(is_ours)
-        {
-            fs::remove_file(path)?;
-            // Fails, as it should, unless the day's folder is now empty.
-            let _ = path.parent().map(fs::remove_dir);
-        }
-    }
-    Ok(())
 }

@@ -1,10 +1,13 @@
 //! Searching events.
 
+mod paging;
+
 use std::collections::{BTreeMap, HashMap};
 
+use self::paging::{cursor_after, page};
 use super::browse::number_events;
 use super::indexer::searchable_text;
-use super::{Error, Result, Service, given, page_size, projects};
+use super::{Error, Result, Service, given, projects};
 use crate::model::{
     Bucket, Explanation, Hit, HitOrder, MatchType, Mode, Role, SearchQuery, SearchResults,
     Timestamp, Zone, canonical_provider, comma_list, limits, paths,
@@ -36,25 +39,6 @@ pub(super) fn roles(list: Option<&str>) -> Result<Vec<Role>> {
     comma_list(list)
         .map(|name| name.parse().map_err(|error| Error::Invalid(format!("`{name}`: {error}"))))
         .collect()
-}
-
-/// Where the next page starts. In time order that is after an event. By relevance it is an offset
-/// among the events that there were at first, since scores shift as others arrive.
-#[derive(serde::Serialize, serde::Deserialize)]
-struct Cursor(HitOrder, MatchType, i64, i64);
-
-impl Cursor {
-    fn read(text: &str) -> Result<Self> {
-        let cursor =
-            hex::decode(text.trim()).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        cursor.ok_or_else(|| {
-            Error::Invalid("cursor: give it as an earlier answer did, or leave it out".into())
-        })
-    }
-
-    fn write(&self) -> Option<String> {
-        serde_json::to_vec(self).ok().map(hex::encode)
-    }
 }
 
 impl Service {
@@ -105,13 +89,8 @@ impl Service {
         if let Some(last) =
             found.events[..shown].last().filter(|_| found.has_more || shown < found.events.len())
         {
-            let (first, second) = match page.order {
-                HitOrder::Relevance => {
-                    ((page.offset + shown) as i64, snapshot_end.unwrap_or(found.last_event))
-                }
-                _ => (last.at.micros(), last.event),
-            };
-            results.cursor = Cursor(page.order, found.match_type, first, second).write();
+            let last_event = snapshot_end.unwrap_or(found.last_event);
+            results.cursor = cursor_after(last, shown, page, found.match_type, last_event);
         }
         Ok(results)
     }
@@ -268,27 +247,6 @@ impl Service {
         buckets.truncate(limits::BUCKETS);
         Ok(buckets)
     }
-}
-
-fn page(request: &SearchQuery, query: &Query, filter: &mut Filter) -> Result<Page> {
-    let order = request.sort.unwrap_or(if query.is_everything() {
-        HitOrder::Newest
-    } else {
-        HitOrder::Relevance
-    });
-    let offset = request.offset.unwrap_or(0) as usize;
-    let page =
-        Page { order, limit: page_size(request.limit, 10), offset, after: None, match_type: None };
-    let Some(cursor) = request.cursor.as_deref().filter(|cursor| !cursor.is_empty()) else {
-        return Ok(page);
-    };
-    let Cursor(order, match_type, first, second) = Cursor::read(cursor)?;
-    let page = Page { order, match_type: Some(match_type), offset: 0, ..page };
-    if order != HitOrder::Relevance {
-        return Ok(Page { after: Some((Timestamp::from_micros(first), second)), ..page });
-    }
-    filter.last_event = Some(second);
-    Ok(Page { offset: first.clamp(0, u32::MAX.into()) as usize, ..page })
 }
 
 fn fields(request: &SearchQuery) -> Result<Option<Vec<&str>>> {

@@ -1,0 +1,77 @@
+//! The background work that a command does in its own process. With a server, each is left to that.
+
+use std::time::Duration;
+
+use super::App;
+use crate::worker::{Embedding, Until, Worker};
+
+impl App {
+    /// Indexes what this process imports as it arrives.
+    pub async fn start_indexing(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        // Wrong settings are better told before a long import than after it.
+        service.embedder()?;
+        service.indexer.prepare().await?;
+        tokio::spawn(service.indexer.clone().follow());
+        Ok(())
+    }
+
+    /// Lets other processes write to the index again.
+    pub async fn rest_indexing(&self) {
+        if let Some(service) = self.own_service() {
+            service.indexer.rest().await;
+        }
+    }
+
+    /// Embeds sessions as they arrive, for as long as the process runs.
+    pub fn start_embedding(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        if let Some(embedding) = Embedding::new(service.clone())? {
+            tokio::spawn(async move { embedding.follow(&Default::default()).await });
+        }
+        Ok(())
+    }
+
+    /// How many sessions [`Self::embed_new_sessions`] has left, if that is known.
+    pub async fn sessions_to_embed(&self) -> Option<u64> {
+        self.own_service()?.sessions_to_embed().await.ok()
+    }
+
+    /// Updates the index and runs the jobs that are due now or within `horizon`. One process at
+    /// a time does so, which keeps to the limit on model calls.
+    pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        let worker = Worker::new(service.clone())?;
+        let summaries = self.alone("worker.lock", worker.run(Until::Idle(horizon)));
+        // Once for what is there, and once for the summaries.
+        let (summarised, indexed) = tokio::join!(summaries, service.indexer.catch_up());
+        summarised?;
+        indexed.and(service.indexer.catch_up().await)?;
+        self.embed_new_sessions().await
+    }
+
+    /// Embeds what lacks vectors. It has a lock of its own, so that a backlog
+    /// holds up no summary.
+    pub async fn embed_new_sessions(&self) -> anyhow::Result<()> {
+        let Some(service) = self.own_service() else { return Ok(()) };
+        let Some(embedding) = Embedding::new(service.clone())? else { return Ok(()) };
+        Ok(self.alone("embedding.lock", embedding.catch_up()).await?.unwrap_or(Ok(()))?)
+    }
+
+    /// Does the work, unless another process keeps the lock.
+    async fn alone<T>(
+        &self,
+        lock: &str,
+        work: impl Future<Output = T>,
+    ) -> anyhow::Result<Option<T>> {
+        let lock = std::fs::File::create(self.settings.folders.data.join(lock))?;
+        // The process that has the lock may be about to end without seeing our jobs.
+        for _ in 0..50 {
+            if lock.try_lock().is_ok() {
+                return Ok(Some(work.await));
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(None)
+    }
+}

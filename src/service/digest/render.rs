@@ -1,0 +1,76 @@
+//! The digest as plain text and as HTML.
+
+use std::fmt::Write;
+
+use maud::{DOCTYPE, html};
+
+use crate::model::display::counted;
+use crate::model::{Digest, DigestSession, short_id};
+
+fn counts(session: &DigestSession) -> String {
+    format!("{}u/{}a/{}t", session.user_messages, session.assistant_messages, session.tool_calls)
+}
+
+/// The first line is the mail's subject.
+pub fn text(digest: &Digest) -> String {
+    let mut text = format!("AI Coding Digest - {}\n{}\n", digest.date, "=".repeat(40));
+    for project in &digest.projects {
+        let _ = write!(text, "\n## {}\n", project.name);
+        for session in &project.sessions {
+            let _ = writeln!(
+                text,
+                "\n  [{}] {} ({}) {}\n    {}",
+                session.time,
+                session.provider,
+                counts(session),
+                short_id(session.id),
+                session.title
+            );
+            text.extend(
+                (!session.summary.is_empty()).then(|| format!("    {}\n", session.summary)),
+            );
+            text.extend(
+                session.commits.iter().map(|commit| format!("    Commit: {}\n", commit.subject)),
+            );
+        }
+        text.push_str(if project.unfinished.is_empty() { "" } else { "\n  Still open:\n" });
+        text.extend(project.unfinished.iter().map(|item| format!("    - {item}\n")));
+    }
+
+    text + &format!(
+        "\n{}\nTotal: {}\n",
+        "-".repeat(40),
+        counted(digest.session_count as u64, "session")
+    )
+}
+
+/// Styles are inline, since mail readers drop any others.
+pub fn page(digest: &Digest) -> String {
+    const DIM: &str = "color:#6b6459;font-size:13px";
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head { meta charset="utf-8"; title { "AI Coding Digest - " (digest.date) } }
+            body style="max-width:680px;margin:auto;padding:16px;font:15px/1.5 system-ui,sans-serif" {
+                h1 style="font-size:22px" { "AI Coding Digest - " (digest.date) }
+                @for project in &digest.projects {
+                    h2 style="font-size:17px;border-bottom:1px solid #e2ddd4" { (project.name) }
+                    @for session in &project.sessions {
+                        p {
+                            strong { (session.title) } br;
+                            span style=(DIM) { (session.time) " · " (session.provider) " · " (counts(session)) " · " (short_id(session.id)) } br;
+                            (session.summary)
+                        }
+                        @if !session.commits.is_empty() { ul { @for commit in &session.commits { li { "Commit: " (commit.subject) } } } }
+                    }
+                    @if !project.unfinished.is_empty() {
+                        h3 style="font-size:15px" { "Still open" }
+                        ul { @for item in &project.unfinished { li { (item) } } }
+                    }
+                }
+                p style=(DIM) { "Sessions: " (digest.session_count) ". Times are in " (digest.tz) "." }
+            }
+        }
+    }
+    .0
+}

@@ -1,0 +1,21 @@
+//! Counts the tokens that the model has used each day, for the daily cap.
+
+use super::{Result, Service};
+use crate::model::Timestamp;
+
+impl Service {
+    pub async fn model_tokens_today(&self) -> Result<u64> {
+        Ok(self.store.read().await?.counter(&self.spending_counter()?).await?.max(0) as u64)
+    }
+
+    pub async fn count_model_tokens(&self, tokens: u64) -> Result<()> {
+        self.metrics.model_tokens.inc_by(tokens);
+        let mut db = self.store.write().await?;
+        db.add_to_counter(&self.spending_counter()?, tokens.min(u32::MAX.into()) as i64).await?;
+        Ok(db.commit().await?)
+    }
+
+    fn spending_counter(&self) -> Result<String> {
+        Ok(format!("model tokens {}", self.zone(None)?.day_of(Timestamp::now())))
+    }
+}
