@@ -49,7 +49,7 @@ impl App {
     }
 
     /// Like [`Self::client`], but it neither creates nor migrates a database.
-    pub async fn hasty_client(&self) -> anyhow::Result<Client> {
+    pub async fn client_without_setup(&self) -> anyhow::Result<Client> {
         match self.server_client()? {
             Some(client) => Ok(client),
             None => Ok(self.open(false).await?.1.clone()),

@@ -86,7 +86,7 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     if !app.settings.briefing.hook {
         return Ok(());
     }
-    let client = match app.hasty_client().await {
+    let client = match app.client_without_setup().await {
         Err(error) if matches!(error.downcast_ref(), Some(crate::store::OpenError::NotReady)) => {
             return Ok(());
         }

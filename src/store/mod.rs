@@ -2,6 +2,7 @@
 
 mod activity;
 mod checkpoints;
+mod columns;
 mod compression;
 mod connect;
 mod copy;
@@ -27,6 +28,7 @@ mod tokens;
 mod vectors;
 
 pub use activity::ActivityFilter;
+pub use columns::Json;
 pub use connect::{OpenError, Store};
 pub use decisions::{DecisionRow, NewDecision};
 pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
@@ -38,7 +40,7 @@ pub use keys::{hash_of, random_number};
 pub use places::Place;
 pub use sessions::{Details, Namer, Origin, SessionFilter, SessionRow};
 pub use source::{BlockHead, SourceBlock};
-pub use sql::{Db, Json};
+pub use sql::Db;
 pub use vectors::{Neighbour, VectorRow};
 
 pub type Error = sqlx::Error;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use super::memory::{direction, quantise};
+use super::cache::{direction, quantise};
 use super::{EmbedError, Embedder};
 use crate::model::{Role, Timestamp};
 use crate::processing::{

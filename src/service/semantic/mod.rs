@@ -1,19 +1,19 @@
 //! Matching by meaning: making vectors, finding the nearest, and fusing them with keywords.
 
+mod cache;
 mod embed;
 mod embedder;
 mod fusion;
 mod hybrid;
-mod memory;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use self::cache::{VectorCache, cosine, quantise};
 pub use self::embedder::{EmbedError, Embedder};
 pub(super) use self::hybrid::Ranked;
-use self::memory::{Memory, cosine, quantise};
 use super::{Error, Result, Service};
 use crate::model::Timestamp;
 use crate::store::{JobKind, Neighbour, SessionFilter};
@@ -31,7 +31,7 @@ const UNRELATED: &str = "The orchard smelled of rain and ripe pears.";
 pub(super) struct Semantic {
     /// Made on first use, so that a hook pays nothing for it.
     embedder: OnceLock<std::result::Result<Option<Arc<Embedder>>, String>>,
-    memory: Memory,
+    cache: VectorCache,
     /// This process stays, and keeps the model loaded.
     is_warm: AtomicBool,
 }
@@ -68,7 +68,7 @@ impl Service {
             && !db.has_vector_index(dimensions).await?
         {
             let all = SessionFilter::default();
-            self.semantic.memory.current(&mut db, embedder.name(), &all).await?;
+            self.semantic.cache.current(&mut db, embedder.name(), &all).await?;
         }
         Ok(())
     }
@@ -80,7 +80,7 @@ impl Service {
     }
 
     pub(super) fn forget_vectors(&self, sessions: &[i64]) {
-        self.semantic.memory.forget(sessions);
+        self.semantic.cache.forget(sessions);
     }
 
     async fn meaning(&self, text: &str, filter: &SessionFilter) -> Result<Meaning> {
@@ -151,8 +151,8 @@ impl Service {
             drop(db);
             return Ok(self.store.nearest_vectors(model, &query, filter, NEIGHBOURS).await?);
         }
-        let sessions = self.semantic.memory.current(&mut db, model, filter).await?;
+        let sessions = self.semantic.cache.current(&mut db, model, filter).await?;
         drop(db);
-        super::blocking(move || Ok(memory::nearest(&sessions, &query, NEIGHBOURS))).await
+        super::blocking(move || Ok(cache::nearest(&sessions, &query, NEIGHBOURS))).await
     }
 }

@@ -21,7 +21,7 @@ use crate::service::{Result, Service};
 
 /// Where in the transcript to begin.
 #[derive(Deserialize)]
-pub struct Place {
+pub struct Start {
     event: Option<i64>,
     part: Option<u32>,
     /// The revision that the browser has already.
@@ -32,18 +32,18 @@ pub async fn page(
     State(service): Shared,
     reader: Reader,
     Path(name): Path<String>,
-    Params(place): Params<Place>,
+    Params(start): Params<Start>,
 ) -> Result<Markup> {
     let row = service.find_session(&name).await?;
     let (parent, children) = service.family(&row).await?;
     let session = Session::from(row);
-    let part = match place.event {
+    let part = match start.event {
         // Parsing a session again renumbers its events, and an old link should still open it.
         Some(event) => match one_event(&service, &name, event).await {
             Err(crate::service::Error::NotFound(_)) => 0,
             found => u32::try_from(found?.offset).unwrap_or(u32::MAX) / PART,
         },
-        None => place.part.unwrap_or(0),
+        None => start.part.unwrap_or(0),
     };
     let transcript = Transcript::read(&service, &session, part).await?;
     let content = html! {
@@ -68,7 +68,7 @@ pub async fn page(
         div.columns.session {
             div {
                 @if let Some(summary) = &session.summary { p.note { (parts::with_code(summary)) } }
-                div #transcript { (transcript.render(&reader, place.event)) }
+                div #transcript { (transcript.render(&reader, start.event)) }
             }
             (panel::details(&reader, &session, &children))
         }
@@ -81,14 +81,14 @@ pub async fn transcript_part(
     State(service): Shared,
     reader: Reader,
     Path(name): Path<String>,
-    Params(place): Params<Place>,
+    Params(start): Params<Start>,
 ) -> Result<Response> {
     let session = Session::from(service.find_session(&name).await?);
-    if place.known == Some(transcript::revision(&session)) {
+    if start.known == Some(transcript::revision(&session)) {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let transcript = Transcript::read(&service, &session, place.part.unwrap_or(0)).await?;
-    Ok(transcript.render(&reader, place.event).into_response())
+    let transcript = Transcript::read(&service, &session, start.part.unwrap_or(0)).await?;
+    Ok(transcript.render(&reader, start.event).into_response())
 }
 
 /// What a folded line holds.

@@ -10,7 +10,7 @@ const SESSIONS_AT_ONCE: usize = 64;
 
 /// A cache of the database, checked against it by every search.
 #[derive(Default)]
-pub struct Memory(Mutex<HashMap<i64, Arc<SessionVectors>>>);
+pub struct VectorCache(Mutex<HashMap<i64, Arc<SessionVectors>>>);
 
 #[derive(Default)]
 pub struct SessionVectors {
@@ -22,7 +22,7 @@ pub struct SessionVectors {
     bytes: Vec<u8>,
 }
 
-impl Memory {
+impl VectorCache {
     fn held(&self) -> MutexGuard<'_, HashMap<i64, Arc<SessionVectors>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
