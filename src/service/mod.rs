@@ -20,6 +20,7 @@ mod metrics;
 mod projects;
 mod rebuild;
 mod recall;
+mod related;
 mod reports;
 mod search;
 mod semantic;

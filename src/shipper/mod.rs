@@ -15,7 +15,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::future::try_join_all;
+use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use http::StatusCode;
 use serde::Serialize;
 use tokio::sync::Semaphore;
@@ -25,6 +26,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 pub use self::consent::{give_consent, has_consent};
 use self::read::Reader;
 pub use self::repository::Repository;
+use self::send::Parcel;
 pub use self::sources::Sources;
 use crate::client::{self, Call, Client};
 use crate::connectors::Log;
@@ -33,7 +35,7 @@ use crate::settings::Settings;
 
 /// Many small logs go at once, so that they share commits; large ones go a few at a time.
 const LOGS_AT_ONCE: usize = 48;
-const BYTES_AT_ONCE: u32 = 10 << 20;
+const BYTES_AT_ONCE: usize = 8 << 20;
 const BYTES_PER_LOG: u64 = 2 << 20;
 
 pub type OnProgress = Arc<dyn Fn(Option<Progress>) + Send + Sync>;
@@ -45,6 +47,7 @@ pub struct Shipper {
     device: String,
     /// How long an outage is waited out.
     patience: Duration,
+    bytes_at_once: usize,
     repositories: Arc<Mutex<HashMap<String, Option<Repository>>>>,
     pub on_progress: OnProgress,
 }
@@ -100,6 +103,7 @@ impl Shipper {
             settings,
             device,
             patience,
+            bytes_at_once: BYTES_AT_ONCE,
             repositories: Arc::default(),
             on_progress: Arc::new(|_| ()),
         }
@@ -114,7 +118,7 @@ impl Shipper {
         let mut progress = Progress { done: 0, total: pending.len() as u64 };
         report.logs_found += found;
         report.logs_unchanged += found - progress.total;
-        let (room, shared) = (Semaphore::new(BYTES_AT_ONCE as usize), Mutex::new(report));
+        let (room, shared) = (Semaphore::new(self.bytes_at_once), Mutex::new(report));
         let ship = |pending: Pending| async {
             let _room = room.acquire_many(pending.log.bytes.min(BYTES_PER_LOG) as u32).await;
             self.ship_log(pending, &shared).await
@@ -155,8 +159,8 @@ impl Shipper {
         Ok(changed)
     }
 
-    async fn ship_log(&self, pending: Pending, report: &Mutex<&mut Report>) -> client::Result<()> {
-        let report = || report.lock().unwrap_or_else(PoisonError::into_inner);
+    async fn ship_log(&self, pending: Pending, shared: &Mutex<&mut Report>) -> client::Result<()> {
+        let report = || shared.lock().unwrap_or_else(PoisonError::into_inner);
         let path = pending.log.path.clone();
         let fail = |cause: String| {
             report().failures.push(Failure { path: path.clone(), cause });
@@ -165,32 +169,36 @@ impl Shipper {
         let mut has_session = pending.checkpoint.state.is_some();
         let mut reader = Reader::new(self.clone(), pending);
         loop {
-            let read = tokio::task::spawn_blocking(move || (reader.next_parcel(), reader)).await;
-            let parcel;
-            (parcel, reader) = match read {
-                Ok((Ok(Some(parcel)), reader)) => (parcel, reader),
-                Ok((Ok(None), _)) => break,
+            let read = tokio::task::spawn_blocking(move || (reader.next_parcels(), reader)).await;
+            let mut parcels;
+            (parcels, reader) = match read {
+                Ok((Ok(parcels), reader)) => (parcels, reader),
                 Ok((Err(error), _)) => return fail(format!("{error:#}")),
                 Err(_) => return fail("it could not be read".into()),
             };
-            let (folders, damaged) = (parcel.folders.clone(), parcel.damaged);
-            let is_session = parcel.is_session;
-            let receipt = match parcel.deliver(&self.client, self.patience).await {
-                Ok(receipt) => receipt,
+            has_session |= parcels.iter().any(|parcel| parcel.is_session);
+            let Some(last) = parcels.pop() else { break };
+            let deliver = |parcel| self.deliver(parcel, shared);
+            match try_join_all(parcels.into_iter().map(deliver)).and_then(|_| deliver(last)).await {
                 Err(error) if concerns_one_log(&error) => return fail(error.to_string()),
-                Err(error) => return Err(error),
-            };
-            let mut report = report();
-            has_session |= is_session;
-            report.folders.extend(folders);
-            report.damaged_records += damaged;
-            report.count(&receipt);
+                result => result?,
+            }
         }
         if !has_session {
             let mut report = report();
             report.logs_without_session += 1;
             report.paths_without_session.push(path);
         }
+        Ok(())
+    }
+
+    async fn deliver(&self, parcel: Parcel, report: &Mutex<&mut Report>) -> client::Result<()> {
+        let (folders, damaged) = (parcel.folders.clone(), parcel.damaged);
+        let receipt = parcel.deliver(&self.client, self.patience).await?;
+        let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
+        report.folders.extend(folders);
+        report.damaged_records += damaged;
+        report.count(&receipt);
         Ok(())
     }
 

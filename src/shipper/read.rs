@@ -5,20 +5,41 @@ use super::{Pending, Shipper};
 use crate::connectors::{Piece, Pieces};
 use crate::model::{Checkpoint, Upload};
 
+/// Small sessions of one log are sent together, so that they share commits.
+const PARCELS_AT_ONCE: usize = 16;
+
 pub struct Reader {
     shipper: Shipper,
     pending: Pending,
     pieces: Option<Pieces>,
     /// A rule left something out, so the log must be read from its start if the rules change.
     has_left_out: bool,
+    /// Held back until what was read before it has been handed over.
+    failure: Option<anyhow::Error>,
 }
 
 impl Reader {
     pub(super) fn new(shipper: Shipper, pending: Pending) -> Self {
-        Self { shipper, pending, pieces: None, has_left_out: false }
+        Self { shipper, pending, pieces: None, has_left_out: false, failure: None }
     }
 
-    pub fn next_parcel(&mut self) -> anyhow::Result<Option<Parcel>> {
+    /// All but the last may be delivered at once, and the last after them. Empty at the log's end.
+    pub fn next_parcels(&mut self) -> anyhow::Result<Vec<Parcel>> {
+        let mut parcels = Vec::new();
+        while self.failure.is_none()
+            && parcels.len() < PARCELS_AT_ONCE
+            && parcels.last().is_none_or(|last: &Parcel| last.is_loose)
+        {
+            match self.next_parcel() {
+                Ok(Some(parcel)) => parcels.push(parcel),
+                Ok(None) => break,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        self.failure.take_if(|_| parcels.is_empty()).map_or(Ok(parcels), Err)
+    }
+
+    fn next_parcel(&mut self) -> anyhow::Result<Option<Parcel>> {
         let Pending { log, checkpoint } = &self.pending;
         let pieces = match &mut self.pieces {
             Some(pieces) => pieces,

@@ -3,15 +3,18 @@
 use std::time::{Duration, Instant};
 
 use crate::client::{self, Call, Client, DirectIngest};
-use crate::model::{Receipt, Upload};
+use crate::model::{Event, Receipt, Upload};
 use crate::processing::redact_upload;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const SMALL_BYTES: usize = 256 << 10;
 
 pub struct Parcel {
     contents: Contents,
     pub is_session: bool,
+    /// It is a small session that moves no checkpoint, so its place in the order does not matter.
+    pub is_loose: bool,
     /// The session's folder and its repository's.
     pub folders: Vec<String>,
     pub damaged: u64,
@@ -26,6 +29,7 @@ impl Parcel {
     pub fn new(mut upload: Upload, damaged: u64, client: &Client) -> Self {
         let folders = [&upload.cwd, &upload.repo_root].into_iter().flatten().cloned().collect();
         let is_session = upload.provider_session_id.is_some();
+        let is_loose = is_loose(&upload);
         let contents = match client.direct_ingest() {
             Some(ingest) => Contents::Direct(upload.into(), ingest.clone()),
             None if client.is_remote() => {
@@ -35,7 +39,7 @@ impl Parcel {
             }
             None => Contents::Encoded(Call::post("ingest").json(&upload)),
         };
-        Self { contents, is_session, folders, damaged }
+        Self { contents, is_session, is_loose, folders, damaged }
     }
 
     /// Waits out an outage or an overloaded server for up to `patience`.
@@ -59,4 +63,16 @@ impl Parcel {
             wait = (wait * 2).min(LONGEST_WAIT);
         }
     }
+}
+
+fn is_loose(upload: &Upload) -> bool {
+    let size = |event: &Event| {
+        size_of::<Event>()
+            + event.text().len()
+            + event.output().len()
+            + event.tool_input_json.as_ref().map_or(0, |input| input.text().len())
+    };
+    upload.source.is_none()
+        && upload.checkpoint.as_ref().is_some_and(|at| at.stamp == 0 && at.state.is_none())
+        && upload.events.iter().map(size).sum::<usize>() < SMALL_BYTES
 }

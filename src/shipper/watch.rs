@@ -20,6 +20,8 @@ const TICK: Duration = Duration::from_secs(2);
 /// Lets the writes of one record, or of a few, arrive together.
 const SETTLE: Duration = Duration::from_millis(5);
 const QUEUED_HINTS: usize = 4096;
+/// Less than an import that somebody waits for, so that briefings and searches stay quick.
+const BYTES_AT_ONCE: usize = 4 << 20;
 
 /// A path that changed; `None` if changes were lost.
 type Hint = Option<PathBuf>;
@@ -36,7 +38,8 @@ struct Following {
 
 impl Shipper {
     /// Runs until it is dropped. `on_first_scan` is given the report of the first full scan.
-    pub async fn watch(&self, sources: Sources, on_first_scan: impl FnOnce(&Report)) {
+    pub async fn watch(mut self, sources: Sources, on_first_scan: impl FnOnce(&Report)) {
+        self.bytes_at_once = BYTES_AT_ONCE;
         let (sender, mut hints) = mpsc::channel::<Hint>(QUEUED_HINTS);
         // With no watcher, `sender` alone keeps the channel open.
         let (mut following, mut on_first_scan) =

@@ -36,7 +36,6 @@ pub struct Job {
     pub priority: Timestamp,
     /// Somebody asked for it.
     pub is_asked: bool,
-    pub attempts: i64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +104,7 @@ impl Db {
         only_asked: bool,
     ) -> Result<Vec<Job>> {
         sql!(
-            "SELECT subject, priority, is_asked, attempts FROM jobs
+            "SELECT subject, priority, is_asked FROM jobs
              WHERE kind = ? AND state = 'waiting' AND due_at <= ? AND leased_until <= ?",
             kind.as_str(),
             now,

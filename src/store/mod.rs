@@ -14,7 +14,6 @@ mod events;
 mod facts;
 mod feed;
 mod forks;
-#[expect(dead_code, reason = "nothing reads `Job::attempts`")]
 mod jobs;
 mod keys;
 mod packs;

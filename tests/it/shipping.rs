@@ -148,6 +148,23 @@ fn a_tree_of_forks_is_the_same_in_any_order() {
 }
 
 #[test]
+fn an_export_of_many_sessions_arrives_whole_or_up_to_where_it_is_cut() {
+    let conversation = |number: usize| {
+        let message = json!({"id": "m", "author": {"role": "user"}, "create_time": 1.7e9, "content": {"content_type": "text", "parts": [format!("Question {number}")]}});
+        json!({"id": id(number), "title": "Asked", "current_node": "m", "mapping": {"m": {"id": "m", "message": message}}})
+    };
+    let export = Value::from_iter((1..=40).map(conversation)).to_string();
+    let home = Home::new();
+    let cut = export.find("Question 30").unwrap();
+    let path = home.write("conversations.json", &export[..cut]);
+    home.command(&["index", path.to_str().unwrap()]).output().unwrap();
+    assert_eq!(home.json(&["stats"])["total"]["conversations"], 29);
+    home.write("conversations.json", &export);
+    home.run(&["index", path.to_str().unwrap()]);
+    assert_eq!(home.json(&["stats"])["total"], json!({"conversations": 40, "messages": 40}));
+}
+
+#[test]
 fn a_folder_that_is_gone_joins_its_project_in_any_order() {
     for folders in [
         ["/code/app/src", "/code/app"],

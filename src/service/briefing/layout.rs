@@ -116,7 +116,8 @@ impl Layout {
             let without =
                 Size { tokens: used.tokens - earlier.tokens, bytes: used.bytes - earlier.bytes };
             // No text takes fewer tokens than this, so most that cannot fit are never counted.
-            if is_orphan || without.tokens + offer.text.len() / 12 > self.budget.tokens {
+            let fewest = offer.text.split_whitespace().count().max(offer.text.len() / 12);
+            if is_orphan || without.tokens + fewest > self.budget.tokens {
                 continue;
             }
             let text =
