@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times hybrid search in a running server over random vectors in SQLite."""
+"""Times hybrid search in a running server over random vectors."""
 
 import argparse
 import http.server
@@ -7,6 +7,7 @@ import json
 import random
 import sqlite3
 import statistics
+import subprocess
 import tempfile
 import threading
 import time
@@ -59,6 +60,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--chunks", type=int, default=100_000)
+    parser.add_argument("--database-url", help="an empty Postgres database; default: SQLite")
     options = parser.parse_args()
     random.seed(1)
     model = http.server.HTTPServer(("127.0.0.1", 0), RandomEmbeddings)
@@ -70,6 +72,11 @@ def main():
         add_vectors(f"{scratch}/longhouse.db")
         environment["LONGHOUSE_EMBEDDINGS_MODEL"] = MODEL
         environment["LONGHOUSE_EMBEDDINGS_BASE_URL"] = f"http://127.0.0.1:{model.server_port}"
+        if options.database_url:
+            subprocess.run([options.binary, "migrate", "--to", options.database_url], env=environment, check=True)
+            environment["LONGHOUSE_DATABASE_URL"] = options.database_url
+            # Returns once pgvector's index is built.
+            subprocess.run([options.binary, "index"], env=environment, check=True)
         with serving(options.binary.resolve(), environment) as address:
             times = []
             for _ in range(SEARCHES):

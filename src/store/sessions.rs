@@ -200,10 +200,36 @@ impl SessionFilter {
         Self { without_agents: true, without_trivial: true, ..Self::default() }
     }
 
+    /// Rows among which the newest `count` are. Postgres would sort all the sessions of several
+    /// places, so the newest of each are read in the index's order.
+    fn candidates(&self, count: usize) -> Sql<'_> {
+        const MOST_PLACES: usize = 64;
+
+        let places =
+            self.places.as_deref().filter(|places| (2..=MOST_PLACES).contains(&places.len()));
+        let newest = places.into_iter().flatten().map(|place| {
+            sql!("SELECT * FROM (SELECT num, ended_at, id FROM sessions WHERE TRUE")
+                .then(self.other_conditions())
+                .then(sql!(
+                    "AND place = ? ORDER BY ended_at DESC, id LIMIT ?) AS newest",
+                    *place,
+                    count
+                ))
+        });
+        match newest.reduce(|union, next| union.then(sql!("UNION ALL")).then(next)) {
+            Some(union) => sql!("(").then(union).then(sql!(") AS candidates")),
+            None => sql!("sessions WHERE TRUE").then(self.conditions()),
+        }
+    }
+
     pub(super) fn conditions(&self) -> Sql<'_> {
+        self.other_conditions().and_in("place", self.places.clone())
+    }
+
+    /// All but that on places.
+    fn other_conditions(&self) -> Sql<'_> {
         let mut conditions = sql!("")
             .and_in("num", self.nums.clone())
-            .and_in("place", self.places.clone())
             .and_in("parent_id", self.parents.clone())
             .and("family = ?", self.family)
             .and("provider = ?", self.provider.as_ref())
@@ -273,8 +299,8 @@ impl Db {
         limit: usize,
         offset: usize,
     ) -> Result<Vec<SessionRow>> {
-        let page = sql!(format!("{SELECT} AND num IN (SELECT num FROM sessions WHERE TRUE"))
-            .then(filter.conditions())
+        let page = sql!(format!("{SELECT} AND num IN (SELECT num FROM"))
+            .then(filter.candidates(limit.saturating_add(offset)))
             .then(sql!("ORDER BY ended_at DESC, id LIMIT ? OFFSET ?)", limit, offset));
         page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
     }
