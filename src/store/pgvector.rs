@@ -64,9 +64,11 @@ impl Store {
     ) -> Result<Vec<Neighbour>> {
         let dimensions = query.len();
         let numbers = format!("{:?}", query.iter().map(|byte| *byte as i8).collect::<Vec<_>>());
-        // A transaction, so that the setting ends with it.
+        // A transaction, so that the settings end with it.
         let mut db = self.write().await?;
-        sql!("SET LOCAL hnsw.iterative_scan = relaxed_order").run(&mut db).await?;
+        let settings = "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', TRUE),
+                               set_config('hnsw.ef_search', ?, TRUE)";
+        sql!(settings, limit.to_string()).run(&mut db).await?;
         let head = format!(
             "SELECT session, event, CAST((1 - distance) * {SCALE} AS BIGINT) FROM (
                  SELECT session, event,

@@ -23,7 +23,7 @@ const QUERY_PATIENCE: Duration = Duration::from_secs(10);
 /// The same for an agent that is waiting for its briefing.
 const BRIEFING_PATIENCE: Duration = Duration::from_millis(500);
 /// How many chunks a search considers. pgvector's time grows in step with it.
-const NEIGHBOURS: usize = 250;
+const NEIGHBOURS: usize = 200;
 /// Models differ in how alike they find unrelated texts. A query's likeness to this one shows it.
 const UNRELATED: &str = "The orchard smelled of rain and ripe pears.";
 
