@@ -1,6 +1,6 @@
 //! The row that describes each session.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -205,8 +205,11 @@ impl SessionFilter {
     fn candidates(&self, count: usize) -> Sql<'_> {
         const MOST_PLACES: usize = 64;
 
-        let places =
-            self.places.as_deref().filter(|places| (2..=MOST_PLACES).contains(&places.len()));
+        let places = self
+            .places
+            .as_ref()
+            .map(BTreeSet::from_iter)
+            .filter(|places| (2..=MOST_PLACES).contains(&places.len()));
         let newest = places.into_iter().flatten().map(|place| {
             sql!("SELECT * FROM (SELECT num, ended_at, id FROM sessions WHERE TRUE")
                 .then(self.other_conditions())
@@ -287,7 +290,7 @@ impl Db {
         &mut self,
         nums: impl IntoIterator<Item = i64>,
     ) -> Result<BTreeMap<i64, SessionRow>> {
-        let nums: std::collections::BTreeSet<i64> = nums.into_iter().collect();
+        let nums: BTreeSet<i64> = nums.into_iter().collect();
         let rows: Vec<SessionRow> = sql!(SELECT).and_in("num", Some(nums)).all(self).await?;
         Ok(rows.into_iter().map(|row| (row.num, row)).collect())
     }
