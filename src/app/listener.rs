@@ -4,6 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use futures::TryFutureExt;
+use http::header::CONNECTION;
+use http::{HeaderValue, StatusCode};
+use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -51,9 +55,16 @@ async fn converse(
     socket2::SockRef::from(&stream)
         .set_tcp_user_timeout(Some(Duration::from_secs(limits::BODY_SECONDS)))?;
     let peer = Peer::new(stream.peer_addr()?, stream.local_addr()?);
-    let service = router.map_request(move |mut request: http::Request<hyper::body::Incoming>| {
+    let service = tower::service_fn(move |mut request: http::Request<Incoming>| {
         request.extensions_mut().insert(peer.clone());
-        request
+        let has_body = !request.body().is_end_stream();
+        router.clone().oneshot(request).map_ok(move |mut response| {
+            // A refused body may be unread, and then the connection cannot be used again.
+            if has_body && response.status() >= StatusCode::BAD_REQUEST {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            response
+        })
     });
     let mut connection = Box::pin(
         http1::Builder::new()

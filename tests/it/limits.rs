@@ -67,6 +67,15 @@ fn large_bodies_share_a_limit_that_does_not_hold_up_small_ones() {
 }
 
 #[test]
+fn a_refused_body_tells_its_client_not_to_use_the_connection_again() {
+    let home = Home::new();
+    let server = home.serve();
+    let post = |body: String| server.request(Method::POST, "heartbeat").body(body).send().unwrap();
+    assert_eq!(post(" ".repeat(9 * MIB)).headers()["connection"], "close");
+    assert_eq!(post("{}".into()).headers().get("connection"), None);
+}
+
+#[test]
 fn a_body_that_stops_is_given_up_on() {
     let home = Home::new();
     let server = home.serve();
