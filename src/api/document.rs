@@ -95,6 +95,8 @@ fn the_document_says_what_the_routes_accept() {
         let field = &document["components"]["schemas"][schema]["properties"][field];
         assert_eq!(field["oneOf"][2]["type"], "number", "{field}");
     }
+    let pinned = &document["components"]["schemas"]["Upload"]["properties"]["project_pinned"];
+    assert_eq!(pinned["type"], json!(["boolean", "null"]));
     for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
         let field = &document["components"]["schemas"][schema]["properties"][field];
         assert!(field["minLength"] == 1 && field.get("type").is_some(), "{field}");

@@ -159,10 +159,12 @@ pub struct Event {
     pub tool_call_id: Option<String>,
     /// The tool failed, or its command exited with an error.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    #[schema(nullable)]
     pub is_error: bool,
     /// On a call: what it does if its result is no error. On a result: what was done, in place of
     /// what the call said. Left empty, they are read from tools with well-known names.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    #[schema(nullable)]
     pub effects: Vec<Effect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<Notice>,

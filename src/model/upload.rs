@@ -22,11 +22,13 @@ pub struct Upload {
     pub parent_id: Option<String>,
     /// The session is a subagent's.
     #[serde(default, deserialize_with = "null_as_default")]
+    #[schema(nullable)]
     pub is_sidechain: bool,
     /// Left out, it is worked out from `repo_root` and `cwd`.
     pub project: Option<String>,
     /// `project` was chosen by a rule, and outranks the repository.
     #[serde(default, deserialize_with = "null_as_default")]
+    #[schema(nullable)]
     pub project_pinned: bool,
     pub cwd: Option<String>,
     /// The repository's main working tree.
@@ -48,6 +50,7 @@ pub struct Upload {
     pub source_path: Option<String>,
     /// Sorts the files of a session that continues in another. The first file is 0.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    #[schema(nullable)]
     pub part: i64,
     pub source: Option<SourceLines>,
     /// Saved with the events, for the shipper to go on from.
