@@ -69,11 +69,14 @@ fn complete_operation(operation: &mut Value) {
     }
 }
 
-/// utoipa calls a `u32` an `int32`, which holds only half of its values.
+/// utoipa calls a `u32` an `int32` and a `u64` an `int64`, which hold only half of their values.
 fn widen_unsigned_numbers(value: &mut Value) {
     if value["format"] == "int32" && value["minimum"] == 0 {
         value["format"] = json!("int64");
         value["maximum"] = json!(u32::MAX);
+    } else if value["format"] == "int64" && value["minimum"] == 0 {
+        value["format"] = json!("uint64");
+        value["maximum"] = json!(u64::MAX);
     }
     members(value).for_each(widen_unsigned_numbers);
 }
@@ -95,6 +98,8 @@ fn the_document_says_what_the_routes_accept() {
         let field = &document["components"]["schemas"][schema]["properties"][field];
         assert_eq!(field["oneOf"][2]["type"], "number", "{field}");
     }
+    let usage = &document["components"]["schemas"]["Usage"]["properties"];
+    assert_eq!(usage["reasoning"]["maximum"], u64::MAX);
     let pinned = &document["components"]["schemas"]["Upload"]["properties"]["project_pinned"];
     assert_eq!(pinned["type"], json!(["boolean", "null"]));
     for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
