@@ -6,10 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
 use super::body::read_body;
-use super::document::KEPT_WHEN_EMPTY;
+
 use crate::model::json::mend_surrogates;
 use crate::model::limits;
 use crate::service::{Error, Result};
+
+/// Empty, these mean something. Any other parameter that is empty counts as left out.
+pub(super) const KEPT_WHEN_EMPTY: [&str; 2] = ["q", "query"];
 
 /// Query parameters. An empty one is as good as none, and a flag may be `True`, `1` or `on`.
 pub struct Params<T>(pub T);

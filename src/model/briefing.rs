@@ -10,6 +10,7 @@ use super::Timestamp;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ProjectQuery {
+    /// The project's name
     pub project: Option<String>,
     /// The repository's remote
     pub git_repo: Option<String>,

@@ -38,6 +38,10 @@ impl Zone {
             .unwrap_or(Self(Tz::UTC))
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name())
+    }
+
     pub fn name(self) -> &'static str {
         self.0.name()
     }

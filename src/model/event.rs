@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::json::null_as_default;
+use super::json::{null_as_default, optional_whole, whole};
 use super::{Notice, RawJson, Timestamp, is_default};
 
 /// Who an event is from. `user` is only what a person typed.
@@ -74,11 +74,16 @@ impl<'de> Deserialize<'de> for Role {
 #[serde(default)]
 pub struct Usage {
     /// Input that was neither read from nor written to the cache.
+    #[serde(deserialize_with = "whole")]
     pub input: u64,
     /// Includes `reasoning`.
+    #[serde(deserialize_with = "whole")]
     pub output: u64,
+    #[serde(deserialize_with = "whole")]
     pub cache_read: u64,
+    #[serde(deserialize_with = "whole")]
     pub cache_creation: u64,
+    #[serde(deserialize_with = "whole")]
     pub reasoning: u64,
 }
 
@@ -166,7 +171,10 @@ pub struct Event {
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
     #[schema(nullable)]
     pub effects: Vec<Effect>,
+    /// What a `system` event is: `command`, `task`, `interrupt`, `api_error`, `compaction` or
+    /// `usage`; anything else is kept as `context`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
     pub notice: Option<Notice>,
     /// Shared by the events of one model response.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -180,14 +188,14 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
     /// Sorts events that have a `key`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_whole", skip_serializing_if = "Option::is_none")]
     pub position: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_whole", skip_serializing_if = "Option::is_none")]
     pub line_number: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_path: Option<String>,
     /// Where the event's line starts in its file. Sorts and identifies events that have no `key`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "optional_whole", skip_serializing_if = "Option::is_none")]
     pub source_offset: Option<i64>,
     /// The line at `source_offset`.
     #[serde(skip_serializing_if = "Option::is_none")]

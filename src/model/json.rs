@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+
 use serde_json::value::RawValue;
+use serde_json::{Number, Value};
 
 /// Decoded, a value of two bytes takes about a hundred.
 const MOST_VALUES: usize = 200_000;
@@ -126,6 +127,37 @@ pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
+/// For `deserialize_with`: a whole number, which JSON may also write as `3.0` or `1e3`.
+pub(super) fn whole<'de, D: Deserializer<'de>, T: TryFrom<i128>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    as_whole(Number::deserialize(deserializer)?)
+}
+
+pub(super) fn optional_whole<'de, D: Deserializer<'de>, T: TryFrom<i128>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Option::deserialize(deserializer)?.map(as_whole).transpose()
+}
+
+pub(super) fn whole_or_default<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<i64, D::Error> {
+    optional_whole(deserializer).map(Option::unwrap_or_default)
+}
+
+fn as_whole<T: TryFrom<i128>, E: Error>(number: Number) -> Result<T, E> {
+    // Past this a float may have been rounded, as an integer too large for 64 bits is.
+    let is_exact = |float: &f64| float.fract() == 0.0 && float.abs() <= 2f64.powi(53);
+    let value = number.as_i128().or_else(|| Some(number.as_f64().filter(is_exact)? as i128));
+    value.and_then(|value| value.try_into().ok()).ok_or_else(|| {
+        E::custom(format!(
+            "{number} is not a whole number that fits {}",
+            std::any::type_name::<T>()
+        ))
+    })
+}
+
 /// For `deserialize_with`: a value of another shape reads as the default, so that one changed
 /// field does not cost the whole record. Works only when reading from text.
 pub fn lenient<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
@@ -148,6 +180,13 @@ mod tests {
         assert!(list.read::<Value>().is_none() && list.values() == list.text());
         let string = RawJson::parse(format!(r#"["\"{items}"]"#)).unwrap();
         assert!(string.values() == format!("\"{items}"));
+    }
+
+    #[test]
+    fn a_whole_number_may_be_written_with_a_point() {
+        let read = |text| whole::<_, u32>(&mut serde_json::Deserializer::from_str(text)).ok();
+        assert_eq!(["3", "3.0", "3e2"].map(read), [Some(3), Some(3), Some(300)]);
+        assert_eq!(["3.5", "-1", "4294967296", "1e99", "\"3\""].map(read), [None; 5]);
     }
 
     proptest! {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
-use super::json::null_as_default;
+use super::json::{null_as_default, whole, whole_or_default};
 use super::{Event, Timestamp, is_default, limits, paths};
 
 /// Some or all of one session. Only `provider` is required.
@@ -49,13 +49,14 @@ pub struct Upload {
     pub log_started_at: Option<Timestamp>,
     pub source_path: Option<String>,
     /// Sorts the files of a session that continues in another. The first file is 0.
-    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    #[serde(default, deserialize_with = "whole_or_default", skip_serializing_if = "is_default")]
     #[schema(nullable)]
     pub part: i64,
     pub source: Option<SourceLines>,
     /// Saved with the events, for the shipper to go on from.
     pub checkpoint: Option<Checkpoint>,
     #[serde(default, deserialize_with = "bounded_events")]
+    #[schema(nullable)]
     pub events: Vec<Event>,
 }
 
@@ -101,12 +102,32 @@ impl Upload {
             ..Self::default()
         }
     }
+
+    /// The optional fields that name something, each with the most bytes that it may take.
+    pub(crate) fn names_mut(&mut self) -> [(&'static str, &mut Option<String>, usize); 12] {
+        let (name, path) = (limits::NAME_BYTES, limits::PATH_BYTES);
+        [
+            ("id", &mut self.id, name),
+            ("provider_session_id", &mut self.provider_session_id, path),
+            ("parent_id", &mut self.parent_id, name),
+            ("project", &mut self.project, name),
+            ("git_branch", &mut self.git_branch, name),
+            ("version", &mut self.version, name),
+            ("device_id", &mut self.device_id, name),
+            ("environment", &mut self.environment, name),
+            ("git_repo", &mut self.git_repo, path),
+            ("cwd", &mut self.cwd, path),
+            ("repo_root", &mut self.repo_root, path),
+            ("source_path", &mut self.source_path, path),
+        ]
+    }
 }
 
 /// Consecutive lines of a log, with their line endings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SourceLines {
     /// Counted from 1.
+    #[serde(deserialize_with = "whole")]
     pub first_line: u32,
     pub text: String,
 }
@@ -116,8 +137,10 @@ pub struct SourceLines {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Checkpoint {
     /// Stands for the device and the log's path.
+    #[serde(deserialize_with = "whole")]
     pub log: i64,
     /// Stands for the log's size and time of change; 0 while there is more to send.
+    #[serde(deserialize_with = "whole")]
     pub stamp: i64,
     /// What the connector needs to go on from here, as JSON.
     pub state: Option<String>,

@@ -42,6 +42,7 @@ pub use self::export::Export;
 use self::indexer::Indexer;
 pub use self::memory::write_memories;
 pub use self::metrics::Metrics;
+pub use self::search::{CURSOR_PATTERN, FACETS};
 pub use self::semantic::{EmbedError, Embedder};
 pub use self::status::capabilities;
 pub use self::summaries::{IMPORT_LULL, RECENT};

@@ -1,8 +1,10 @@
 //! Renames, moves or hides a session at a person's request.
 
 use super::edit::Edit;
-use super::{Error, Result, Service, clean_line};
+use super::{Error, Result, Service};
 use crate::model::{Session, SessionPatch, limits};
+use crate::processing::facts::gist;
+use crate::processing::redact_secrets;
 use crate::store::{Change, ChangeKind, Namer, Place, SessionRow};
 
 impl Service {
@@ -43,7 +45,7 @@ fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
     if text.as_ref().is_some_and(|text| text.len() > limits::NAME_BYTES) {
         return Err(Error::Invalid(format!("{field}: the limit is {} bytes", limits::NAME_BYTES)));
     }
-    Ok(text.map(|text| clean_line(&text)))
+    Ok(text.map(|text| gist::words(&redact_secrets(&text)).collect::<Vec<_>>().join(" ")))
 }
 
 async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, project: Option<String>) -> Result<()> {

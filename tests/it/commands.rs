@@ -85,6 +85,8 @@ fn a_moved_session_is_found_under_its_new_project_and_title() {
     home.run(&["index"]);
     assert_eq!(home.json(&["search", "message", "--project", "other"])["total_matches"], 4);
     assert_eq!(texts(&home.json(&["list", "godwit"])["sessions"], "project"), ["other"]);
+    let edited = home.json(&["edit", &id(1), "--project", "🚀", "--title", "✅ Done\n--- at last"]);
+    assert_eq!([&edited["project"], &edited["title"]], ["🚀", "✅ Done --- at last"]);
 }
 
 #[test]

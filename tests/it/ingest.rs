@@ -52,6 +52,8 @@ fn the_python_shipper_gets_the_replies_it_expects() {
         204
     );
     assert_eq!(texts(&server.get("status")["devices"], "device_id"), ["desk", "shipper-laptop"]);
+    answer(server.request(Method::POST, "heartbeat").json(&json!({"device_id": ""})));
+    assert!(texts(&server.get("status")["devices"], "device_id").iter().all(|id| !id.is_empty()));
 }
 
 #[test]

@@ -83,8 +83,13 @@ pub fn one_line(text: &str) -> String {
             || (word.len() > 2 && word.chars().all(|letter| "\"'`=-*_#".contains(letter)))
     };
     let text = console::strip_ansi_codes(text);
-    let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
-    words.filter(|word| !is_decoration(word)).collect::<Vec<_>>().join(" ")
+    words(&text).filter(|word| !is_decoration(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// What stands between spaces and control characters.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| letter.is_whitespace() || letter.is_control())
+        .filter(|word| !word.is_empty())
 }
 
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {

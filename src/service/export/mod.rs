@@ -23,6 +23,7 @@ pub struct Export {
 
 impl Service {
     pub async fn export(&self, name: &str, query: ExportQuery) -> Result<Export> {
+        let zone = self.zone(query.tz.as_deref())?;
         let row = self.find_session(name).await?;
         let format = query.format.unwrap_or(ExportFormat::Jsonl);
         let mut blocks = Vec::new();
@@ -40,7 +41,7 @@ impl Service {
         let body = if !blocks.is_empty() || (query.superseded && format == ExportFormat::Jsonl) {
             source_lines(self.store.clone(), blocks)
         } else {
-            let document = Document { format, has_tools, zone: self.zone(query.tz.as_deref())? };
+            let document = Document { format, has_tools, zone };
             events(self.store.clone(), filter, document, &session)
         };
         let media_type = match format {

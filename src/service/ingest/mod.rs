@@ -56,7 +56,7 @@ impl Service {
 
     /// A post that names no device is from its token's, else from its session's, else from here.
     pub async fn note_sign_of_life(&self, sign: SignOfLife, caller: &Caller) -> Result<()> {
-        let mut device = sign.device_id.or(caller.name.clone());
+        let mut device = sign.device_id.filter(|id| !id.trim().is_empty()).or(caller.name.clone());
         if let (None, Some(session)) = (&device, &sign.session_id) {
             device =
                 self.find_session(session).await.ok().and_then(|session| session.place.device_id);

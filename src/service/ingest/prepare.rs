@@ -101,30 +101,15 @@ fn tidy_header(upload: &mut Upload) -> Result<()> {
             limits::NAME_BYTES
         )));
     }
-    upload.title = upload.title.as_deref().map(gist::one_line);
-    let (name, path) = (limits::NAME_BYTES, limits::PATH_BYTES);
-    for (field, value, limit) in [
-        ("id", &mut upload.id, name),
-        ("provider_session_id", &mut upload.provider_session_id, path),
-        ("parent_id", &mut upload.parent_id, name),
-        ("project", &mut upload.project, name),
-        ("git_branch", &mut upload.git_branch, name),
-        ("version", &mut upload.version, name),
-        ("device_id", &mut upload.device_id, name),
-        ("environment", &mut upload.environment, name),
-        ("git_repo", &mut upload.git_repo, path),
-        ("cwd", &mut upload.cwd, path),
-        ("repo_root", &mut upload.repo_root, path),
-        ("source_path", &mut upload.source_path, path),
-        ("title", &mut upload.title, usize::MAX),
-    ] {
+    for (field, value, limit) in upload.names_mut() {
         let Some(text) = value.take().filter(|text| !text.trim().is_empty()) else { continue };
         if text.len() > limit {
             return Err(Error::Invalid(format!("{field}: the limit is {limit} bytes")));
         }
         *value = Some(text.replace('\0', "\u{fffd}"));
     }
-    upload.title = upload.title.as_deref().map(|title| gist::clip(title, TITLE_CHARS));
+    let title = upload.title.as_deref().map(gist::one_line).filter(|title| !title.is_empty());
+    upload.title = title.map(|title| gist::clip(&title, TITLE_CHARS));
     for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
         *folder = paths::normalise(folder);
     }

@@ -4,6 +4,7 @@ mod paging;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use self::paging::CURSOR_PATTERN;
 use self::paging::{cursor_after, page};
 use super::browse::number_events;
 use super::indexer::searchable_text;
@@ -16,7 +17,7 @@ use crate::processing::token_ceiling;
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query};
 
 const CONTENT_CHARS: u32 = 1000;
-const FACETS: [(&str, Facet); 6] = [
+pub const FACETS: [(&str, Facet); 6] = [
     ("agent", Facet::Agent),
     ("project", Facet::Place),
     ("workspace", Facet::Workspace),
@@ -90,7 +91,7 @@ impl Service {
             found.events[..shown].last().filter(|_| found.has_more || shown < found.events.len())
         {
             let last_event = snapshot_end.unwrap_or(found.last_event);
-            results.cursor = cursor_after(last, shown, page, found.match_type, last_event);
+            results.cursor = Some(cursor_after(last, shown, page, found.match_type, last_event));
         }
         Ok(results)
     }

@@ -1,0 +1,49 @@
+//! What request bodies may hold, beyond what their types say.
+
+use serde_json::{Value, json};
+
+use super::members;
+use crate::model::{Upload, limits};
+
+/// These may be sent as numbers too, though the server writes times only as text.
+const TIMES: [(&str, &str); 4] = [
+    ("Upload", "started_at"),
+    ("Upload", "ended_at"),
+    ("Upload", "log_started_at"),
+    ("Event", "timestamp"),
+];
+
+pub fn describe(schemas: &mut Value) {
+    for (schema, field) in TIMES {
+        if let Some(forms) = schemas[schema]["properties"][field]["oneOf"].as_array_mut() {
+            forms.push(json!({ "type": "number", "minimum": 0, "description": "Unix time" }));
+        }
+    }
+    for (field, _, limit) in Upload::default().names_mut() {
+        schemas["Upload"]["properties"][field]["maxLength"] = json!(limit);
+    }
+    for effect in members(&mut schemas["Effect"]["oneOf"]) {
+        effect["additionalProperties"] = json!(false);
+    }
+    schemas["Upload"]["properties"]["events"]["maxItems"] = json!(limits::UPLOAD_EVENTS);
+    schemas["SessionPatch"]["properties"]["title"]["maxLength"] = json!(limits::NAME_BYTES);
+    for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
+        let name = &mut schemas[schema]["properties"][field];
+        name["maxLength"] = json!(limits::NAME_BYTES);
+        // Neither a space nor a control character.
+        name["pattern"] = json!(r"[^\s\x00-\x1f\x7f-\x9f]");
+    }
+}
+
+#[test]
+fn every_rule_is_about_a_field_that_exists() {
+    let schemas = &super::document()["components"]["schemas"];
+    for (schema, field) in TIMES {
+        assert_eq!(schemas[schema]["properties"][field]["oneOf"][2]["type"], "number", "{field}");
+    }
+    for schema in ["Upload", "SessionPatch"] {
+        for (name, field) in schemas[schema]["properties"].as_object().unwrap() {
+            assert!(field.get("type").or(field.get("oneOf")).is_some(), "{name}");
+        }
+    }
+}
