@@ -30,20 +30,40 @@ impl RawJson {
         self.0.get()
     }
 
-    /// Its strings and numbers, decoded, a line each. What is too large to decode stays as written.
+    /// Its values, decoded, a line each. What is too large to decode stays as written.
     pub fn values(&self) -> String {
-        fn gather(value: &Value, text: &mut String) {
+        self.lines(false)
+    }
+
+    /// The same, each after its name.
+    pub fn named_values(&self) -> String {
+        self.lines(true)
+    }
+
+    fn lines(&self, has_names: bool) -> String {
+        fn gather(value: &Value, has_names: bool, text: &mut String) {
             match value {
                 Value::String(string) => text.extend([string, "\n"]),
-                Value::Number(number) => text.extend([&number.to_string(), "\n"]),
-                Value::Array(items) => items.iter().for_each(|item| gather(item, text)),
-                Value::Object(fields) => fields.values().for_each(|field| gather(field, text)),
-                Value::Null | Value::Bool(_) => {}
+                Value::Array(items) if !items.is_empty() => {
+                    items.iter().for_each(|item| gather(item, has_names, text))
+                }
+                Value::Object(fields) if !fields.is_empty() => {
+                    for (name, field) in fields {
+                        let is_block = field.is_object()
+                            || field.as_str().is_some_and(|text| text.contains('\n'));
+                        if has_names {
+                            text.extend([name.as_str(), if is_block { ":\n" } else { ": " }]);
+                        }
+                        gather(field, has_names, text);
+                    }
+                }
+                _ if has_names || value.is_number() => text.extend([&value.to_string(), "\n"]),
+                _ => {}
             }
         }
         let Some(value) = self.read() else { return self.text().to_owned() };
         let mut text = String::with_capacity(self.text().len());
-        gather(&value, &mut text);
+        gather(&value, has_names, &mut text);
         text.pop();
         text
     }

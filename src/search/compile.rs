@@ -14,7 +14,7 @@ use tantivy::{Searcher, Term};
 use super::forms::other_forms;
 use super::grammar::{Node, Text};
 use super::schema::TEXT;
-use super::tokenizer::{Word, stands_alone};
+use super::tokenizer::{Word, is_part, stands_alone};
 use super::{Highlighter, Result};
 use crate::model::is_stop_word;
 
@@ -162,18 +162,32 @@ impl<'a> Compiler<'a> {
                     variants.push(Box::new(any));
                 }
                 spellings.extend(completions.into_iter().take(RANKED_COMPLETIONS));
+            } else if !text.is_quoted && last.len() >= SHORT_HASH && is_number(last) {
+                // One short hash in 27 has no letter.
+                let hashes =
+                    self.completions(last)?.into_iter().filter(|(word, _)| self::is_hash(word));
+                spellings.extend(hashes.take(RANKED_COMPLETIONS));
             }
             rarity = self.rarity(spellings.values().sum());
             variants.extend(spellings.keys().map(|form| spelling(form, last)));
             sequence[0].extend(spellings.into_keys());
         }
-        variants.extend(self.by_parts(text, &words));
+        if !text.is_quoted {
+            let humps: Vec<&str> =
+                text.words.iter().flat_map(|word| &word.humps).map(String::as_str).collect();
+            let runs: Vec<&str> =
+                text.words.iter().flat_map(|word| &word.runs).map(String::as_str).collect();
+            variants.extend(self.by_parts(&humps, &words));
+            if runs != humps {
+                variants.extend(self.by_parts(&runs, &words));
+            }
+        }
         self.highlighter.add_sequence(sequence, is_prefix);
         let query = match variants.len() {
             0 | 1 => variants.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
             _ => Box::new(DisjunctionMaxQuery::new(variants)),
         };
-        Ok(Concept { query, rarity })
+        Ok(Concept { query: with_versions(query, &text.words, is_prefix), rarity })
     }
 
     /// Those of a word's forms, or of a hash's short forms, that the index has, and how often.
@@ -190,22 +204,19 @@ impl<'a> Compiler<'a> {
         Ok(found)
     }
 
-    /// Lets `getUser` and `get_user` find each other, and `getUserById`.
-    fn by_parts(&mut self, text: &Text, words: &[&str]) -> Vec<Boxed> {
-        let parts = text.words.iter().flat_map(|word| {
-            if word.parts.is_empty() { std::slice::from_ref(&word.text) } else { &word.parts }
-        });
-        let parts: Vec<&str> = parts.map(String::as_str).collect();
-        let is_plain = |part: &&str| part.is_ascii() && part.len() > 1;
-        if text.is_quoted || !(2..=6).contains(&parts.len()) || !parts.iter().all(is_plain) {
+    /// Lets `getUser` and `get_user` find each other and `getUserById`, and `utf8` and `UTF-8` too.
+    fn by_parts(&mut self, parts: &[&str], words: &[&str]) -> Vec<Boxed> {
+        if !(2..=6).contains(&parts.len()) || !parts.iter().all(|part| is_part(part)) {
             return Vec::new();
         }
         let sequence = parts.iter().map(|part| vec![(*part).to_owned()]).collect();
         self.highlighter.add_sequence(sequence, false);
         let is_distinct =
             parts.iter().enumerate().all(|(index, part)| !parts[..index].contains(part));
-        let steps = [is_distinct.then_some(0), (parts != words).then_some(1)].into_iter().flatten();
-        let boosted = |step| Box::new(BoostQuery::new(phrase(&parts, step, false), VARIANT / 2.0));
+        let may_be_one_word = is_distinct && !parts.iter().all(|part| is_number(part));
+        let steps =
+            [may_be_one_word.then_some(0), (parts != words).then_some(1)].into_iter().flatten();
+        let boosted = |step| Box::new(BoostQuery::new(phrase(parts, step, false), VARIANT / 2.0));
         steps.map(|step| boosted(step) as Boxed).collect()
     }
 
@@ -262,8 +273,25 @@ fn phrase(words: &[&str], step: usize, is_prefix: bool) -> Boxed {
     Box::new(BoostQuery::new(query, 1.0 / words.len() as f32))
 }
 
+/// Asks for the dots of `1.2.3` as well as its numbers.
+fn with_versions(query: Boxed, words: &[Word], is_prefix: bool) -> Boxed {
+    let within = &words[..words.len().saturating_sub(2)];
+    within.iter().filter_map(|word| word.version.as_deref()).fold(query, |query, version| {
+        let holders =
+            if is_prefix { starting_with(TEXT, version) } else { spelling(version, version) };
+        Box::new(BooleanQuery::intersection(vec![
+            query,
+            Box::new(ConstScoreQuery::new(holders, 0.0)),
+        ]))
+    })
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 fn is_hash(word: &str) -> bool {
     word.len() >= SHORT_HASH
         && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && word.bytes().any(|byte| byte.is_ascii_alphabetic())
+        && !is_number(word)
 }

@@ -5,6 +5,7 @@ mod forms;
 mod grammar;
 mod hits;
 mod index;
+mod parts;
 mod ranking;
 mod schema;
 mod snippet;

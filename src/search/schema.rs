@@ -8,7 +8,7 @@ use tantivy::schema::{
 use crate::model::{Role, Timestamp};
 
 /// Raised whenever the schema, the tokenizer or what is indexed changes. The index is then rebuilt.
-pub const SCHEMA_VERSION: u32 = 1;
+pub const SCHEMA_VERSION: u32 = 2;
 pub const TOKENIZER: &str = "words";
 
 pub const TEXT: Field = Field::from_field_id(0);

@@ -1,8 +1,8 @@
 //! Splits text into the words that are indexed and searched for.
 //!
-//! A word is a run of letters and digits, in lower case and without accents. The parts of a
-//! `camelCase` word are indexed at its position too. Scripts that write no spaces are indexed a
-//! character at a time, and searched as phrases.
+//! A word is a run of letters and digits, in lower case and without accents. Its [`parts`] are
+//! indexed at its position too. Scripts that write no spaces are indexed a character at a time, and
+//! searched as phrases.
 
 use std::ops::Range;
 
@@ -10,49 +10,51 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::parts;
+
 /// Holds a SHA-256 hash. A longer word is known by its start.
 const MAX_WORD_BYTES: usize = 64;
-/// More parts than this is base64, not a name.
-const MAX_PARTS: usize = 8;
 
 #[derive(Clone, Default)]
-pub struct WordTokenizer(Token);
+pub struct WordTokenizer {
+    token: Token,
+    /// Those of the current word that are yet to be given, the next one last.
+    parts: Vec<Range<usize>>,
+}
 
 impl Tokenizer for WordTokenizer {
     type TokenStream<'a> = Words<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Words<'a> {
-        self.0.reset();
-        Words { text, at: 0, parts: 0..0, token: &mut self.0 }
+        self.token.reset();
+        self.parts.clear();
+        Words { text, at: 0, parts: &mut self.parts, token: &mut self.token }
     }
 }
 
 pub struct Words<'a> {
     text: &'a str,
     at: usize,
-    /// What is left of a `camelCase` word to give as parts.
-    parts: Range<usize>,
+    parts: &'a mut Vec<Range<usize>>,
     token: &'a mut Token,
 }
 
 impl TokenStream for Words<'_> {
     fn advance(&mut self) -> bool {
-        while !self.parts.is_empty() {
-            let start = self.parts.start;
-            self.parts.start += first_part(&self.text.as_bytes()[self.parts.clone()]);
-            if self.parts.start - start > 1 {
-                self.set(start..self.parts.start, true);
-                return true;
-            }
+        if let Some(part) = self.parts.pop() {
+            self.set(part, true);
+            return true;
         }
         let Some((word, shape)) = next_word(self.text, self.at) else { return false };
         self.at = word.end;
         self.token.position = self.token.position.wrapping_add(1);
-        if shape.has_inner_capital
-            && shape.is_ascii
-            && has_parts(&self.text.as_bytes()[word.clone()])
-        {
-            self.parts = word.clone();
+        let bytes = self.text.as_bytes();
+        let follows_escape =
+            || bytes[..word.start].last().copied().is_some_and(parts::may_open_escape);
+        if shape.is_ascii && (shape.may_have_parts || follows_escape()) {
+            parts::add_all(bytes, word.clone(), self.parts);
+            self.parts.sort_unstable_by_key(|part| std::cmp::Reverse((part.start, part.end)));
+            self.parts.dedup();
         }
         self.set(word, shape.is_ascii);
         true
@@ -70,25 +72,24 @@ impl TokenStream for Words<'_> {
 impl Words<'_> {
     fn set(&mut self, range: Range<usize>, is_ascii: bool) {
         (self.token.offset_from, self.token.offset_to) = (range.start, range.end);
-        let (word, folded) = (&self.text[range], &mut self.token.text);
-        let word = &word[..word.floor_char_boundary(if is_ascii {
-            MAX_WORD_BYTES
-        } else {
-            4 * MAX_WORD_BYTES
-        })];
-        folded.clear();
-        if is_ascii {
-            folded.push_str(word);
-            folded.make_ascii_lowercase();
-        } else {
-            fold(word, folded);
-            folded.truncate(folded.floor_char_boundary(MAX_WORD_BYTES));
-        }
+        self.token.text.clear();
+        spell(&self.text[range], is_ascii, &mut self.token.text);
+    }
+}
+
+fn spell(word: &str, is_ascii: bool, spelt: &mut String) {
+    if is_ascii {
+        spelt.push_str(&word[..word.len().min(MAX_WORD_BYTES)]);
+        spelt.make_ascii_lowercase();
+    } else {
+        fold(&word[..word.floor_char_boundary(4 * MAX_WORD_BYTES)], spelt);
+        spelt.truncate(spelt.floor_char_boundary(MAX_WORD_BYTES));
     }
 }
 
 fn fold(word: &str, folded: &mut String) {
-    let is_accent = |letter: &char| matches!(letter, '\u{300}'..='\u{36f}' | '\u{fe0f}');
+    // With the vowel marks of Hebrew and Arabic, which are mostly left out.
+    let is_accent = |letter: &char| matches!(letter, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{fe0f}');
     for letter in word.nfkd().flat_map(char::to_lowercase).filter(|letter| !is_accent(letter)).nfc()
     {
         match letter {
@@ -108,7 +109,8 @@ fn fold(word: &str, folded: &mut String) {
 #[derive(Clone, Copy)]
 struct Shape {
     is_ascii: bool,
-    has_inner_capital: bool,
+    /// It has a digit, or a capital after its start.
+    may_have_parts: bool,
 }
 
 fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
@@ -129,7 +131,7 @@ fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
                         .chars()
                         .take_while(|next| continues_character(*next));
                     let end = at + letter.len_utf8() + marks.map(char::len_utf8).sum::<usize>();
-                    return Some((at..end, Shape { is_ascii: false, has_inner_capital: false }));
+                    return Some((at..end, Shape { is_ascii: false, may_have_parts: false }));
                 }
                 letter if letter.is_alphanumeric() => break,
                 other => at += other.len_utf8(),
@@ -137,12 +139,12 @@ fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
         }
     }
     let start = at;
-    let mut shape = Shape { is_ascii: true, has_inner_capital: false };
+    let mut shape = Shape { is_ascii: true, may_have_parts: false };
     while let Some(&byte) = bytes.get(at) {
         match byte {
-            b'a'..=b'z' | b'0'..=b'9' => at += 1,
-            b'A'..=b'Z' => {
-                shape.has_inner_capital |= at > start;
+            b'a'..=b'z' => at += 1,
+            b'A'..=b'Z' | b'0'..=b'9' => {
+                shape.may_have_parts |= at > start || byte.is_ascii_digit();
                 at += 1;
             }
             0..0x80 => break,
@@ -183,40 +185,56 @@ fn continues_character(letter: char) -> bool {
     is_combining_mark(letter) || matches!(letter, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}')
 }
 
-/// `HTTPServer` begins with `HTTP`, and `utf8Decode` with `utf8`.
-fn first_part(word: &[u8]) -> usize {
-    let begins_part = |&at: &usize| {
-        word[at].is_ascii_uppercase()
-            && (!word[at - 1].is_ascii_uppercase()
-                || word.get(at + 1).is_some_and(u8::is_ascii_lowercase))
-    };
-    (1..word.len()).find(begins_part).unwrap_or(word.len())
-}
-
-fn has_parts(word: &[u8]) -> bool {
-    let rests = std::iter::successors(Some(word), |rest| {
-        Some(&rest[first_part(rest)..]).filter(|rest| !rest.is_empty())
-    });
-    word.len() <= MAX_WORD_BYTES && (2..=MAX_PARTS).contains(&rests.count())
-}
-
 /// A word of a query.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
     pub text: String,
-    /// Empty unless it is `camelCase`.
-    pub parts: Vec<String>,
+    /// Its `camelCase` parts, or itself.
+    pub humps: Vec<String>,
+    /// Those, with letters apart from digits.
+    pub runs: Vec<String>,
+    /// A number such as `1.2.3` that begins in it.
+    pub version: Option<String>,
 }
 
 pub fn words(text: &str) -> Vec<Word> {
-    let mut words: Vec<Word> = Vec::new();
-    WordTokenizer::default().token_stream(text).process(&mut |token| match words
-        .get_mut(token.position)
-    {
-        Some(word) => word.parts.push(token.text.clone()),
-        None => words.push(Word { text: token.text.clone(), parts: Vec::new() }),
-    });
-    words
+    let found = std::iter::successors(next_word(text, 0), |(word, _)| next_word(text, word.end));
+    found.map(|(word, shape)| Word::at(text, word, shape.is_ascii)).collect()
+}
+
+impl Word {
+    fn at(text: &str, word: Range<usize>, is_ascii: bool) -> Self {
+        let bytes = text.as_bytes();
+        let spelt = |range: Range<usize>| {
+            let mut spelt = String::new();
+            spell(&text[range], is_ascii, &mut spelt);
+            spelt
+        };
+        let mut humps: Vec<_> =
+            parts::humps(bytes, word.clone()).filter(|hump| is_ascii && hump.len() > 1).collect();
+        if humps.is_empty() {
+            humps.push(word.clone());
+        }
+        let runs = humps.iter().flat_map(|hump| {
+            let mut runs: Vec<_> =
+                parts::runs(bytes, hump.clone()).filter(|_| is_ascii).map(spelt).collect();
+            // `v2` is just 2, but `h2` is not.
+            runs.retain(|run| run != "v");
+            let is_split = !runs.is_empty() && runs.iter().all(|run| is_part(run));
+            if is_split { runs } else { vec![spelt(hump.clone())] }
+        });
+        Self {
+            text: spelt(word.clone()),
+            runs: runs.collect(),
+            humps: humps.into_iter().map(spelt).collect(),
+            version: parts::version(bytes, word).filter(|_| is_ascii).map(spelt),
+        }
+    }
+}
+
+/// Whether this is indexed when it stands inside another word.
+pub fn is_part(word: &str) -> bool {
+    word.is_ascii() && (word.len() > 1 || word.starts_with(|letter: char| letter.is_ascii_digit()))
 }
 
 #[cfg(test)]
@@ -226,8 +244,24 @@ mod tests {
     use super::*;
 
     fn spelt(text: &str) -> String {
-        let word = |word: Word| [vec![word.text], word.parts].concat().join("+");
-        words(text).into_iter().map(word).collect::<Vec<_>>().join(" ")
+        let (mut spelt, mut position) = (String::new(), None);
+        WordTokenizer::default().token_stream(text).process(&mut |token| {
+            let is_part = position.replace(token.position) == Some(token.position);
+            spelt.extend([if is_part { "+" } else { " " }, &token.text]);
+        });
+        spelt.trim().to_owned()
+    }
+
+    #[test]
+    fn numbers_and_escapes() {
+        assert_eq!(spelt("sha256sum v1.22.3"), "sha256sum+sha+256+sum v1+1+1.22.3 22 3");
+        assert_eq!(spelt("OAuth2Client"), "oauth2client+oauth+auth+auth2+2+client");
+        assert_eq!(spelt("3f2a 0x10 a1x2y3"), "3f2a 0x10 a1x2y3");
+        assert_eq!(
+            spelt(r"a\n\tgetUser %20docs"),
+            "a n tgetuser+tget+get+getuser+user 20docs+20+docs"
+        );
+        assert_eq!(spelt(r"\u003cdiv C:\temp"), "u003cdiv+003+cdiv+div c temp+emp");
     }
 
     #[test]
@@ -236,14 +270,18 @@ mod tests {
         assert_eq!(spelt("Crème bru\u{302}lée Straße ＡＢ"), "creme brulee strasse ab");
         assert_eq!(spelt("用Rust写 か\u{3099} \u{1112}\u{1161}\u{11ab}글"), "用 rust 写 が 한 글");
         assert_eq!(spelt("\x1b[1;31merror\x1b[0m"), "error");
+        assert_eq!(spelt("خَطَأ"), spelt("خطأ"));
     }
 
     proptest! {
         #![proptest_config(crate::seeded(500))]
 
         #[test]
-        fn tokens_lie_within_the_text(text in r"(?s)([aB1é語\x1b\[\u{301} ]|\PC){0,100}") {
+        fn tokens_lie_within_the_text(text in r"(?s)([aB1.%;nm\\é語\x1b\[\u{301} ]|\PC){0,100}") {
+            words(&text);
+            let mut start = 0;
             WordTokenizer::default().token_stream(&text).process(&mut |token| {
+                assert!(std::mem::replace(&mut start, token.offset_from) <= token.offset_from);
                 assert!(text.get(token.offset_from..token.offset_to).is_some_and(|word| !word.is_empty()));
                 assert!(token.text.len() <= MAX_WORD_BYTES);
             });

@@ -18,6 +18,9 @@ fn the_grammar_and_the_tokenizer_find_what_people_type() {
         "Café menu at 3f2a9c41b7e05d6c8a1b2c3d4e5f60718293a4b5",
         "用Rust写数据库 한국어 검색, reverted in 9d8c7b6",
         "NOT NULL constraint failed: orders.id",
+        "Steps 1, 22, 3 need UTF-16 and python 3.9, as of 7654321",
+        "Tagged v1.22.3 for python3.11 with utf8 at 7654321abcdef0123456",
+        r#"{"log": "start\n\tlibfoo missing at x%2Fbarbaz in OAuth2Client"}"#,
     ];
     server.ingest(&session(1, 5, documents.map(user).into()));
     for (query, expected, match_type) in [
@@ -46,7 +49,16 @@ fn the_grammar_and_the_tokenizer_find_what_people_type() {
         ),
         ("constr", &[5], "prefix"),
         ("orders constraint nowhere", &[5], "partial"),
-        ("*", &[0, 1, 2, 3, 4, 5], "exact"),
+        ("1.22.3", &[7], "exact"),
+        ("v1.22.3", &[7], "exact"),
+        ("1.22.3*", &[7], "exact"),
+        ("python 3.11", &[7], "exact"),
+        ("python3.9", &[6], "exact"),
+        ("utf-8", &[7], "exact"),
+        ("utf16", &[6], "exact"),
+        ("7654321", &[6, 7], "exact"),
+        ("libfoo barbaz oauth", &[8], "exact"),
+        ("*", &[0, 1, 2, 3, 4, 5, 6, 7, 8], "exact"),
         ("\"plan build\"", &[], ""),
         ("据数", &[], ""),
         ("\"", &[], ""),
@@ -68,7 +80,10 @@ fn prose_comes_first_and_all_tool_text_is_covered() {
     let server = home.serve();
     let dump = format!("heron heron {}\nlastword", "filler ".repeat(200_000));
     let (read, output) = (
-        with(call("Read", json!({"path": "x\nheron"})), json!({"tool_call_id": "c"})),
+        with(
+            call("Read", json!({"path": "x\nheron", "env": {"NEST_COUNT": true}})),
+            json!({"tool_call_id": "c"}),
+        ),
         with(result(&dump), json!({"tool_call_id": "c"})),
     );
     server.ingest(&session(
@@ -84,6 +99,7 @@ fn prose_comes_first_and_all_tool_text_is_covered() {
         texts(&server.search("heron")["hits"], "role"),
         ["user", "assistant", "assistant", "tool"]
     );
+    assert_eq!(server.search("\"NEST_COUNT true\"")["total_matches"], 1);
     let hit = &server.search("lastword")["hits"][0];
     assert!(
         hit["snippet"].as_str().unwrap().ends_with("**lastword**")
