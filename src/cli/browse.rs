@@ -5,10 +5,10 @@ use std::fmt::Write;
 use console::style;
 use http::Method;
 
-use super::Context;
 use super::output::{
     self, bold, counted, dim, fitted, remark, safe, safe_lines, session_row, table,
 };
+use super::{Context, arguments};
 use crate::client::Call;
 use crate::model::{
     EventPage, EventsQuery, Related, Session, SessionList, SessionsQuery, SourceQuery, SourceView,
@@ -20,6 +20,7 @@ const CONTEXT_CHARS: usize = 300;
 #[derive(clap::Args)]
 pub struct Named {
     /// The session's id, a unique start or end of it, or its log's path
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub session: String,
 }
 
@@ -54,8 +55,11 @@ pub struct List {
 
 impl List {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let query =
-            self.filter.query.clone().or((!self.words.is_empty()).then(|| self.words.join(" ")));
+        let query = self
+            .filter
+            .query
+            .clone()
+            .or((!self.words.is_empty()).then(|| arguments::query(&self.words)));
         let query = SessionsQuery {
             query,
             tz: context.tz(),
@@ -76,6 +80,9 @@ impl List {
             output::note(list.note.as_deref());
             match list.total {
                 0 => remark("No sessions found. `longhouse stats` shows what the archive holds."),
+                total if list.sessions.is_empty() => {
+                    remark(&format!("None of the {} is on this page.", counted(total, "session")))
+                }
                 total if total > list.sessions.len() as u64 => {
                     text += &dim(format!(
                         "{} of {}. For more, use --limit or --offset.",

@@ -56,7 +56,7 @@ impl Export {
             .send(self.named.call(Method::GET, "/export").query(&query))
             .await?
             .into_body();
-        let Some(path) = self.output else {
+        let Some(path) = self.output.filter(|path| path != "-") else {
             let mut stdout = std::io::stdout().lock();
             return copy(body, stdout.is_terminal(), &mut stdout).await;
         };

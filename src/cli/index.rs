@@ -120,7 +120,10 @@ impl Index {
         } else {
             output::print(&summary(report))?
         }
-        if report.logs_found == report.logs_without_session && report.failures.is_empty() {
+        if report.logs_found == report.logs_without_session
+            && report.failures.is_empty()
+            && !self.rebuild
+        {
             remark(match self.paths.is_empty() {
                 true => {
                     "No agent logs with sessions were found. `longhouse diag` shows where they were sought."

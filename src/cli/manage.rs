@@ -1,13 +1,14 @@
 //! `edit` and `delete`: changing the archive.
 
 use anyhow::ensure;
+use clap::builder::NonEmptyStringValueParser;
 use http::Method;
 
 use super::Context;
-use super::browse::{Named, details};
+use super::browse::{Named, details, whole_path};
 use super::output::{confirm, counted, safe};
 use crate::client::Call;
-use crate::model::{Deleted, ProjectDeletion, Session, SessionPatch};
+use crate::model::{Deleted, ProjectDeletion, ReportQuery, Session, SessionPatch, Stats};
 
 /// Rename a session, move it to another project, or hide it from briefings
 #[derive(clap::Args)]
@@ -38,12 +39,12 @@ impl Edit {
 )]
 pub struct Delete {
     /// The session's id, a unique start or end of it, or its log's path
-    #[arg(required_unless_present = "project", conflicts_with = "project")]
+    #[arg(required_unless_present = "project", conflicts_with = "project", value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
     /// Every session of this project
     #[arg(long)]
     project: Option<String>,
-    /// The remote or root of the repository, when the project's name covers several
+    /// The remote or folder of the repository, when the project's name covers several
     #[arg(long, requires = "project")]
     repository: Option<String>,
     /// Do not ask on a terminal
@@ -69,10 +70,10 @@ impl Delete {
             None => {
                 let request = ProjectDeletion {
                     project: self.project.unwrap_or_default(),
-                    repository: self.repository,
+                    repository: self.repository.as_deref().map(whole_path),
                 };
                 (
-                    format!("every session of {}", request.project),
+                    describe(context, &request).await?,
                     Call::new(Method::DELETE, "sessions").query(&request),
                 )
             }
@@ -87,4 +88,14 @@ impl Delete {
             })
             .await
     }
+}
+
+async fn describe(context: &Context, request: &ProjectDeletion) -> anyhow::Result<String> {
+    let project = &request.project;
+    if let Some(repository) = &request.repository {
+        return Ok(format!("every session of {project} in {repository}"));
+    }
+    let query = ReportQuery { project: Some(project.clone()), ..ReportQuery::default() };
+    let stats: Stats = context.app.client().await?.fetch(Call::get("stats").query(&query)).await?;
+    Ok(format!("the {} of {project}", counted(stats.total.conversations, "session")))
 }

@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout, progress and remarks to stderr.
 
 mod admin;
+mod arguments;
 mod briefing;
 mod browse;
 mod diag;
@@ -27,7 +28,7 @@ use serde::de::DeserializeOwned;
 use crate::app::{self, App};
 use crate::client::{self, Call};
 use crate::model::{DigestQuery, ReportQuery};
-use crate::settings::{Folders, Settings};
+use crate::settings::{Folders, Settings, misspelt_variables};
 
 /// Keeps every coding-agent session, searches them, and briefs the next session on the last ones
 #[derive(Parser)]
@@ -172,7 +173,7 @@ impl Context {
 
 pub fn main() -> ExitCode {
     app::protect_files();
-    let cli = match Cli::try_parse() {
+    let cli = match arguments::parse::<Cli>(std::env::args_os().collect()) {
         Ok(cli) => cli,
         // An agent takes a failing hook as an order to block the prompt, or to go on working.
         Err(error)
@@ -215,6 +216,14 @@ fn start(cli: Cli) -> anyhow::Result<()> {
         Command::Uninstall { .. } => Settings { folders, ..Settings::default() },
         _ => Settings::load(folders)?,
     };
+    if !matches!(cli.command, Command::Hook(_)) {
+        for (name, like) in misspelt_variables() {
+            output::remark(&format!(
+                "longhouse: {} is ignored; did you mean {like}?",
+                output::safe(&name)
+            ));
+        }
+    }
     app::init_logging(&settings.log, matches!(cli.command, Command::Serve { .. }))?;
     let mut builder = match cli.command {
         Command::Serve { .. } | Command::Index(_) => tokio::runtime::Builder::new_multi_thread(),
@@ -249,7 +258,8 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Recall(command) => command.run(context).await,
         Command::Tui { query } => {
             let client = context.app.client().await?;
-            crate::tui::run(client, settings.zone(), &query.join(" "), app::stop_signal()).await
+            crate::tui::run(client, settings.zone(), &arguments::query(&query), app::stop_signal())
+                .await
         }
         Command::List(command) => command.run(context).await,
         Command::Show(session) => browse::show(context, session).await,

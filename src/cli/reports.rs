@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::Context;
+use super::browse::whole_path;
 use super::output::{self, bold, counted, dim, fitted, number, remark, safe, safe_lines, table};
 use crate::client::Call;
 use crate::model::{
@@ -39,7 +40,11 @@ pub async fn stats(context: &Context, query: ReportQuery) -> anyhow::Result<()> 
             text + &breakdown(heading, counts, usage)
         })
     };
-    context.show(Call::get("stats").query(&ReportQuery { tz: context.tz(), ..query }), render).await
+    context.show(Call::get("stats").query(&from_here(context, query)), render).await
+}
+
+fn from_here(context: &Context, query: ReportQuery) -> ReportQuery {
+    ReportQuery { tz: context.tz(), workspace: query.workspace.as_deref().map(whole_path), ..query }
 }
 
 fn breakdown(
@@ -111,9 +116,7 @@ pub async fn timeline(context: &Context, query: ReportQuery) -> anyhow::Result<(
         }
         text
     };
-    context
-        .show(Call::get("timeline").query(&ReportQuery { tz: context.tz(), ..query }), render)
-        .await
+    context.show(Call::get("timeline").query(&from_here(context, query)), render).await
 }
 
 pub async fn digest(

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use console::style;
 
-use super::Context;
 use super::browse::whole_path;
 use super::output::{self, age, bold, counted, dim, remark, safe, table};
+use super::{Context, arguments};
 use crate::client::Call;
 use crate::model::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults, Timestamp};
 
@@ -37,14 +37,14 @@ impl Search {
             self.query.session.as_deref().map(whole_path),
         );
         let query = SearchQuery {
-            q: self.words.join(" "),
+            q: arguments::query(&self.words),
             tz: context.tz(),
             workspace,
             session,
             ..self.query
         };
         let call = Call::get("search").query(&query);
-        if !self.jsonl {
+        if !self.jsonl || query.dry_run {
             return context.show(call, |results| render(&results, &query)).await;
         }
         let results: SearchResults = context.app.client().await?.fetch(call).await?;
@@ -81,7 +81,9 @@ fn render(results: &SearchResults, query: &SearchQuery) -> String {
         Some(MatchType::Partial) => " Nothing matched exactly, so these match most of the words.",
         _ => "",
     };
-    let more = if results.cursor.is_some() {
+    let more = if results.count == 0 && results.hits_clamped {
+        " None fits in --max-tokens.".to_owned()
+    } else if results.cursor.is_some() {
         format!(" For more, add --offset {}.", results.offset + results.count)
     } else {
         String::new()
@@ -185,7 +187,7 @@ impl Recall {
         context
             .show(
                 Call::get("recall")
-                    .query(&RecallQuery { query: self.words.join(" "), ..self.query }),
+                    .query(&RecallQuery { query: arguments::query(&self.words), ..self.query }),
                 render,
             )
             .await

@@ -18,7 +18,7 @@ pub struct StoredEvent {
     pub tool_input_json: Option<RawJson>,
     pub tool_output_text: Option<String>,
     pub tool_call_id: Option<String>,
-    /// In the source log; in a session with no source lines, the event's number from 1.
+    /// In the source log; if that is not made of lines, or is unknown, the event's number from 1.
     pub line_number: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_error: bool,
@@ -100,6 +100,7 @@ pub enum ExportFormat {
     #[value(alias = "txt")]
     Text,
     Json,
+    #[value(alias = "htm")]
     Html,
     /// The source lines
     Jsonl,

@@ -104,15 +104,15 @@ impl Zone {
     }
 }
 
-/// `30m`, `12h`, `7d` or `2w`.
+/// `30m`, `12h`, `7d` or `2w`. `1M` is none, since it may mean a month.
 fn ago(text: &str) -> Option<TimeDelta> {
-    let text = text.trim().trim_start_matches('-').to_lowercase();
+    let text = text.trim().trim_start_matches('-');
     let (count, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit())?);
     let minutes = match unit {
         "m" => 1,
-        "h" => 60,
-        "d" => 24 * 60,
-        "w" => 7 * 24 * 60,
+        "h" | "H" => 60,
+        "d" | "D" => 24 * 60,
+        "w" | "W" => 7 * 24 * 60,
         _ => return None,
     };
     TimeDelta::try_minutes(i64::from(count.parse::<u32>().ok()?) * minutes)
@@ -158,6 +158,6 @@ mod tests {
         }
         let week = since("7D").unwrap();
         assert_eq!((Timestamp::now() - week).num_days(), 7);
-        assert!(since("03/04/26").is_err() && since("soon").is_err());
+        assert!(since("03/04/26").is_err() && since("soon").is_err() && since("1M").is_err());
     }
 }

@@ -14,10 +14,13 @@ pub struct ReportQuery {
     /// Only this project
     #[arg(long)]
     pub project: Option<String>,
-    /// Only this agent
+    /// Only these agents, comma-separated
     #[arg(long, alias = "provider")]
     #[serde(alias = "provider")]
     pub agent: Option<String>,
+    /// Only sessions in this folder or below it
+    #[arg(long)]
+    pub workspace: Option<String>,
     /// From 2026-03-01, an RFC 3339 time, 7d, today or yesterday
     #[arg(long, allow_hyphen_values = true)]
     pub since: Option<String>,

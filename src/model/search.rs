@@ -41,6 +41,9 @@ pub struct SearchQuery {
     /// Up to the end of this date or time
     #[arg(long, allow_hyphen_values = true)]
     pub until: Option<String>,
+    /// Only the last so many days
+    #[arg(skip)]
+    pub days_back: Option<u32>,
     /// The zone that dates are in; default: the server's
     #[arg(skip)]
     pub tz: Option<String>,

@@ -97,12 +97,17 @@ impl Session {
     /// The Session Details, as labels and values.
     pub fn details(&self, zone: super::Zone) -> Vec<(&'static str, String)> {
         let known = |value: &Option<String>| value.as_deref().unwrap_or("Unknown").to_owned();
+        let kind = match (self.is_agent, self.parent_id) {
+            (true, _) => "Subagent",
+            (false, Some(_)) => "Fork",
+            (false, None) => "Main session",
+        };
         let time = |time| zone.clock(time).format("%Y-%m-%d %H:%M:%S %Z").to_string();
         vec![
             ("Session", self.id.to_string()),
             ("Agent", self.provider.clone()),
             ("Version", known(&self.version)),
-            ("Type", if self.is_agent { "Subagent" } else { "Main session" }.to_owned()),
+            ("Type", kind.to_owned()),
             ("Project", known(&self.project)),
             ("Directory", known(&self.cwd)),
             ("Branch", known(&self.git_branch)),
@@ -131,12 +136,14 @@ fn duration(seconds: i64) -> String {
 #[into_params(parameter_in = Query)]
 pub struct SessionsQuery {
     /// Rank whole sessions by these keywords or this sentence
+    #[serde(alias = "q")]
     pub query: Option<String>,
     /// The project with this name; if there is none, those with it in their name
     #[arg(long)]
     pub project: Option<String>,
-    /// Only this agent's sessions
+    /// Only these agents, comma-separated
     #[arg(long = "agent", alias = "provider")]
+    #[serde(alias = "agent")]
     pub provider: Option<String>,
     /// Only sessions in this folder or below it
     #[arg(long)]
@@ -233,7 +240,7 @@ pub struct SessionPatch {
 #[into_params(parameter_in = Query)]
 pub struct ProjectDeletion {
     pub project: String,
-    /// The remote or root of the repository, when the name covers several
+    /// The remote or folder of the repository, when the name covers several
     pub repository: Option<String>,
 }
 

@@ -14,7 +14,7 @@ use tantivy::{Searcher, Term};
 use super::forms::other_forms;
 use super::grammar::{Node, Text};
 use super::schema::TEXT;
-use super::tokenizer::{Word, is_part, stands_alone};
+use super::tokenizer::{Word, is_number, is_part, stands_alone};
 use super::{Highlighter, Result};
 use crate::model::is_stop_word;
 
@@ -284,10 +284,6 @@ fn with_versions(query: Boxed, words: &[Word], is_prefix: bool) -> Boxed {
             Box::new(ConstScoreQuery::new(holders, 0.0)),
         ]))
     })
-}
-
-fn is_number(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_hash(word: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::tokenizer::{Word, words};
+use super::tokenizer::{Word, is_number, words};
 use crate::model::limits;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,13 @@ pub struct Text {
     pub words: Vec<Word>,
     pub is_quoted: bool,
     pub is_prefix: bool,
+}
+
+impl Text {
+    /// As are `utf-8` and `v1.2`, whose numbers mean nothing alone.
+    pub fn is_numbered(&self) -> bool {
+        matches!(&self.words[..], [_, numbers @ ..] if !numbers.is_empty() && numbers.iter().all(|word| is_number(&word.text)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -52,12 +52,15 @@ pub struct Ranking {
     pub highlighter: Highlighter,
 }
 
+/// Those of each segment, with their scores.
+type Documents = Vec<Vec<(DocId, f32)>>;
+type Candidates = HashMap<i64, Candidate>;
+
 /// Where one concept occurs.
 #[derive(Default)]
 struct Occurrences {
     by_session: HashMap<i64, f32>,
-    /// For each segment.
-    documents: Vec<Vec<(DocId, f32)>>,
+    documents: Documents,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -99,47 +102,10 @@ impl Snapshot {
         let mut concepts = concepts(&mut compiler, root, query)?;
         concepts.sort_by(|one, other| other.rarity.total_cmp(&one.rarity));
         concepts.truncate(MAX_CONCEPTS);
-        let lengths = self.session_lengths()?;
-        let session_count = lengths.len().max(1) as f32;
-        let typical = (lengths.values().map(|length| f64::from(*length)).sum::<f64>() as f32
-            / session_count)
-            .max(1.0);
+        let word_count = concepts.len() as u32;
+        let (mut candidates, weighted) = self.score_wholes(concepts, filter)?;
+        self.score_events(&weighted, filter, &mut candidates)?;
 
-        let mut candidates: HashMap<i64, Candidate> = HashMap::new();
-        let mut weighted = Vec::new();
-        for concept in concepts {
-            let found = self.occurrences(concept, filter)?;
-            let holders =
-                found.by_session.values().map(|amount| amount.clamp(PASSING_MENTION, 1.0)).sum();
-            // In a small archive, a word that nothing holds would outweigh all that do match.
-            let weight = rarity(f32::max(holders, 1.0), session_count);
-            for (session, amount) in &found.by_session {
-                let length = lengths.get(session).map_or(0.0, |length| *length as f32);
-                let norm = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length / typical;
-                let score = weight * amount * (SATURATION + 1.0) / (amount + SATURATION * norm);
-                candidates.entry(*session).or_default().whole.add(score, weight);
-            }
-            weighted.push((weight, found.documents));
-        }
-        for (number, segment) in self.segments(filter).enumerate() {
-            let segment = segment?;
-            let mut events: HashMap<DocId, Evidence> = HashMap::new();
-            for (weight, documents) in &weighted {
-                for (document, score) in &documents[number] {
-                    events
-                        .entry(*document)
-                        .or_default()
-                        .add(weight * score, weight * score.min(1.0));
-                }
-            }
-            for (document, evidence) in events {
-                let candidate =
-                    candidates.entry(segment.columns.session.get_val(document)).or_default();
-                candidate.consider(evidence, segment.columns, document);
-            }
-        }
-
-        let word_count = weighted.len() as u32;
         let total_weight: f32 = weighted.iter().map(|(weight, _)| weight).sum();
         if query.is_strict() {
             let mut allowed = self.sessions_matching(&mut compiler, root, filter)?;
@@ -166,6 +132,64 @@ impl Snapshot {
             .collect();
         sessions.sort_by(RankedSession::best_first);
         Ok(Ranking { sessions, highlighter: compiler.highlighter })
+    }
+
+    /// Scores all that each session says. Also gives each concept's weight, and where it occurs.
+    fn score_wholes(
+        &self,
+        concepts: Vec<Concept>,
+        filter: &Filter,
+    ) -> Result<(Candidates, Vec<(f32, Documents)>)> {
+        let lengths = self.session_lengths()?;
+        let session_count = lengths.len().max(1) as f32;
+        let typical = (lengths.values().map(|length| f64::from(*length)).sum::<f64>() as f32
+            / session_count)
+            .max(1.0);
+
+        let mut candidates = Candidates::new();
+        let mut weighted = Vec::new();
+        for concept in concepts {
+            let found = self.occurrences(concept, filter)?;
+            let holders =
+                found.by_session.values().map(|amount| amount.clamp(PASSING_MENTION, 1.0)).sum();
+            // In a small archive, a word that nothing holds would outweigh all that do match.
+            let weight = rarity(f32::max(holders, 1.0), session_count);
+            for (session, amount) in &found.by_session {
+                let length = lengths.get(session).map_or(0.0, |length| *length as f32);
+                let norm = 1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length / typical;
+                let score = weight * amount * (SATURATION + 1.0) / (amount + SATURATION * norm);
+                candidates.entry(*session).or_default().whole.add(score, weight);
+            }
+            weighted.push((weight, found.documents));
+        }
+        Ok((candidates, weighted))
+    }
+
+    /// Finds each session's best event.
+    fn score_events(
+        &self,
+        weighted: &[(f32, Documents)],
+        filter: &Filter,
+        candidates: &mut Candidates,
+    ) -> Result<()> {
+        for (number, segment) in self.segments(filter).enumerate() {
+            let segment = segment?;
+            let mut events: HashMap<DocId, Evidence> = HashMap::new();
+            for (weight, documents) in weighted {
+                for (document, score) in &documents[number] {
+                    events
+                        .entry(*document)
+                        .or_default()
+                        .add(weight * score, weight * score.min(1.0));
+                }
+            }
+            for (document, evidence) in events {
+                let candidate =
+                    candidates.entry(segment.columns.session.get_val(document)).or_default();
+                candidate.consider(evidence, segment.columns, document);
+            }
+        }
+        Ok(())
     }
 
     fn occurrences(&self, concept: Concept, filter: &Filter) -> Result<Occurrences> {
@@ -245,7 +269,7 @@ impl Snapshot {
 }
 
 /// One or two keywords are all needed; a sentence has words that its answer lacks.
-fn keep_likely(candidates: &mut HashMap<i64, Candidate>, word_count: u32) {
+fn keep_likely(candidates: &mut Candidates, word_count: u32) {
     let with_several_words = candidates.values().filter(|candidate| candidate.whole.words > 1);
     let best = with_several_words.map(Candidate::score).reduce(f32::max).unwrap_or(f32::INFINITY);
     candidates.retain(|_, candidate| match candidate.whole.words {
@@ -271,7 +295,7 @@ fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<i64, u32>> {
     Ok(lengths)
 }
 
-/// Phrases and prefixes as they are, and the other words one by one.
+/// Phrases, prefixes and numbers such as `3.11` as they are, and the other words one by one.
 fn concepts(compiler: &mut Compiler, root: &Node, query: &Query) -> Result<Vec<Concept>> {
     fn wanted<'a>(node: &'a Node, texts: &mut Vec<&'a Text>) {
         match node {
@@ -282,8 +306,9 @@ fn concepts(compiler: &mut Compiler, root: &Node, query: &Query) -> Result<Vec<C
     }
     let mut texts = Vec::new();
     wanted(root, &mut texts);
-    let (fixed, loose): (Vec<_>, Vec<_>) =
-        texts.into_iter().partition(|text| text.is_prefix || (text.is_quoted && query.is_strict()));
+    let (fixed, loose): (Vec<_>, Vec<_>) = texts.into_iter().partition(|text| {
+        text.is_prefix || text.is_numbered() || (text.is_quoted && query.is_strict())
+    });
     let words: Vec<_> = loose.into_iter().flat_map(|text| text.words.clone()).collect();
     let mut concepts = compiler.keywords(&words)?;
     for text in fixed {

@@ -232,6 +232,10 @@ impl Word {
     }
 }
 
+pub fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Whether this is indexed when it stands inside another word.
 pub fn is_part(word: &str) -> bool {
     word.is_ascii() && (word.len() > 1 || word.starts_with(|letter: char| letter.is_ascii_digit()))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::export::as_line;
 use super::search::{parse, roles};
 use super::{Error, Result, Service, page_size};
 use crate::model::{EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, limits};
@@ -12,7 +13,7 @@ const MAX_CONTEXT: u32 = 1000;
 
 impl Service {
     pub async fn events(&self, name: &str, query: EventsQuery) -> Result<EventPage> {
-        let session = self.find_session(name).await?;
+        let session = self.find_session_at(name, query.around_line).await?;
         let roles = Some(roles(query.roles.as_deref())?).filter(|roles| !roles.is_empty());
         let mut filter = EventFilter {
             roles,
@@ -62,7 +63,7 @@ impl Service {
         let mut events = Vec::new();
         for (number, row) in (offset + 1..).zip(db.events(&filter, limit, offset).await?) {
             let mut event = row.stored()?;
-            if !session.details.has_lines && is_whole {
+            if !session.is_numbered_by_log() && is_whole {
                 event.line_number = Some(number as u32);
             }
             events.push(event);
@@ -70,59 +71,76 @@ impl Service {
         Ok(EventPage { events, total, offset })
     }
 
-    /// A session with no numbered lines shows each event as a line.
+    /// A session whose lines are not kept shows each event as a line.
     pub async fn source(&self, name: &str, query: SourceQuery) -> Result<SourceView> {
-        let session = self.find_session(name).await?;
+        let session = self.find_session_at(name, query.line).await?;
         let (line, context) =
             (query.line.unwrap_or(1).max(1), query.context.unwrap_or(5).min(MAX_CONTEXT));
-        let (first, last) = (
-            i64::from(line.saturating_sub(context).max(1)),
-            i64::from(line.saturating_add(context)),
-        );
         let mut db = self.store.read().await?;
-        let mut lines = Vec::new();
-        if session.details.has_lines {
-            for head in
-                db.blocks_near(session.num, session.details.source_part, first, last).await?
-            {
-                let block = if head.last >= first { db.block(&head).await? } else { None };
-                lines.extend(block.map(|block| block.lines()).transpose()?.into_iter().flatten());
-            }
-            lines.retain(|(number, _)| (first..=last).contains(number));
-        } else {
-            let rows = db
-                .events(
-                    &EventFilter::of(session.num),
-                    (last - first + 1) as usize,
-                    first as u64 - 1,
-                )
-                .await?;
-            for (number, row) in (first..).zip(rows) {
-                lines.push((number, super::export::as_line(&row.stored()?)));
-            }
-        }
-        if !lines.iter().any(|(number, _)| *number == i64::from(line)) {
-            return Err(Error::NotFound(format!(
+        let found = match session.details.has_lines {
+            true => lines_around(&mut db, &session, line, context).await?,
+            false => events_around(&mut db, &session, line, context).await?,
+        };
+        let (line, lines) = found.ok_or_else(|| {
+            Error::NotFound(format!(
                 "session {} has no line {line}; `longhouse search` gives the line of each hit",
                 session.id
-            )));
-        }
-        let lines = lines.into_iter().map(|(number, text)| SourceLine {
+            ))
+        })?;
+        Ok(SourceView { session_id: session.id, source_path: session.source_path, line, lines })
+    }
+}
+
+/// The number of the line that was meant, and the lines around it.
+type Around = Option<(u32, Vec<SourceLine>)>;
+
+async fn lines_around(
+    db: &mut Db,
+    session: &SessionRow,
+    line: u32,
+    context: u32,
+) -> Result<Around> {
+    let (first, last) =
+        (i64::from(line.saturating_sub(context).max(1)), i64::from(line.saturating_add(context)));
+    let mut lines = Vec::new();
+    for head in db.blocks_near(session.num, session.details.source_part, first, last).await? {
+        let block = if head.last >= first { db.block(&head).await? } else { None };
+        let all = block.map(|block| block.lines()).transpose()?.into_iter().flatten();
+        let wanted = all.filter(|(number, _)| (first..=last).contains(number));
+        lines.extend(wanted.map(|(number, text)| SourceLine {
             line_number: number as u32,
             text: text.trim_end_matches(['\r', '\n']).to_owned(),
-        });
-        Ok(SourceView {
-            session_id: session.id,
-            source_path: session.source_path,
-            line,
-            lines: lines.collect(),
-        })
+        }));
     }
+    Ok(lines.iter().any(|found| found.line_number == line).then_some((line, lines)))
+}
+
+async fn events_around(
+    db: &mut Db,
+    session: &SessionRow,
+    line: u32,
+    context: u32,
+) -> Result<Around> {
+    let Some(centre) = event_at(db, session, line).await? else { return Ok(None) };
+    let all = EventFilter::of(session.num);
+    let before =
+        db.count_events(&EventFilter { before: Some(centre.order), ..all.clone() }).await?;
+    let offset = before.saturating_sub(context.into());
+    let count = (before - offset) as usize + 1 + context as usize;
+    let number = |row: &EventRow, index: u64| {
+        row.line.filter(|_| session.is_numbered_by_log()).map_or(index + 1, |line| line as u64)
+            as u32
+    };
+    let mut lines = Vec::new();
+    for (index, row) in (offset..).zip(db.events(&all, count, offset).await?) {
+        lines.push(SourceLine { line_number: number(&row, index), text: as_line(&row.stored()?) });
+    }
+    Ok(Some((number(&centre, before), lines)))
 }
 
 async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option<EventRow>> {
     let all = EventFilter::of(session.num);
-    if !session.details.has_lines {
+    if !session.is_numbered_by_log() {
         return Ok(db.events(&all, 1, line.saturating_sub(1).into()).await?.pop());
     }
     let is_stored =
@@ -134,8 +152,8 @@ async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option
     }
 }
 
-/// Gives the events of sessions with no source lines the numbers that `view` and `expand` know them
-/// by, counting each session once.
+/// Gives the events that have no line the numbers that `view` and `expand` know them by, counting
+/// each session once.
 pub(super) async fn number_events(
     db: &mut Db,
     sessions: &BTreeMap<i64, SessionRow>,
@@ -145,7 +163,7 @@ pub(super) async fn number_events(
     for rows in rows.chunk_by_mut(|one, next| one.session == next.session) {
         let (mut after, mut number) = (None, 0);
         for row in rows.iter_mut().filter(|row| {
-            sessions.get(&row.session).is_some_and(|session| !session.details.has_lines)
+            sessions.get(&row.session).is_some_and(|session| !session.is_numbered_by_log())
         }) {
             number += 1 + db
                 .count_events(&EventFilter {

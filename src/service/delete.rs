@@ -7,7 +7,7 @@ use super::edit::{Edit, lock_of};
 use super::ingest::tombstones;
 use super::{Error, Result, Service, projects};
 use crate::model::{Deleted, ProjectDeletion, paths};
-use crate::store::{Change, ChangeKind, Place, SessionFilter, SessionRow};
+use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 
 impl Service {
     pub async fn delete_session(self: &Arc<Self>, name: &str) -> Result<Deleted> {
@@ -22,18 +22,16 @@ impl Service {
             .sessions(&SessionFilter { places, ..SessionFilter::default() }, usize::MAX, 0)
             .await?;
         drop(db);
-        let mut places: Vec<Place> = sessions.iter().map(|session| session.place.clone()).collect();
-        places.sort_by_key(Place::id);
-        places.dedup();
-        let repository = |place: &Place| repository_of(place, &places);
-        let repositories: BTreeSet<String> = places.iter().filter_map(repository).collect();
+        let repositories = repositories(&sessions, name);
+        let distinct: BTreeSet<&str> = repositories.iter().flatten().map(String::as_str).collect();
         if let Some(chosen) = &request.repository {
             let spellings = [Some(paths::normalise(chosen)), paths::normalise_remote(chosen)];
-            sessions.retain(|session| {
-                repository(&session.place).is_some_and(|own| spellings.contains(&Some(own)))
-            });
-        } else if repositories.len() > 1 {
-            let list = Vec::from_iter(repositories).join(", ");
+            let is_chosen = |own: &Option<String>| own.is_some() && spellings.contains(own);
+            sessions = (sessions.into_iter().zip(&repositories))
+                .filter_map(|(session, own)| is_chosen(own).then_some(session))
+                .collect();
+        } else if distinct.len() > 1 {
+            let list = Vec::from_iter(distinct).join(", ");
             return Err(Error::Conflict(format!(
                 "project `{name}` is ambiguous: it covers {list}; give one of them as the repository"
             )));
@@ -91,14 +89,35 @@ impl Service {
     }
 }
 
-/// The remote or root that tells a place from others of its name. A root stands for its remote
-/// where one of `places` knows that.
-fn repository_of(place: &Place, places: &[Place]) -> Option<String> {
-    let twin = places.iter().find(|other| {
-        other.git_repo.is_some()
-            && other.repo_root.is_some()
-            && projects::is_same_project(place, other)
-    });
-    let learnt = place.repo_root.as_ref().and(twin).and_then(|twin| twin.git_repo.clone());
-    place.git_repo.clone().or(learnt).or(place.repo_root.clone()).filter(|_| !place.is_pinned)
+/// What tells each session from those of another project with this name: the remote, else the
+/// folder. A folder stands for its remote where another session on the device knows that.
+fn repositories(sessions: &[SessionRow], name: &str) -> Vec<Option<String>> {
+    fn known<'a>(session: &'a SessionRow, name: &str) -> [Option<&'a str>; 3] {
+        let place = Some(&session.place).filter(|place| !place.is_pinned);
+        place.map_or([None; 3], |place| {
+            let folder = place.repo_root.as_deref().or_else(|| folder_named(session, name));
+            [place.git_repo.as_deref(), folder, place.device_id.as_deref()]
+        })
+    }
+    let all = sessions.iter().map(|session| known(session, name));
+    let with_remotes: BTreeSet<_> =
+        all.clone().filter(|[remote, folder, _]| remote.is_some() && folder.is_some()).collect();
+    all.map(|[remote, folder, device]| {
+        let mut twins = with_remotes.iter().filter(|[_, theirs, on]| {
+            folder.zip(*theirs).is_some_and(|(one, other)| paths::is_same(one, other))
+                && projects::is_same_device(device, *on)
+        });
+        remote.or_else(|| twins.next()?[0]).or(folder).map(str::to_owned)
+    })
+    .collect()
+}
+
+/// The outermost folder with this name that the session took place in.
+fn folder_named<'a>(session: &'a SessionRow, name: &str) -> Option<&'a str> {
+    let parent = |folder: &&'a str| folder.rsplit_once(['/', '\\']).map(|(parent, _)| parent);
+    std::iter::successors(session.cwd.as_deref(), parent)
+        .filter(|folder| {
+            paths::last_part(folder).is_some_and(|last| last.eq_ignore_ascii_case(name))
+        })
+        .last()
 }

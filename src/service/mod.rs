@@ -46,7 +46,7 @@ pub use self::search::{CURSOR_PATTERN, FACETS};
 pub use self::semantic::{EmbedError, Embedder};
 pub use self::status::capabilities;
 pub use self::summaries::{IMPORT_LULL, RECENT};
-use crate::model::{Progress, Zone, limits};
+use crate::model::{Progress, Zone, canonical_provider, comma_list, limits};
 use crate::processing::facts::gist::one_line;
 use crate::processing::redact_secrets;
 use crate::settings::Settings;
@@ -98,6 +98,11 @@ impl Service {
 /// An empty value is as good as none.
 fn given(value: &Option<String>) -> Option<&str> {
     value.as_deref().filter(|value| !value.is_empty())
+}
+
+/// The agents of a comma-separated list, if it names any.
+fn providers(list: Option<&str>) -> Option<Vec<String>> {
+    Some(Vec::from_iter(comma_list(list).map(canonical_provider))).filter(|names| !names.is_empty())
 }
 
 /// Stored text on one line and without secrets, for what is sent or written out of the archive.

@@ -5,6 +5,9 @@ use crate::model::{FolderList, ProjectList, ProjectQuery, paths};
 use crate::settings::Verdict;
 use crate::store::{Db, Place, SessionFilter, SessionRow};
 
+/// What reports call the project of a session that has none.
+pub const NO_PROJECT: &str = "Unspecified";
+
 impl Service {
     pub async fn projects(&self) -> Result<ProjectList> {
         Ok(ProjectList { projects: self.store.read().await?.projects().await? })
@@ -75,10 +78,19 @@ pub async fn named(db: &mut Db, name: &str) -> Result<Vec<Place>> {
     Ok(if exact.is_empty() { others } else { exact })
 }
 
+/// The places that reports show under this name.
+pub async fn listed_as(db: &mut Db, name: &str) -> Result<Vec<Place>> {
+    let mut places = named(db, name).await?;
+    if name.eq_ignore_ascii_case(NO_PROJECT) {
+        places.extend(db.places().await?.into_iter().filter(|place| place.project.is_none()));
+    }
+    Ok(places)
+}
+
 /// For a filter: no name is no condition.
 pub async fn filter_named(db: &mut Db, name: Option<&str>) -> Result<Option<Vec<i64>>> {
     let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(None) };
-    Ok(Some(ids(&named(db, name).await?)))
+    Ok(Some(ids(&listed_as(db, name).await?)))
 }
 
 /// The project that a briefing, a decision log or a heatmap is about.

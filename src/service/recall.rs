@@ -59,20 +59,7 @@ async fn exchange(
     };
     let Some(best) = best else { return Ok(None) };
     let at = best.order;
-    let mut matched = vec![best];
-    if matched[0].role() != Role::User {
-        matched
-            .extend(db.last_events(&EventFilter { before: Some(at), ..prompts.clone() }, 1).await?);
-    }
-    let next_prompt =
-        db.events(&EventFilter { after: Some(at), ..prompts.clone() }, 1, 0).await?.pop();
-    let rest = EventFilter {
-        after: Some(at),
-        before: next_prompt.map(|prompt| prompt.order),
-        ..all.clone()
-    };
-    matched.extend(db.last_events(&messages(rest), 1).await?);
-    matched.sort_by_key(|row| row.order);
+    let matched = with_prompt_and_answer(db, best).await?;
     let (first, last) = (matched[0].order, matched[matched.len() - 1].order);
     let mut rows = db
         .last_events(&messages(EventFilter { before: Some(first), ..all.clone() }), context)
@@ -113,6 +100,23 @@ async fn exchange(
         project: session.place.project,
         provider: session.provider,
     }))
+}
+
+/// In order.
+async fn with_prompt_and_answer(db: &mut Db, best: EventRow) -> Result<Vec<EventRow>> {
+    let (all, at) = (EventFilter::of(best.session), best.order);
+    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+    let mut matched = vec![best];
+    if matched[0].role() != Role::User {
+        matched
+            .extend(db.last_events(&EventFilter { before: Some(at), ..prompts.clone() }, 1).await?);
+    }
+    let next_prompt = db.events(&EventFilter { after: Some(at), ..prompts }, 1, 0).await?.pop();
+    let rest =
+        EventFilter { after: Some(at), before: next_prompt.map(|prompt| prompt.order), ..all };
+    matched.extend(db.last_events(&messages(rest), 1).await?);
+    matched.sort_by_key(|row| row.order);
+    Ok(matched)
 }
 
 fn messages(filter: EventFilter) -> EventFilter {

@@ -4,9 +4,10 @@ use chrono::TimeDelta;
 
 use super::{Result, Service, projects};
 use crate::model::{Related, Session, Span};
-use crate::store::{SessionFilter, SessionRow};
+use crate::store::{Db, SessionFilter, SessionRow};
 
 const RELATED: usize = 5;
+const ABOUT_THE_SAME_TIME: TimeDelta = TimeDelta::hours(12);
 
 impl Service {
     /// A session's parent, and its subagents and forks.
@@ -31,31 +32,28 @@ impl Service {
         let (parent, children) = self.family(&session).await?;
         let mut db = self.store.read().await?;
         let places = projects::ids(&projects::places_of(&mut db, &session.place).await?);
-        let day = TimeDelta::hours(12);
-        let around =
-            Span { since: Some(session.started_at - day), until: Some(session.ended_at + day) };
-        let mut lists = Vec::new();
-        for (places, active) in [(Some(places.clone()), Span::default()), (None, around)] {
-            let mut times = db
-                .session_times(&SessionFilter { places, active, ..SessionFilter::real() })
-                .await?;
-            times.sort_by_key(|(_, at)| (*at - session.ended_at).abs());
-            let nearest = times
-                .iter()
-                .map(|(num, _)| *num)
-                .filter(|num| *num != session.num)
-                .take(10 * RELATED);
-            let mut rows: Vec<_> = db.sessions_numbered(nearest).await?.into_values().collect();
-            rows.sort_by_key(|row| (row.ended_at - session.ended_at).abs());
-            lists.push(rows);
-        }
-        let mut list = |is_inside: bool| {
-            let rows = lists
-                .remove(0)
-                .into_iter()
-                .filter(|row| places.contains(&row.place.id()) == is_inside);
-            rows.take(RELATED).map(Session::from).collect()
+        let active = Span {
+            since: Some(session.started_at - ABOUT_THE_SAME_TIME),
+            until: Some(session.ended_at + ABOUT_THE_SAME_TIME),
         };
-        Ok(Related { parent, children, same_project: list(true), same_day: list(false) })
+        let outside = SessionFilter {
+            other_places_than: Some(places.clone()),
+            active,
+            ..SessionFilter::real()
+        };
+        let inside = SessionFilter { places: Some(places), ..SessionFilter::real() };
+        Ok(Related {
+            parent,
+            children,
+            same_project: nearest(&mut db, &inside, &session).await?,
+            same_day: nearest(&mut db, &outside, &session).await?,
+        })
     }
+}
+
+async fn nearest(db: &mut Db, among: &SessionFilter, session: &SessionRow) -> Result<Vec<Session>> {
+    let mut rows = db.sessions_ending_near(among, session.ended_at, RELATED + 1).await?;
+    rows.retain(|row| row.num != session.num);
+    rows.sort_by_key(|row| (row.ended_at - session.ended_at).abs());
+    Ok(rows.into_iter().take(RELATED).map(Session::from).collect())
 }

@@ -2,23 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Result, Service, projects};
+use super::projects::{self, NO_PROJECT};
+use super::{Result, Service, given, providers};
 use crate::model::{
-    Counts, Filters, ReportQuery, Stats, Timeline, TimelineDay, TimelineSession, Zone,
-    canonical_provider,
+    Counts, Filters, ReportQuery, Stats, Timeline, TimelineDay, TimelineSession, Zone, paths,
 };
 use crate::store::{ActivityFilter, SessionFilter};
 
 /// A timeline names this many sessions, and only counts the earlier ones.
 const NAMED_SESSIONS: usize = 500;
-pub(super) const NO_PROJECT: &str = "Unspecified";
 
 impl Service {
     pub async fn stats(&self, query: ReportQuery) -> Result<Stats> {
         let (filter, zone) = self.activity_filter(&query).await?;
         let mut db = self.store.read().await?;
         let mut stats = Stats::default();
-        for row in db.session_counts(&filter.sessions).await? {
+        for row in db.session_counts(&filter).await? {
             let project = row.project.unwrap_or_else(|| NO_PROJECT.to_owned());
             for counts in [
                 &mut stats.total,
@@ -94,7 +93,7 @@ impl Service {
 
     pub async fn filters(&self, query: ReportQuery) -> Result<Filters> {
         let (filter, _) = self.activity_filter(&query).await?;
-        let rows = self.store.read().await?.session_counts(&filter.sessions).await?;
+        let rows = self.store.read().await?.session_counts(&filter).await?;
         let projects: BTreeSet<_> = rows.iter().filter_map(|row| row.project.clone()).collect();
         let providers: BTreeSet<_> = rows.into_iter().map(|row| row.provider).collect();
         Ok(Filters { projects: Vec::from_iter(projects), providers: Vec::from_iter(providers) })
@@ -107,11 +106,8 @@ impl Service {
         let sessions = SessionFilter {
             places: projects::filter_named(&mut self.store.read().await?, query.project.as_deref())
                 .await?,
-            provider: query
-                .agent
-                .as_deref()
-                .filter(|agent| !agent.is_empty())
-                .map(canonical_provider),
+            providers: providers(given(&query.agent)),
+            folder: given(&query.workspace).map(paths::normalise),
             active: span,
             ..SessionFilter::default()
         };

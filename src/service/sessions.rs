@@ -7,10 +7,8 @@ use uuid::Uuid;
 
 use super::ingest::SUBAGENT_PREFIX;
 use super::semantic::Ranked;
-use super::{Error, Result, Service, given, page_size, projects};
-use crate::model::{
-    Session, SessionList, SessionOrder, SessionsQuery, Timestamp, canonical_provider, paths,
-};
+use super::{Error, Result, Service, given, page_size, projects, providers};
+use crate::model::{Session, SessionList, SessionOrder, SessionsQuery, Timestamp, paths};
 use crate::search::RankedSession;
 use crate::store::{Db, FeedPosition, SessionFilter, SessionRow};
 
@@ -78,6 +76,20 @@ impl Service {
             }
         }
         Err(Error::NotFound(format!("Session {name} not found; `longhouse list` shows the ids")))
+    }
+
+    /// Of a log that holds several sessions, the one that has this line.
+    pub(super) async fn find_session_at(
+        &self,
+        name: &str,
+        line: Option<u32>,
+    ) -> Result<SessionRow> {
+        let found = self.find_session(name).await;
+        let (Err(Error::Conflict(_)), Some(line)) = (&found, line) else { return found };
+        let (source_path, line) = (Some(name.trim().to_owned()), Some(line.into()));
+        let holders = SessionFilter { source_path, line, ..SessionFilter::default() };
+        let holders = self.store.read().await?.sessions(&holders, 2, 0).await?;
+        <[SessionRow; 1]>::try_from(holders).map_or(found, |[session]| Ok(session))
     }
 
     pub async fn sessions(&self, query: SessionsQuery) -> Result<SessionList> {
@@ -160,7 +172,7 @@ impl Service {
         let mut places = None;
         if let Some(name) = given(&query.project) {
             let mut db = self.store.read().await?;
-            let mut found = projects::named(&mut db, name).await?;
+            let mut found = projects::listed_as(&mut db, name).await?;
             if found.is_empty() {
                 found = db.places().await?;
                 found.retain(|place| {
@@ -176,7 +188,7 @@ impl Service {
             self.zone(query.tz.as_deref())?.span(given(&query.since), given(&query.until))?;
         Ok(SessionFilter {
             places,
-            provider: given(&query.provider).map(canonical_provider),
+            providers: providers(given(&query.provider)),
             device_id: query.device_id.clone(),
             environment: query.environment.clone(),
             folder: given(&query.workspace).map(paths::normalise),

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use super::{Result, Service};
 use crate::connectors::CONNECTORS;
 use crate::model::{Capabilities, Health, Progress, Status, Timestamp, limits};
-use crate::store::{JobKind, SessionFilter};
+use crate::store::{ActivityFilter, JobKind, SessionFilter};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -25,7 +25,7 @@ impl Service {
             (self.indexer.status().await?, self.model_tokens_today().await?);
         let mut db = self.store.read().await?;
         let all = SessionFilter::default();
-        let counts = db.session_counts(&all).await?;
+        let counts = db.session_counts(&ActivityFilter::default()).await?;
         let settings = &self.settings;
         let kinds = [
             settings.llm.model.as_ref().map(|_| JobKind::Summary),

@@ -110,9 +110,28 @@ impl Settings {
     }
 }
 
+fn variable(key: &str) -> String {
+    format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase())
+}
+
+/// Each variable that is nearly one of ours, with the one that it is like. Other programs use the
+/// prefix too, so an unknown name alone is no mistake.
+pub fn misspelt_variables() -> Vec<(String, String)> {
+    let known: Vec<_> =
+        Settings::keys().iter().map(String::as_str).chain(["home"]).map(variable).collect();
+    let given = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let unknown = given.filter(|name| name.starts_with("LONGHOUSE_") && !known.contains(name));
+    unknown
+        .filter_map(|name| {
+            let distance = |ours: &&String| strsim::osa_distance(&name.to_uppercase(), ours);
+            let like = known.iter().min_by_key(distance).filter(|ours| distance(ours) <= 2)?;
+            Some((name, like.clone()))
+        })
+        .collect()
+}
+
 fn from_environment(key: &str) -> Option<String> {
-    let value =
-        std::env::var(format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase())).ok()?;
+    let value = std::env::var(variable(key)).ok()?;
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 

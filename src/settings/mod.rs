@@ -14,7 +14,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 pub use self::embeddings::EmbeddingSource;
-pub use self::load::Folders;
+pub use self::load::{Folders, misspelt_variables};
 pub use self::rules::{Rule, Verdict};
 use crate::model::Zone;
 use crate::processing::ModelSettings;

@@ -111,16 +111,25 @@ impl Db {
             .await
     }
 
-    /// A provider and project may have several rows.
-    pub async fn session_counts(&mut self, filter: &SessionFilter) -> Result<Vec<SessionCounts>> {
+    /// Those with messages in the span, and only those messages. A provider and project may have
+    /// several rows.
+    pub async fn session_counts(&mut self, filter: &ActivityFilter) -> Result<Vec<SessionCounts>> {
+        let counts = match filter.span == Span::default() {
+            true => {
+                "COUNT(*) AS sessions, CAST(SUM(message_count) AS BIGINT) AS messages FROM sessions WHERE TRUE"
+            }
+            false => {
+                "COUNT(DISTINCT num) AS sessions, CAST(SUM(messages) AS BIGINT) AS messages
+                FROM sessions JOIN activity ON session = num WHERE model = ''"
+            }
+        };
         sql!(
-            "SELECT provider, project, sessions, messages FROM places JOIN (
-                SELECT place, provider, COUNT(*) AS sessions, CAST(SUM(message_count) AS BIGINT) AS messages
-                FROM sessions WHERE TRUE"
+            "SELECT provider, project, sessions, messages FROM places JOIN (SELECT place, provider,"
         )
-.then(filter.conditions())
-.then(sql!("GROUP BY place, provider) AS counted ON places.id = place"))
-.all(self)
+        .then(sql!(counts))
+        .then(filter.conditions())
+        .then(sql!("GROUP BY place, provider) AS counted ON places.id = place"))
+        .all(self)
         .await
     }
 }

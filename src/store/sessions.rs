@@ -60,6 +60,8 @@ pub struct Details {
     pub named_by: Option<Namer>,
     /// Its source is kept by line number.
     pub has_lines: bool,
+    /// Every event says which line of the log it is from, whether or not the lines are kept.
+    pub events_have_lines: bool,
     /// Which of its files `source_path` names.
     pub source_part: i64,
     /// No event comes after this.
@@ -110,6 +112,11 @@ impl SessionRow {
     pub fn headline(&self) -> &str {
         let chosen = self.details.custom_title.as_deref().or(self.summary_title.as_deref());
         chosen.or(self.title()).unwrap_or("Untitled session")
+    }
+
+    /// Otherwise its events are numbered from 1, in place of lines.
+    pub fn is_numbered_by_log(&self) -> bool {
+        self.details.has_lines || (self.details.events_have_lines && self.source_path.is_some())
     }
 
     pub fn is_summary_current(&self) -> bool {
@@ -167,11 +174,14 @@ impl From<SessionRow> for Session {
 pub struct SessionFilter {
     pub nums: Option<Vec<i64>>,
     pub places: Option<Vec<i64>>,
+    pub other_places_than: Option<Vec<i64>>,
     pub parents: Option<Vec<Uuid>>,
     pub family: Option<i64>,
-    pub provider: Option<String>,
+    pub providers: Option<Vec<String>>,
     pub own_id: Option<String>,
     pub source_path: Option<String>,
+    /// One of its events is on this line of its log.
+    pub line: Option<i64>,
     pub device_id: Option<String>,
     pub environment: Option<String>,
     /// Its `cwd` is this folder or below it.
@@ -235,14 +245,19 @@ impl SessionFilter {
             .and_in("num", self.nums.clone())
             .and_in("parent_id", self.parents.clone())
             .and("family = ?", self.family)
-            .and("provider = ?", self.provider.as_ref())
+            .and_in("provider", self.providers.as_ref())
             .and("own_id = ?", self.own_id.as_ref())
             .and("source_path = ?", self.source_path.as_ref())
             .and("place IN (SELECT id FROM places WHERE device_id = ?)", self.device_id.as_ref())
+            .and("EXISTS (SELECT 1 FROM events WHERE session = num AND line = ?)", self.line)
             .and("environment = ?", self.environment.as_ref())
             .and("(ended_at <= ? OR summary_revision IS NOT NULL)", self.settled_by)
             .and("ended_at >= ?", self.active.since)
             .and("started_at <= ?", self.active.until);
+        if let Some(places) = &self.other_places_than {
+            let inside = sql!("AND NOT (TRUE").and_in("place", Some(places.iter().copied()));
+            conditions = conditions.then(inside).then(sql!(")"));
+        }
         if let Some(folder) = &self.folder {
             let inside = folder.trim_end_matches(['/', '\\']);
             conditions = conditions.then(sql!(
@@ -306,6 +321,23 @@ impl Db {
             .then(filter.candidates(limit.saturating_add(offset)))
             .then(sql!("ORDER BY ended_at DESC, id LIMIT ? OFFSET ?)", limit, offset));
         page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
+    }
+
+    /// Up to `count` on each side of a time, in no order.
+    pub async fn sessions_ending_near(
+        &mut self,
+        filter: &SessionFilter,
+        time: Timestamp,
+        count: usize,
+    ) -> Result<Vec<SessionRow>> {
+        let mut nums = Vec::new();
+        for side in ["<= ? ORDER BY ended_at DESC", "> ? ORDER BY ended_at"] {
+            let nearest = sql!("SELECT num FROM sessions WHERE TRUE")
+                .then(filter.conditions())
+                .then(sql!(format!("AND ended_at {side} LIMIT ?"), time, count));
+            nums.extend(nearest.column::<i64>(self).await?);
+        }
+        Ok(self.sessions_numbered(nums).await?.into_values().collect())
     }
 
     /// A few of the sessions whose `cwd` is exactly this folder.

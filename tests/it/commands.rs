@@ -103,6 +103,16 @@ fn mistakes_are_named_and_a_closed_pipe_is_none() {
     let mut child = home.command(&["introspect", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());
+    let misspelt = home
+        .command(&["list"])
+        .env("LONGHOUSE_DATABSE_URL", "x")
+        .env("LONGHOUSE_HOOK_URL", "x")
+        .output();
+    let remarks = String::from_utf8(misspelt.unwrap().stderr).unwrap();
+    assert!(
+        remarks.contains("mean LONGHOUSE_DATABASE_URL?") && !remarks.contains("HOOK"),
+        "{remarks}"
+    );
     home.configure("[llm]\nmodle = 'x'");
     assert!(home.fail(&["list"]).contains("modle"));
 }

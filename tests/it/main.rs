@@ -4,6 +4,7 @@
 mod access;
 mod archives;
 mod briefing;
+mod browse;
 mod commands;
 mod faults;
 mod harness;

@@ -18,6 +18,8 @@ use crate::connectors::slots::keyed;
 use crate::connectors::{Head, Pieces};
 use crate::model::{Event, RawJson, Timestamp, Upload};
 
+const CALL: &str = "[Tool call]";
+
 #[derive(Deserialize)]
 struct Line {
     role: Option<String>,
@@ -38,8 +40,13 @@ pub fn read(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
         return lines::read::<Parser>(path, state);
     }
     let (mut parser, mut events) = (Parser::default(), Vec::new());
-    for message in messages_in_text(&read_text(path)?) {
+    let text = read_text(path)?;
+    let lines: Vec<(u32, &str)> = (1..).zip(text.lines()).collect();
+    for turn in lines.chunk_by(|_, (_, next)| role_of(next).is_none()) {
+        let Some(message) = message_in_text(turn) else { continue };
+        let first = events.len();
         parser.add(path, message, &mut events);
+        find_lines(&mut events[first..], turn);
     }
     let session = Upload { events, ..parser.session(path).unwrap_or_default() };
     Ok(documents::one(state, Draft::new(session)))
@@ -100,30 +107,40 @@ fn parent_of(log: &Path) -> Option<&str> {
     (folder_name(log, 1) == "subagents").then(|| folder_name(log, 2))
 }
 
-fn messages_in_text(text: &str) -> Vec<Message> {
-    let lines: Vec<&str> = text.lines().collect();
-    let role_of = |line: &str| {
-        matches!(line.trim_end(), "user:" | "assistant:").then(|| line.trim_end().replace(':', ""))
-    };
-    (lines.chunk_by(|_, next| role_of(next).is_none()))
-        .filter_map(|turn| {
-            let (heading, body) = turn.split_first()?;
-            let mut message = Message { role: role_of(heading)?, ..Message::default() };
-            message.content.0 =
-                body.chunk_by(|_, next| !is_marker(next)).filter_map(block).collect();
-            Some(message)
-        })
-        .collect()
+fn role_of(line: &str) -> Option<&str> {
+    line.trim_end().strip_suffix(':').filter(|role| matches!(*role, "user" | "assistant"))
+}
+
+fn message_in_text(turn: &[(u32, &str)]) -> Option<Message> {
+    let ((_, heading), body) = turn.split_first()?;
+    let mut message = Message { role: role_of(heading)?.to_owned(), ..Message::default() };
+    let body: Vec<&str> = body.iter().map(|(_, line)| *line).collect();
+    message.content.0 = body.chunk_by(|_, next| !is_marker(next)).filter_map(block).collect();
+    Some(message)
+}
+
+/// Gives each event the line of the turn on which it begins.
+fn find_lines(events: &mut [Event], turn: &[(u32, &str)]) {
+    let mut rest = turn.iter();
+    let mut latest = rest.next().map(|(number, _)| *number);
+    for event in events {
+        let opening = event.text().lines().next().unwrap_or_default();
+        let begins = |line: &str| {
+            if event.is_call() { line.starts_with(CALL) } else { line.contains(opening) }
+        };
+        latest = rest.find(|(_, line)| begins(line)).map(|(number, _)| *number).or(latest);
+        event.line_number = latest;
+    }
 }
 
 fn is_marker(line: &str) -> bool {
-    ["[Tool call]", "[Tool result]", "[Thinking]"].iter().any(|marker| line.starts_with(marker))
+    [CALL, "[Tool result]", "[Thinking]"].iter().any(|marker| line.starts_with(marker))
 }
 
 /// A call with its indented arguments, or text.
 fn block(lines: &[&str]) -> Option<Block<Option<RawJson>>> {
     let (first, rest) = lines.split_first()?;
-    if let Some(name) = first.strip_prefix("[Tool call]") {
+    if let Some(name) = first.strip_prefix(CALL) {
         let arguments: BTreeMap<_, _> =
             rest.iter().filter_map(|line| line.strip_prefix("  ")?.split_once(": ")).collect();
         let (name, input) = (Some(name.trim().to_owned()), RawJson::of(&arguments));

@@ -9,7 +9,7 @@ use chrono::NaiveDate;
 
 pub use self::mail::Mailer;
 use super::episodes::Episode;
-use super::reports::NO_PROJECT;
+use super::projects::NO_PROJECT;
 use super::unfinished::Inquiry;
 use super::{Error, Result, Service, clean_line, projects};
 use crate::model::{Digest, DigestProject, DigestQuery, DigestSession, Timestamp, Zone};

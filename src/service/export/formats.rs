@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use console::strip_ansi_codes;
 use maud::{DOCTYPE, PreEscaped, html};
 use serde::Serialize;
 
@@ -44,7 +45,7 @@ impl Document {
                     }
                     (PreEscaped("<body><main>"))
                     h1 { (title) }
-                    dl { @for (label, value) in &details { div { dt { (label) } dd { (value) } } } }
+                    dl { @for (label, value) in &details { div { dt { (label) } dd { (strip_ansi_codes(value)) } } } }
                 }
                 .0
             }
@@ -89,6 +90,7 @@ impl Document {
             ExportFormat::Markdown => {
                 if let Some(message) = message {
                     let _ = write!(text, "\n## {speaker} · {}\n\n{message}\n", time());
+                    text.extend(markdown::missing_fence(message).into_iter().flat_map(|fence| [fence, "\n"]));
                 }
                 for (label, body) in tools {
                     let fence = fence(&body);
@@ -103,7 +105,7 @@ impl Document {
                             @if event.role == Role::Assistant { (markdown::html(message)) } @else { p.typed { (message) } }
                         }
                     }
-                    @for (label, body) in tools { details { summary { (label) } pre { (body) } } }
+                    @for (label, body) in tools { details { summary { (label) } pre { (strip_ansi_codes(&body)) } } }
                 }
                 .0,
             ),
@@ -121,7 +123,7 @@ struct Message<'a> {
 /// A label and a body for the event's call and for its result.
 fn tool_parts(event: &StoredEvent) -> Vec<(String, String)> {
     let name = event.tool_name.as_deref().filter(|_| event.role != Role::Tool);
-    let input = || event.tool_input_json.as_ref().map_or("", RawJson::text).to_owned();
+    let input = || event.tool_input_json.as_ref().map(RawJson::named_values).unwrap_or_default();
     let call = name.map(|name| (format!("Tool call: {}", gist::one_line(name)), input()));
     let output = event
         .tool_output_text

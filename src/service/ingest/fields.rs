@@ -41,6 +41,8 @@ impl Edit<'_> {
             details.origin = upload.origin;
         }
         details.has_lines |= upload.origin == Origin::Keys && !upload.blocks.is_empty();
+        details.events_have_lines = (is_first || details.events_have_lines)
+            && upload.events.iter().all(|new| new.line().is_some() || !new.event.is_shown());
         details.log_started_at = details.log_started_at.or(header.log_started_at);
         details.agent_title = header.title.clone().or(details.agent_title.take());
         self.take_place(session, upload, is_first).await

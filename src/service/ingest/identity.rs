@@ -123,7 +123,7 @@ impl Edit<'_> {
 
     async fn known_as(&mut self, provider: &str, own_id: String) -> Result<Vec<SessionRow>> {
         let filter = SessionFilter {
-            provider: Some(provider.to_owned()),
+            providers: Some(vec![provider.to_owned()]),
             own_id: Some(own_id),
             ..SessionFilter::default()
         };

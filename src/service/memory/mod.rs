@@ -77,7 +77,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     let date = zone.day_of(session.started_at);
     let content = format!(
         "# Episode: {title}\nDate: {date}\n{}\nTopic: {}\nOutcome: {}{SIGNATURE}{}\nTags: [{}]\n\nSummary:\n{}",
-        project_line(session.place.project.as_deref().unwrap_or(super::reports::NO_PROJECT)),
+        project_line(session.place.project.as_deref().unwrap_or(super::projects::NO_PROJECT)),
         clean_line(topic.as_deref().unwrap_or(&title)),
         clean_line(outcome.as_deref().unwrap_or("Unknown")),
         session.id,

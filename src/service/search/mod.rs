@@ -8,10 +8,10 @@ pub use self::paging::CURSOR_PATTERN;
 use self::paging::{cursor_after, page};
 use super::browse::number_events;
 use super::indexer::searchable_text;
-use super::{Error, Result, Service, given, projects};
+use super::{Error, Result, Service, given, projects, providers};
 use crate::model::{
     Bucket, Explanation, Hit, HitOrder, MatchType, Mode, Role, SearchQuery, SearchResults,
-    Timestamp, Zone, canonical_provider, comma_list, limits, paths,
+    Timestamp, Zone, comma_list, limits, paths,
 };
 use crate::processing::token_ceiling;
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query};
@@ -109,11 +109,13 @@ impl Service {
 
     async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
         let mut filter = Filter {
-            agents: comma_list(given(&request.agent)).map(canonical_provider).collect(),
+            agents: providers(given(&request.agent)).unwrap_or_default(),
             workspace: given(&request.workspace).map(paths::normalise),
             roles: roles(given(&request.role))?,
             tools: comma_list(given(&request.tool)).map(str::to_lowercase).collect(),
-            span: zone.span(given(&request.since), given(&request.until))?,
+            span: zone
+                .span(given(&request.since), given(&request.until))?
+                .within_days(request.days_back),
             ..Filter::default()
         };
         if let Some(name) = given(&request.session) {

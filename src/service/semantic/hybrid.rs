@@ -42,7 +42,7 @@ impl Service {
             false => Meaning::default(),
         };
         let within = Filter {
-            agents: filter.provider.iter().cloned().collect(),
+            agents: filter.providers.clone().unwrap_or_default(),
             places: filter.places.clone(),
             workspace: filter.folder.clone(),
             ..Filter::default()
@@ -73,7 +73,7 @@ impl Service {
         let sessions = SessionFilter {
             nums: filter.session.map(|session| vec![session]),
             places: filter.places.clone(),
-            provider: filter.agents.first().filter(|_| filter.agents.len() == 1).cloned(),
+            providers: Some(filter.agents.clone()).filter(|agents| !agents.is_empty()),
             folder: filter.workspace.clone(),
             active: filter.span,
             ..SessionFilter::default()
