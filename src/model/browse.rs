@@ -34,7 +34,11 @@ pub struct StoredEvent {
 impl StoredEvent {
     /// Everything that the event says, as plain text.
     pub fn plain_text(&self) -> String {
-        let input = self.tool_input_json.as_ref().map(RawJson::named_values);
+        self.text_with(self.tool_input_json.as_ref().map(RawJson::named_values))
+    }
+
+    /// The same, with this for its tool's input.
+    pub(crate) fn text_with(&self, input: Option<String>) -> String {
         let tool = self.tool_name.clone().filter(|_| self.role != Role::Tool);
         let parts = [&self.content_text, &tool, &input, &self.tool_output_text];
         parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n")

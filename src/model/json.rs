@@ -32,40 +32,23 @@ impl RawJson {
 
     /// Its values, decoded, a line each. What is too large to decode stays as written.
     pub fn values(&self) -> String {
-        self.lines(false)
+        self.read().map_or_else(|| self.text().to_owned(), |value| lines([&value], false))
     }
 
     /// The same, each after its name.
     pub fn named_values(&self) -> String {
-        self.lines(true)
+        self.read().map_or_else(|| self.text().to_owned(), |value| lines([&value], true))
     }
 
-    fn lines(&self, has_names: bool) -> String {
-        fn gather(value: &Value, has_names: bool, text: &mut String) {
-            match value {
-                Value::String(string) => text.extend([string, "\n"]),
-                Value::Array(items) if !items.is_empty() => {
-                    items.iter().for_each(|item| gather(item, has_names, text))
-                }
-                Value::Object(fields) if !fields.is_empty() => {
-                    for (name, field) in fields {
-                        let is_block = field.is_object()
-                            || field.as_str().is_some_and(|text| text.contains('\n'));
-                        if has_names {
-                            text.extend([name.as_str(), if is_block { ":\n" } else { ": " }]);
-                        }
-                        gather(field, has_names, text);
-                    }
-                }
-                _ if has_names || value.is_number() => text.extend([&value.to_string(), "\n"]),
-                _ => {}
+    /// An object's own names, and apart from them the named values of all that it holds.
+    pub fn names_and_contents(&self) -> (Vec<String>, String) {
+        match self.read() {
+            Some(Value::Object(fields)) => {
+                (fields.keys().cloned().collect(), lines(fields.values(), true))
             }
+            Some(value) => (Vec::new(), lines([&value], true)),
+            None => (Vec::new(), self.text().to_owned()),
         }
-        let Some(value) = self.read() else { return self.text().to_owned() };
-        let mut text = String::with_capacity(self.text().len());
-        gather(&value, has_names, &mut text);
-        text.pop();
-        text
     }
 
     pub fn is_deeper_than(&self, limit: usize) -> bool {
@@ -101,6 +84,34 @@ impl RawJson {
             }
             false
         })
+    }
+}
+
+fn lines<'a>(values: impl IntoIterator<Item = &'a Value>, has_names: bool) -> String {
+    let mut text = String::new();
+    values.into_iter().for_each(|value| add_lines(value, has_names, &mut text));
+    text.pop();
+    text
+}
+
+fn add_lines(value: &Value, has_names: bool, text: &mut String) {
+    match value {
+        Value::String(string) => text.extend([string, "\n"]),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().for_each(|item| add_lines(item, has_names, text))
+        }
+        Value::Object(fields) if !fields.is_empty() => {
+            for (name, field) in fields {
+                if has_names {
+                    let is_block =
+                        field.is_object() || field.as_str().is_some_and(|text| text.contains('\n'));
+                    text.extend([name.as_str(), if is_block { ":\n" } else { ": " }]);
+                }
+                add_lines(field, has_names, text);
+            }
+        }
+        _ if has_names || value.is_number() => text.extend([&value.to_string(), "\n"]),
+        _ => {}
     }
 }
 

@@ -13,7 +13,7 @@ use tantivy::{Searcher, Term};
 
 use super::forms::other_forms;
 use super::grammar::{Node, Text};
-use super::schema::TEXT;
+use super::schema::{PARAMETER, TEXT};
 use super::tokenizer::{Word, is_number, is_part, stands_alone};
 use super::{Highlighter, Result};
 use crate::model::is_stop_word;
@@ -173,15 +173,9 @@ impl<'a> Compiler<'a> {
             sequence[0].extend(spellings.into_keys());
         }
         if !text.is_quoted {
-            let humps: Vec<&str> =
-                text.words.iter().flat_map(|word| &word.humps).map(String::as_str).collect();
-            let runs: Vec<&str> =
-                text.words.iter().flat_map(|word| &word.runs).map(String::as_str).collect();
-            variants.extend(self.by_parts(&humps, &words));
-            if runs != humps {
-                variants.extend(self.by_parts(&runs, &words));
-            }
+            variants.extend(self.respellings(&text.words, &words));
         }
+        variants.extend(self.as_parameter(&words)?);
         self.highlighter.add_sequence(sequence, is_prefix);
         let query = match variants.len() {
             0 | 1 => variants.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
@@ -204,7 +198,24 @@ impl<'a> Compiler<'a> {
         Ok(found)
     }
 
+    /// The calls that have a parameter of this name, if there are any.
+    fn as_parameter(&self, words: &[&str]) -> Result<Option<Boxed>> {
+        let name = Term::from_field_text(PARAMETER, &words.concat());
+        let is_known = self.searcher.doc_freq(&name)? > 0;
+        let calls = Box::new(TermQuery::new(name, IndexRecordOption::Basic));
+        Ok(is_known.then(|| Box::new(ConstScoreQuery::new(calls, VARIANT / 4.0)) as Boxed))
+    }
+
     /// Lets `getUser` and `get_user` find each other and `getUserById`, and `utf8` and `UTF-8` too.
+    fn respellings(&mut self, typed: &[Word], words: &[&str]) -> Vec<Boxed> {
+        let mut splits: Vec<Vec<&str>> = vec![
+            typed.iter().flat_map(|word| &word.humps).map(String::as_str).collect(),
+            typed.iter().flat_map(|word| &word.runs).map(String::as_str).collect(),
+        ];
+        splits.dedup();
+        splits.iter().flat_map(|parts| self.by_parts(parts, words)).collect()
+    }
+
     fn by_parts(&mut self, parts: &[&str], words: &[&str]) -> Vec<Boxed> {
         if !(2..=6).contains(&parts.len()) || !parts.iter().all(|part| is_part(part)) {
             return Vec::new();

@@ -5,6 +5,7 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 
+use super::tokenizer::joined;
 use crate::model::{Role, Timestamp};
 
 /// Raised whenever the schema, the tokenizer or what is indexed changes. The index is then rebuilt.
@@ -20,6 +21,7 @@ const PLACE: Field = Field::from_field_id(5);
 pub const AGENT: Field = Field::from_field_id(6);
 pub const WORKSPACE: Field = Field::from_field_id(7);
 pub const TOOL: Field = Field::from_field_id(8);
+pub const PARAMETER: Field = Field::from_field_id(9);
 
 /// In the order of the constants above.
 pub fn schema() -> Schema {
@@ -35,6 +37,7 @@ pub fn schema() -> Schema {
     for name in ["agent", "workspace", "tool"] {
         schema.add_text_field(name, STRING | FAST);
     }
+    schema.add_text_field("parameter", STRING);
     schema.build()
 }
 
@@ -89,6 +92,8 @@ pub struct Document<'a> {
     pub agent: &'a str,
     pub workspace: Option<&'a str>,
     pub tool: Option<&'a str>,
+    /// Of a call. They are found only whole: every `run_in_background` is not about backgrounds.
+    pub parameters: &'a [String],
     pub text: &'a str,
 }
 
@@ -107,6 +112,9 @@ impl From<Document<'_>> for TantivyDocument {
         document.add_text(AGENT, source.agent);
         source.workspace.into_iter().for_each(|folder| document.add_text(WORKSPACE, folder));
         source.tool.into_iter().for_each(|tool| document.add_text(TOOL, tool.to_lowercase()));
+        for name in source.parameters {
+            document.add_text(PARAMETER, joined(name));
+        }
         document
     }
 }

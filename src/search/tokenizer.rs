@@ -198,18 +198,29 @@ pub struct Word {
 }
 
 pub fn words(text: &str) -> Vec<Word> {
-    let found = std::iter::successors(next_word(text, 0), |(word, _)| next_word(text, word.end));
-    found.map(|(word, shape)| Word::at(text, word, shape.is_ascii)).collect()
+    word_ranges(text).map(|(word, shape)| Word::at(text, word, shape.is_ascii)).collect()
+}
+
+/// A name's words as one, however it is spelt.
+pub fn joined(name: &str) -> String {
+    let words = word_ranges(name).take(MAX_WORD_BYTES);
+    words.map(|(word, shape)| spelt(&name[word], shape.is_ascii)).collect()
+}
+
+fn spelt(word: &str, is_ascii: bool) -> String {
+    let mut spelt = String::new();
+    spell(word, is_ascii, &mut spelt);
+    spelt
+}
+
+fn word_ranges(text: &str) -> impl Iterator<Item = (Range<usize>, Shape)> {
+    std::iter::successors(next_word(text, 0), |(word, _)| next_word(text, word.end))
 }
 
 impl Word {
     fn at(text: &str, word: Range<usize>, is_ascii: bool) -> Self {
         let bytes = text.as_bytes();
-        let spelt = |range: Range<usize>| {
-            let mut spelt = String::new();
-            spell(&text[range], is_ascii, &mut spelt);
-            spelt
-        };
+        let spelt = |range: Range<usize>| spelt(&text[range], is_ascii);
         let mut humps: Vec<_> =
             parts::humps(bytes, word.clone()).filter(|hump| is_ascii && hump.len() > 1).collect();
         if humps.is_empty() {
@@ -247,34 +258,34 @@ mod tests {
 
     use super::*;
 
-    fn spelt(text: &str) -> String {
-        let (mut spelt, mut position) = (String::new(), None);
+    fn tokens(text: &str) -> String {
+        let (mut tokens, mut position) = (String::new(), None);
         WordTokenizer::default().token_stream(text).process(&mut |token| {
             let is_part = position.replace(token.position) == Some(token.position);
-            spelt.extend([if is_part { "+" } else { " " }, &token.text]);
+            tokens.extend([if is_part { "+" } else { " " }, &token.text]);
         });
-        spelt.trim().to_owned()
+        tokens.trim().to_owned()
     }
 
     #[test]
     fn numbers_and_escapes() {
-        assert_eq!(spelt("sha256sum v1.22.3"), "sha256sum+sha+256+sum v1+1+1.22.3 22 3");
-        assert_eq!(spelt("OAuth2Client"), "oauth2client+oauth+auth+auth2+2+client");
-        assert_eq!(spelt("3f2a 0x10 a1x2y3"), "3f2a 0x10 a1x2y3");
+        assert_eq!(tokens("sha256sum v1.22.3"), "sha256sum+sha+256+sum v1+1+1.22.3 22 3");
+        assert_eq!(tokens("OAuth2Client"), "oauth2client+oauth+auth+auth2+2+client");
+        assert_eq!(tokens("3f2a 0x10 a1x2y3"), "3f2a 0x10 a1x2y3");
         assert_eq!(
-            spelt(r"a\n\tgetUser %20docs"),
+            tokens(r"a\n\tgetUser %20docs"),
             "a n tgetuser+tget+get+getuser+user 20docs+20+docs"
         );
-        assert_eq!(spelt(r"\u003cdiv C:\temp"), "u003cdiv+003+cdiv+div c temp+emp");
+        assert_eq!(tokens(r"\u003cdiv C:\temp"), "u003cdiv+003+cdiv+div c temp+emp");
     }
 
     #[test]
     fn names_accents_and_scripts() {
-        assert_eq!(spelt("src/HTTPServer.rs get_user"), "src httpserver+http+server rs get user");
-        assert_eq!(spelt("Crème bru\u{302}lée Straße ＡＢ"), "creme brulee strasse ab");
-        assert_eq!(spelt("用Rust写 か\u{3099} \u{1112}\u{1161}\u{11ab}글"), "用 rust 写 が 한 글");
-        assert_eq!(spelt("\x1b[1;31merror\x1b[0m"), "error");
-        assert_eq!(spelt("خَطَأ"), spelt("خطأ"));
+        assert_eq!(tokens("src/HTTPServer.rs get_user"), "src httpserver+http+server rs get user");
+        assert_eq!(tokens("Crème bru\u{302}lée Straße ＡＢ"), "creme brulee strasse ab");
+        assert_eq!(tokens("用Rust写 か\u{3099} \u{1112}\u{1161}\u{11ab}글"), "用 rust 写 が 한 글");
+        assert_eq!(tokens("\x1b[1;31merror\x1b[0m"), "error");
+        assert_eq!(tokens("خَطَأ"), tokens("خطأ"));
     }
 
     proptest! {

@@ -81,7 +81,7 @@ fn prose_comes_first_and_all_tool_text_is_covered() {
     let dump = format!("heron heron {}\nlastword", "filler ".repeat(200_000));
     let (read, output) = (
         with(
-            call("Read", json!({"path": "x\nheron", "env": {"NEST_COUNT": true}})),
+            call("Read", json!({"path": "x\nheron", "dry_run_env": {"NEST_COUNT": true}})),
             json!({"tool_call_id": "c"}),
         ),
         with(result(&dump), json!({"tool_call_id": "c"})),
@@ -99,7 +99,9 @@ fn prose_comes_first_and_all_tool_text_is_covered() {
         texts(&server.search("heron")["hits"], "role"),
         ["user", "assistant", "assistant", "tool"]
     );
-    assert_eq!(server.search("\"NEST_COUNT true\"")["total_matches"], 1);
+    for (query, count) in [("\"NEST_COUNT true\"", 1), ("dryRunEnv", 1), ("dry", 0)] {
+        assert_eq!(server.search(query)["total_matches"], count, "{query}");
+    }
     let hit = &server.search("lastword")["hits"][0];
     assert!(
         hit["snippet"].as_str().unwrap().ends_with("**lastword**")

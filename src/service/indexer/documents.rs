@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Role, StoredEvent};
+use crate::model::{RawJson, Role, StoredEvent};
 use crate::processing::strip_briefing;
 use crate::search::{Class, Document, Writer};
 use crate::service::Result;
@@ -10,7 +10,10 @@ use crate::store::SessionRow;
 
 /// All that an event says, but for our own briefing.
 pub fn searchable_text(event: &StoredEvent) -> String {
-    let text = event.plain_text();
+    without_briefing(event.plain_text())
+}
+
+fn without_briefing(text: String) -> String {
     match strip_briefing(&text) {
         Cow::Owned(stripped) => stripped,
         Cow::Borrowed(_) => text,
@@ -39,6 +42,7 @@ fn heading(session: &SessionRow) -> Document<'_> {
         agent: &session.provider,
         workspace: session.cwd.as_deref(),
         tool: None,
+        parameters: &[],
         text: "",
     }
 }
@@ -51,13 +55,15 @@ pub fn add_event(writer: &Writer, session: &SessionRow, event: &StoredEvent) -> 
         Role::Tool => Class::Output,
         Role::System => Class::Notice,
     };
-    let (text, tool) = (&searchable_text(event), event.tool_name.as_deref());
+    let (parameters, input) =
+        event.tool_input_json.as_ref().map(RawJson::names_and_contents).unzip();
     Ok(writer.add(Document {
         event: event.id,
         class,
         at: event.timestamp,
-        tool,
-        text,
+        tool: event.tool_name.as_deref(),
+        parameters: &parameters.unwrap_or_default(),
+        text: &without_briefing(event.text_with(input)),
         ..heading(session)
     })?)
 }
