@@ -224,11 +224,8 @@ impl Expand {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let zone = context.app.settings.zone();
         let render = |page: EventPage| {
-            let target = page
-                .events
-                .iter()
-                .filter_map(|event| event.line_number)
-                .find(|line| *line >= self.line);
+            let lines = || page.events.iter().filter_map(|event| event.line_number);
+            let target = lines().find(|line| *line >= self.line).or(lines().next_back());
             let mut text = String::new();
             for event in &page.events {
                 let is_target = target.is_some() && event.line_number == target;

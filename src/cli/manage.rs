@@ -97,5 +97,7 @@ async fn describe(context: &Context, request: &ProjectDeletion) -> anyhow::Resul
     }
     let query = ReportQuery { project: Some(project.clone()), ..ReportQuery::default() };
     let stats: Stats = context.app.client().await?.fetch(Call::get("stats").query(&query)).await?;
-    Ok(format!("the {} of {project}", counted(stats.total.conversations, "session")))
+    let count = stats.total.conversations;
+    ensure!(count > 0, "project `{project}` has no sessions; `longhouse stats` lists the projects");
+    Ok(format!("the {} of {project}", counted(count, "session")))
 }

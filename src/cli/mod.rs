@@ -74,7 +74,8 @@ enum Command {
     /// Search and read sessions in the terminal
     Tui {
         /// A search to begin with
-        query: Vec<String>,
+        #[arg(value_name = "QUERY")]
+        words: Vec<String>,
     },
     List(browse::List),
     /// Show a session's details
@@ -256,9 +257,9 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Briefing(command) => command.run(context).await,
         Command::Search(command) => command.run(context).await,
         Command::Recall(command) => command.run(context).await,
-        Command::Tui { query } => {
+        Command::Tui { words } => {
             let client = context.app.client().await?;
-            crate::tui::run(client, settings.zone(), &arguments::query(&query), app::stop_signal())
+            crate::tui::run(client, settings.zone(), &arguments::query(&words), app::stop_signal())
                 .await
         }
         Command::List(command) => command.run(context).await,

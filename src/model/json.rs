@@ -32,23 +32,35 @@ impl RawJson {
 
     /// Its values, decoded, a line each. What is too large to decode stays as written.
     pub fn values(&self) -> String {
-        self.read().map_or_else(|| self.text().to_owned(), |value| lines([&value], false))
+        self.lines(|value, text| add_values(&value, text))
     }
 
     /// The same, each after its name.
     pub fn named_values(&self) -> String {
-        self.read().map_or_else(|| self.text().to_owned(), |value| lines([&value], true))
+        self.lines(|value, text| add_outline(&value, 0, text))
     }
 
     /// An object's own names, and apart from them the named values of all that it holds.
     pub fn names_and_contents(&self) -> (Vec<String>, String) {
-        match self.read() {
-            Some(Value::Object(fields)) => {
-                (fields.keys().cloned().collect(), lines(fields.values(), true))
+        let mut names = Vec::new();
+        let contents = self.lines(|value, text| match value {
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    names.push(name);
+                    add_outline(&field, 0, text);
+                }
             }
-            Some(value) => (Vec::new(), lines([&value], true)),
-            None => (Vec::new(), self.text().to_owned()),
-        }
+            other => add_outline(&other, 0, text),
+        });
+        (names, contents)
+    }
+
+    fn lines(&self, write: impl FnOnce(Value, &mut String)) -> String {
+        let Some(value) = self.read() else { return self.text().to_owned() };
+        let mut text = String::with_capacity(self.text().len());
+        write(value, &mut text);
+        text.pop();
+        text
     }
 
     pub fn is_deeper_than(&self, limit: usize) -> bool {
@@ -87,31 +99,38 @@ impl RawJson {
     }
 }
 
-fn lines<'a>(values: impl IntoIterator<Item = &'a Value>, has_names: bool) -> String {
-    let mut text = String::new();
-    values.into_iter().for_each(|value| add_lines(value, has_names, &mut text));
-    text.pop();
-    text
-}
-
-fn add_lines(value: &Value, has_names: bool, text: &mut String) {
+fn add_values(value: &Value, text: &mut String) {
     match value {
         Value::String(string) => text.extend([string, "\n"]),
+        Value::Number(number) => text.extend([&number.to_string(), "\n"]),
+        Value::Array(items) => items.iter().for_each(|item| add_values(item, text)),
+        Value::Object(fields) => fields.values().for_each(|field| add_values(field, text)),
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+/// Much as YAML is, but a text of several lines stays as it is, so that it can be copied.
+fn add_outline(value: &Value, depth: usize, text: &mut String) {
+    let mut entry = |label: [&str; 2], value: &Value| {
+        let is_block = match value {
+            Value::String(string) => string.contains('\n'),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(fields) => !fields.is_empty(),
+            _ => false,
+        };
+        text.extend(std::iter::repeat_n("  ", depth.min(8)).chain(label));
+        text.push(if is_block { '\n' } else { ' ' });
+        add_outline(value, depth + 1, text);
+    };
+    match value {
         Value::Array(items) if !items.is_empty() => {
-            items.iter().for_each(|item| add_lines(item, has_names, text))
+            items.iter().for_each(|item| entry(["-", ""], item))
         }
         Value::Object(fields) if !fields.is_empty() => {
-            for (name, field) in fields {
-                if has_names {
-                    let is_block =
-                        field.is_object() || field.as_str().is_some_and(|text| text.contains('\n'));
-                    text.extend([name.as_str(), if is_block { ":\n" } else { ": " }]);
-                }
-                add_lines(field, has_names, text);
-            }
+            fields.iter().for_each(|(name, field)| entry([name, ":"], field))
         }
-        _ if has_names || value.is_number() => text.extend([&value.to_string(), "\n"]),
-        _ => {}
+        Value::String(string) => text.extend([string, "\n"]),
+        other => text.extend([&other.to_string(), "\n"]),
     }
 }
 
@@ -211,6 +230,14 @@ mod tests {
         assert!(list.read::<Value>().is_none() && list.values() == list.text());
         let string = RawJson::parse(format!(r#"["\"{items}"]"#)).unwrap();
         assert!(string.values() == format!("\"{items}"));
+    }
+
+    #[test]
+    fn an_outline_shows_what_belongs_together() {
+        let json =
+            RawJson::parse(r#"{"args": ["a b", 1], "todos": [{"text": "c\nd", "tags": []}]}"#);
+        let outline = "args:\n  - a b\n  - 1\ntodos:\n  -\n    text:\nc\nd\n    tags: []";
+        assert_eq!(json.unwrap().named_values(), outline);
     }
 
     #[test]

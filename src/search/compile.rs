@@ -175,13 +175,13 @@ impl<'a> Compiler<'a> {
         if !text.is_quoted {
             variants.extend(self.respellings(&text.words, &words));
         }
-        variants.extend(self.as_parameter(&words)?);
+        variants.extend(self.as_parameter(&text.words)?);
         self.highlighter.add_sequence(sequence, is_prefix);
         let query = match variants.len() {
             0 | 1 => variants.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
             _ => Box::new(DisjunctionMaxQuery::new(variants)),
         };
-        Ok(Concept { query: with_versions(query, &text.words, is_prefix), rarity })
+        Ok(Concept { query: with_dots(query, &text.words, is_prefix), rarity })
     }
 
     /// Those of a word's forms, or of a hash's short forms, that the index has, and how often.
@@ -198,12 +198,22 @@ impl<'a> Compiler<'a> {
         Ok(found)
     }
 
-    /// The calls that have a parameter of this name, if there are any.
-    fn as_parameter(&self, words: &[&str]) -> Result<Option<Boxed>> {
-        let name = Term::from_field_text(PARAMETER, &words.concat());
-        let is_known = self.searcher.doc_freq(&name)? > 0;
+    /// The calls that have a parameter of this name, or for `name: value` those that also hold the
+    /// value. `None` if no call has the parameter.
+    pub fn as_parameter(&self, words: &[Word]) -> Result<Option<Boxed>> {
+        let spelt: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+        let label = words.iter().position(|word| word.is_label);
+        let (name, value) = spelt.split_at(label.map_or(words.len(), |at| at + 1));
+        let name = Term::from_field_text(PARAMETER, &name.concat());
+        if self.searcher.doc_freq(&name)? == 0 {
+            return Ok(None);
+        }
         let calls = Box::new(TermQuery::new(name, IndexRecordOption::Basic));
-        Ok(is_known.then(|| Box::new(ConstScoreQuery::new(calls, VARIANT / 4.0)) as Boxed))
+        Ok(Some(match value {
+            [] => Box::new(ConstScoreQuery::new(calls, VARIANT / 4.0)),
+            [word] => among(calls, spelling(word, word)),
+            _ => among(calls, phrase(value, 1, false)),
+        }))
     }
 
     /// Lets `getUser` and `get_user` find each other and `getUserById`, and `utf8` and `UTF-8` too.
@@ -285,16 +295,18 @@ fn phrase(words: &[&str], step: usize, is_prefix: bool) -> Boxed {
 }
 
 /// Asks for the dots of `1.2.3` as well as its numbers.
-fn with_versions(query: Boxed, words: &[Word], is_prefix: bool) -> Boxed {
-    let within = &words[..words.len().saturating_sub(2)];
-    within.iter().filter_map(|word| word.version.as_deref()).fold(query, |query, version| {
-        let holders =
-            if is_prefix { starting_with(TEXT, version) } else { spelling(version, version) };
-        Box::new(BooleanQuery::intersection(vec![
-            query,
-            Box::new(ConstScoreQuery::new(holders, 0.0)),
-        ]))
+fn with_dots(query: Boxed, words: &[Word], is_prefix: bool) -> Boxed {
+    let pairs = words.iter().rev().skip(1).enumerate();
+    pairs.fold(query, |query, (from_end, word)| match &word.dotted {
+        Some(pair) if is_prefix && from_end == 0 => among(starting_with(TEXT, pair), query),
+        Some(pair) => among(spelling(pair, pair), query),
+        None => query,
     })
+}
+
+/// Only `query` counts towards the score.
+fn among(holders: Boxed, query: Boxed) -> Boxed {
+    Box::new(BooleanQuery::intersection(vec![query, Box::new(ConstScoreQuery::new(holders, 0.0))]))
 }
 
 fn is_hash(word: &str) -> bool {

@@ -20,7 +20,7 @@ pub fn add_all(text: &[u8], word: Range<usize>, parts: &mut Vec<Range<usize>>) {
         parts.push(rest.clone());
         add_name_parts(text, rest, parts);
     }
-    parts.extend(version(text, word));
+    parts.extend(dotted(text, word));
 }
 
 fn add_name_parts(text: &[u8], word: Range<usize>, parts: &mut Vec<Range<usize>>) {
@@ -60,17 +60,13 @@ pub fn runs(text: &[u8], hump: Range<usize>) -> impl Iterator<Item = Range<usize
     runs.take_while(move |_| is_mixed)
 }
 
-/// Three numbers joined by dots, of which the first ends this word. Without them `1.2.3` could not
-/// be told from the list `1, 2, 3`.
-pub fn version(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
+/// The number that ends this word, a dot and another number. Without it `1.2` could not be told from
+/// the list `1, 2`.
+pub fn dotted(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
     let is_digit = |byte: &&u8| byte.is_ascii_digit();
-    let after_number = |at: usize| {
-        let digits = text[at..].strip_prefix(b".")?.iter().take_while(is_digit).count();
-        (digits > 0).then_some(at + 1 + digits)
-    };
-    let end = after_number(after_number(word.end)?)?;
-    let digits = text[word.clone()].iter().rev().take_while(is_digit).count();
-    (digits > 0).then(|| word.end - digits..end)
+    let after = text[word.end..].strip_prefix(b".")?.iter().take_while(is_digit).count();
+    let before = text[word.clone()].iter().rev().take_while(is_digit).count();
+    (before > 0 && after > 0).then(|| word.end - before..word.end + 1 + after)
 }
 
 /// What follows `\n`, `\u003c`, `%2F` or `[31m`, which tools print as they stand in JSON and URLs.

@@ -295,7 +295,8 @@ fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<i64, u32>> {
     Ok(lengths)
 }
 
-/// Phrases, prefixes and numbers such as `3.11` as they are, and the other words one by one.
+/// Phrases, prefixes and names as they are, and the other words one by one. `left-pad` is a name if
+/// it is the whole query; in a sentence it may be just a way to write two words.
 fn concepts(compiler: &mut Compiler, root: &Node, query: &Query) -> Result<Vec<Concept>> {
     fn wanted<'a>(node: &'a Node, texts: &mut Vec<&'a Text>) {
         match node {
@@ -306,10 +307,18 @@ fn concepts(compiler: &mut Compiler, root: &Node, query: &Query) -> Result<Vec<C
     }
     let mut texts = Vec::new();
     wanted(root, &mut texts);
-    let (fixed, loose): (Vec<_>, Vec<_>) = texts.into_iter().partition(|text| {
-        text.is_prefix || text.is_numbered() || (text.is_quoted && query.is_strict())
-    });
-    let words: Vec<_> = loose.into_iter().flat_map(|text| text.words.clone()).collect();
+    let is_alone = texts.len() == 1 && !compiler.completes;
+    let (mut fixed, mut words) = (Vec::new(), Vec::new());
+    for text in texts {
+        let is_name = text.words.len() > 1
+            && (text.is_numbered()
+                || (is_alone && text.words.iter().all(|word| word.text.is_ascii()))
+                || compiler.as_parameter(&text.words)?.is_some());
+        match is_name || text.is_prefix || (text.is_quoted && query.is_strict()) {
+            true => fixed.push(text),
+            false => words.extend(text.words.clone()),
+        }
+    }
     let mut concepts = compiler.keywords(&words)?;
     for text in fixed {
         concepts.push(compiler.concept(text)?);

@@ -193,8 +193,10 @@ pub struct Word {
     pub humps: Vec<String>,
     /// Those, with letters apart from digits.
     pub runs: Vec<String>,
-    /// A number such as `1.2.3` that begins in it.
-    pub version: Option<String>,
+    /// A number such as `1.2` that begins in it.
+    pub dotted: Option<String>,
+    /// A value follows, as in `timeout: 5` or `timeout=5`.
+    pub is_label: bool,
 }
 
 pub fn words(text: &str) -> Vec<Word> {
@@ -238,7 +240,8 @@ impl Word {
             text: spelt(word.clone()),
             runs: runs.collect(),
             humps: humps.into_iter().map(spelt).collect(),
-            version: parts::version(bytes, word).filter(|_| is_ascii).map(spelt),
+            is_label: text[word.end..].trim_start_matches('"').starts_with([':', '=']),
+            dotted: parts::dotted(bytes, word).filter(|_| is_ascii).map(spelt),
         }
     }
 }
@@ -269,7 +272,7 @@ mod tests {
 
     #[test]
     fn numbers_and_escapes() {
-        assert_eq!(tokens("sha256sum v1.22.3"), "sha256sum+sha+256+sum v1+1+1.22.3 22 3");
+        assert_eq!(tokens("sha256sum v1.22.3"), "sha256sum+sha+256+sum v1+1+1.22 22+22.3 3");
         assert_eq!(tokens("OAuth2Client"), "oauth2client+oauth+auth+auth2+2+client");
         assert_eq!(tokens("3f2a 0x10 a1x2y3"), "3f2a 0x10 a1x2y3");
         assert_eq!(

@@ -7,7 +7,7 @@ use super::search::{parse, roles};
 use super::{Error, Result, Service, page_size};
 use crate::model::{EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, limits};
 use crate::search::{Filter, Page};
-use crate::store::{Db, EventFilter, EventRow, SessionRow};
+use crate::store::{Db, EventFilter, EventRow, SessionFilter, SessionRow};
 
 const MAX_CONTEXT: u32 = 1000;
 
@@ -142,6 +142,12 @@ async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option
     let all = EventFilter::of(session.num);
     if !session.is_numbered_by_log() {
         return Ok(db.events(&all, 1, line.saturating_sub(1).into()).await?.pop());
+    }
+    if !session.details.has_lines {
+        // In a text log, an event goes on until the next begins.
+        let only = SessionFilter { nums: Some(vec![session.num]), ..SessionFilter::default() };
+        let begun = db.lines_reached(&only, line).await?.pop().map(|(_, line)| line as u32);
+        return Ok(db.event_at_line(session.num, begun.unwrap_or(line)).await?);
     }
     let is_stored =
         db.block_heads(session.num, false).await?.iter().any(|head| head.last >= line.into());

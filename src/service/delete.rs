@@ -1,6 +1,6 @@
 //! Deletes sessions, and every trace of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::edit::{Edit, lock_of};
@@ -18,27 +18,45 @@ impl Service {
         let name = &request.project;
         let mut db = self.store.read().await?;
         let places = Some(projects::ids(&projects::named(&mut db, name).await?));
-        let mut sessions = db
+        let sessions = db
             .sessions(&SessionFilter { places, ..SessionFilter::default() }, usize::MAX, 0)
             .await?;
         drop(db);
-        let repositories = repositories(&sessions, name);
-        let distinct: BTreeSet<&str> = repositories.iter().flatten().map(String::as_str).collect();
-        if let Some(chosen) = &request.repository {
-            let spellings = [Some(paths::normalise(chosen)), paths::normalise_remote(chosen)];
-            let is_chosen = |own: &Option<String>| own.is_some() && spellings.contains(own);
-            sessions = (sessions.into_iter().zip(&repositories))
-                .filter_map(|(session, own)| is_chosen(own).then_some(session))
-                .collect();
-        } else if distinct.len() > 1 {
-            let list = Vec::from_iter(distinct).join(", ");
-            return Err(Error::Conflict(format!(
-                "project `{name}` is ambiguous: it covers {list}; give one of them as the repository"
-            )));
-        }
         if sessions.is_empty() {
             return Err(Error::NotFound(format!(
-                "project `{name}` has no such sessions; `longhouse stats` lists the projects"
+                "project `{name}` has no sessions; `longhouse stats` lists the projects"
+            )));
+        }
+        // A subagent goes with its parent, wherever it ran.
+        let ids: HashSet<String> = sessions.iter().map(|session| session.id.to_string()).collect();
+        let follows = |session: &SessionRow| {
+            session.is_agent && session.parent_id.as_ref().is_some_and(|id| ids.contains(id))
+        };
+        let (followers, leaders): (Vec<_>, Vec<_>) = sessions.into_iter().partition(follows);
+        let repositories = repositories(&leaders, name);
+        let distinct: BTreeSet<&str> = repositories.iter().flatten().map(String::as_str).collect();
+        let covered = || format!("it covers {}", Vec::from_iter(distinct.clone()).join(", "));
+        let Some(chosen) = &request.repository else {
+            if distinct.len() > 1 {
+                return Err(Error::Conflict(format!(
+                    "project `{name}` is ambiguous: {}; give one of them as the repository",
+                    covered()
+                )));
+            }
+            return self.delete([leaders, followers].concat()).await;
+        };
+        let spellings = [Some(paths::normalise(chosen)), paths::normalise_remote(chosen)];
+        let is_chosen = |own: &str| spellings.iter().flatten().any(|chosen| chosen == own);
+        let sessions: Vec<_> = (leaders.into_iter().zip(&repositories))
+            .filter(|(session, own)| {
+                own.as_deref().into_iter().chain(folder_of(session, name)).any(is_chosen)
+            })
+            .map(|(session, _)| session)
+            .collect();
+        if sessions.is_empty() {
+            let others = if distinct.is_empty() { "leave that out".to_owned() } else { covered() };
+            return Err(Error::NotFound(format!(
+                "project `{name}` has no sessions in that repository; {others}"
             )));
         }
         self.delete(sessions).await
@@ -93,11 +111,12 @@ impl Service {
 /// folder. A folder stands for its remote where another session on the device knows that.
 fn repositories(sessions: &[SessionRow], name: &str) -> Vec<Option<String>> {
     fn known<'a>(session: &'a SessionRow, name: &str) -> [Option<&'a str>; 3] {
-        let place = Some(&session.place).filter(|place| !place.is_pinned);
-        place.map_or([None; 3], |place| {
-            let folder = place.repo_root.as_deref().or_else(|| folder_named(session, name));
-            [place.git_repo.as_deref(), folder, place.device_id.as_deref()]
-        })
+        let place = &session.place;
+        [
+            place.git_repo.as_deref().filter(|_| !place.is_pinned),
+            folder_of(session, name),
+            place.device_id.as_deref(),
+        ]
     }
     let all = sessions.iter().map(|session| known(session, name));
     let with_remotes: BTreeSet<_> =
@@ -112,12 +131,13 @@ fn repositories(sessions: &[SessionRow], name: &str) -> Vec<Option<String>> {
     .collect()
 }
 
-/// The outermost folder with this name that the session took place in.
-fn folder_named<'a>(session: &'a SessionRow, name: &str) -> Option<&'a str> {
+/// Its repository's root, else the nearest folder with the project's name. A session that was moved
+/// into the project has none.
+fn folder_of<'a>(session: &'a SessionRow, name: &str) -> Option<&'a str> {
     let parent = |folder: &&'a str| folder.rsplit_once(['/', '\\']).map(|(parent, _)| parent);
-    std::iter::successors(session.cwd.as_deref(), parent)
-        .filter(|folder| {
-            paths::last_part(folder).is_some_and(|last| last.eq_ignore_ascii_case(name))
-        })
-        .last()
+    let is_named = |folder: &&str| {
+        paths::last_part(folder).is_some_and(|last| last.eq_ignore_ascii_case(name))
+    };
+    let named = || std::iter::successors(session.cwd.as_deref(), parent).find(is_named);
+    session.place.repo_root.as_deref().or_else(named).filter(|_| !session.place.is_pinned)
 }

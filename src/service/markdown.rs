@@ -7,7 +7,7 @@ use maud::{Markup, PreEscaped};
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 /// Before any other character, a backslash is more likely part of a path or a pattern.
-const WORTH_ESCAPING: &str = "*_`~|<>[]#";
+const WORTH_ESCAPING: [char; 2] = ['`', '|'];
 
 /// Raw HTML stays text, an image becomes a link, and only web and mail links lead anywhere.
 pub fn html(markdown: &str) -> Markup {
@@ -52,11 +52,10 @@ impl<'a> Rewriter<'a> {
             {
                 Event::Text("*".into())
             }
-            // Models write bold with stars, and Python names such as `__init__` with these.
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)
-                if self.markdown[range.clone()].starts_with("__") =>
+                if is_code(&self.markdown[range.clone()]) =>
             {
-                Event::Text("__".into())
+                Event::Text(self.markdown[range][..2].into())
             }
             Event::Start(
                 Tag::Link { link_type, dest_url, title, id }
@@ -67,6 +66,14 @@ impl<'a> Rewriter<'a> {
                 if schemes.iter().any(|scheme| dest_url.starts_with(scheme)) {
                     self.link_ends.push(Event::End(TagEnd::Link));
                     return Event::Start(Tag::Link { link_type, dest_url, title, id });
+                }
+                // As in `handlers[0](event)`.
+                if link_type == LinkType::Inline
+                    && self.markdown[..range.start]
+                        .ends_with(|letter: char| letter.is_ascii_alphanumeric() || letter == '/')
+                {
+                    self.link_ends.push(Event::Text(format!("]({dest_url})").into()));
+                    return Event::Text("[".into());
                 }
                 let is_told = self.markdown[range].matches(&*dest_url).nth(1).is_some()
                     || matches!(link_type, LinkType::Autolink | LinkType::Email);
@@ -91,12 +98,17 @@ impl<'a> Rewriter<'a> {
     fn with_backslash(&mut self, text: CowStr<'a>, range: Range<usize>) -> CowStr<'a> {
         let skipped = self.markdown.get(self.text_end..range.start).unwrap_or_default();
         self.text_end = range.end;
-        match skipped.ends_with('\\') && !text.starts_with(|letter| WORTH_ESCAPING.contains(letter))
-        {
+        match skipped.ends_with('\\') && !text.starts_with(WORTH_ESCAPING) {
             true => format!("\\{text}").into(),
             false => text,
         }
     }
+}
+
+/// Whether what looks bold is a name such as `__init__`, or lies between the stars of two globs.
+fn is_code(bold: &str) -> bool {
+    (bold.starts_with("__") && !bold.contains(' '))
+        || (bold.starts_with("**/") && bold.ends_with("/**"))
 }
 
 /// The fence that closes a code block which the text leaves open.
@@ -127,11 +139,19 @@ mod tests {
 
     #[test]
     fn code_outside_backticks_is_shown_as_written() {
-        for text in [r"pkg/__init__.py", r"C:\app\.env and \\host", "*.tmp or 2*3*4", "[a]: b/c"] {
+        for text in [
+            r"pkg/__init__.py",
+            r"C:\app\.env and \\host",
+            "*.tmp or 2*3*4",
+            "[a]: b/c",
+            r"C:\_a\[x]\*.txt",
+            "**/a.rs and src/**/b",
+            "arr[0](x)",
+        ] {
             assert_eq!(html(text).0.trim(), format!("<p>{text}</p>"));
         }
-        let styled = html(r"*a* **b** \*c [d](e.rs#L4) [f.rs](f.rs)").0;
-        assert_eq!(styled, "<p><em>a</em> <strong>b</strong> *c d (e.rs#L4) f.rs</p>\n");
+        let styled = html(r"*a* __b b__ \`c [d](e.rs#L4) [f.rs](f.rs)").0;
+        assert_eq!(styled, "<p><em>a</em> <strong>b b</strong> `c d (e.rs#L4) f.rs</p>\n");
     }
 
     #[test]

@@ -86,10 +86,14 @@ impl Service {
     ) -> Result<SessionRow> {
         let found = self.find_session(name).await;
         let (Err(Error::Conflict(_)), Some(line)) = (&found, line) else { return found };
-        let (source_path, line) = (Some(name.trim().to_owned()), Some(line.into()));
-        let holders = SessionFilter { source_path, line, ..SessionFilter::default() };
-        let holders = self.store.read().await?.sessions(&holders, 2, 0).await?;
-        <[SessionRow; 1]>::try_from(holders).map_or(found, |[session]| Ok(session))
+        let mut db = self.store.read().await?;
+        let of_log =
+            SessionFilter { source_path: Some(name.trim().to_owned()), ..SessionFilter::default() };
+        let reached = db.lines_reached(&of_log, line).await?;
+        match reached.chunk_by(|one, next| one.1 == next.1).next() {
+            Some([(num, _)]) => db.session(*num).await?.map_or(found, Ok),
+            _ => found,
+        }
     }
 
     pub async fn sessions(&self, query: SessionsQuery) -> Result<SessionList> {

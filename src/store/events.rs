@@ -2,7 +2,7 @@
 
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, row, sql};
-use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result};
+use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFilter};
 use crate::model::Role;
 
 const SELECT: &str =
@@ -221,6 +221,25 @@ impl Db {
         let from_line =
             sql!(SELECT).then(filter.conditions()).and("line >= ?", Some(i64::from(line)));
         Ok(from_line.then(sql!(format!("{IN_ORDER} LIMIT 1"))).events(self).await?.pop())
+    }
+
+    /// Each of these sessions that has begun by a line of its log, with the line of its last event
+    /// until then. The nearest come first.
+    pub async fn lines_reached(
+        &mut self,
+        sessions: &SessionFilter,
+        line: u32,
+    ) -> Result<Vec<(i64, i64)>> {
+        sql!(
+            "SELECT session, MAX(line) FROM events WHERE line <= ? AND kind < ?",
+            i64::from(line),
+            HIDDEN
+        )
+        .then(sql!("AND session IN (SELECT num FROM sessions WHERE TRUE"))
+        .then(sessions.conditions())
+        .then(sql!(") GROUP BY session ORDER BY 2 DESC"))
+        .all(self)
+        .await
     }
 
     /// The id and size of each event that search should hold of these changes, by id.

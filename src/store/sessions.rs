@@ -180,8 +180,7 @@ pub struct SessionFilter {
     pub providers: Option<Vec<String>>,
     pub own_id: Option<String>,
     pub source_path: Option<String>,
-    /// One of its events is on this line of its log.
-    pub line: Option<i64>,
+
     pub device_id: Option<String>,
     pub environment: Option<String>,
     /// Its `cwd` is this folder or below it.
@@ -249,7 +248,6 @@ impl SessionFilter {
             .and("own_id = ?", self.own_id.as_ref())
             .and("source_path = ?", self.source_path.as_ref())
             .and("place IN (SELECT id FROM places WHERE device_id = ?)", self.device_id.as_ref())
-            .and("EXISTS (SELECT 1 FROM events WHERE session = num AND line = ?)", self.line)
             .and("environment = ?", self.environment.as_ref())
             .and("(ended_at <= ? OR summary_revision IS NOT NULL)", self.settled_by)
             .and("ended_at >= ?", self.active.since)

@@ -10,16 +10,16 @@ fn every_hit_can_be_opened_and_a_text_log_gives_its_true_line() {
     home.add_fixture_logs();
     home.run(&["index", "."]);
     let server = home.serve();
-    let found = server.get("search?q=*&role=user&limit=1000");
+    let found = server.get("search?q=*&role=user,assistant&limit=1000");
     let mut in_text_logs = 0;
     for hit in found["hits"].as_array().unwrap() {
         let [id, path, content] =
             ["session_id", "source_path", "content"].map(|field| hit[field].as_str().unwrap());
         let line = hit["line_number"].as_u64().unwrap();
-        let page = server.get(&format!("sessions/{id}/events?around_line={line}&limit=9"));
+        let page = server.get(&format!("sessions/{id}/events?around_line={line}&limit=41"));
         let mut events = page["events"].as_array().unwrap().iter();
         assert!(events.any(|event| event["id"] == hit["event_id"]), "{hit}");
-        if path.ends_with(".md") || path.ends_with(".txt") {
+        if (path.ends_with(".md") || path.ends_with(".txt")) && hit["tool_name"] == "" {
             let log = std::fs::read_to_string(path).unwrap();
             let there = log.lines().nth(line as usize - 1).unwrap();
             let opening = content.lines().next().unwrap();
@@ -27,6 +27,10 @@ fn every_hit_can_be_opened_and_a_text_log_gives_its_true_line() {
             let view = home.json(&["view", path, "-n", &line.to_string(), "-C", "0"]);
             assert_eq!((&view["session_id"], &view["line"]), (&hit["session_id"], &json!(line)));
             assert!(home.run(&["expand", path, "-n", &line.to_string()]).contains(opening));
+            let next = (line + 1).to_string();
+            if content.contains('\n') {
+                assert_eq!(home.json(&["view", path, "-n", &next])["line"], line, "{hit}");
+            }
             in_text_logs += 1;
         }
     }
@@ -94,26 +98,32 @@ fn a_name_that_covers_two_folders_is_deleted_one_folder_at_a_time() {
         json!({"cwd": "/work/api", "git_repo": "https://example.com/work/api"}),
         json!({"cwd": "/work/api/src", "project": "api"}),
         json!({"cwd": "/hobby/api"}),
+        json!({"cwd": "/hobby/api/old/api"}),
+        json!({"cwd": "/hobby/api", "parent_id": id(1), "is_sidechain": true}),
     ]) {
         server.ingest(&with(chat(number, 5, "Count them", "Two"), place));
     }
     let refusal = home.fail(&["delete", "--project", "api"]);
-    assert!(refusal.contains("covers /hobby/api, example.com/work/api;"), "{refusal}");
+    assert!(refusal.contains("/hobby/api, /hobby/api/old/api, example.com/work/api;"), "{refusal}");
     let deleted = |more: &[&str]| {
         home.json(&[&["delete", "--project", "api"], more].concat())["sessions_deleted"].clone()
     };
     assert_eq!(deleted(&["--repository", "/hobby/api"]), 1);
-    assert_eq!(deleted(&[]), 2);
+    assert_eq!(deleted(&["--repository", "/work/api"]), 3);
+    assert_eq!(deleted(&[]), 1);
 }
 
 #[test]
 fn a_query_may_look_like_an_option() {
     let home = Home::new();
-    home.serve().ingest(&chat(1, 5, "Run git push --no-verify, then rm -rf build", "Done"));
-    for query in ["--no-verify", "-rf", "--no-verify then"] {
+    home.serve().ingest(&chat(1, 5, "Run git push --force --no-verify, then rm -rf build", "Done"));
+    for query in ["--no-verify", "--force", "-rf", "--no-verify then"] {
         let found = home.json(&["search", query, "--limit", "3"]);
         assert_eq!(json!([found["query"], found["count"], found["limit"]]), json!([query, 1, 3]));
-        assert_eq!(home.json(&["list", query])["total"], 1);
+    }
+    assert_eq!(home.json(&["list", "--no-verify then"])["total"], 1);
+    for mistake in [&["list", "--all"][..], &["search", "--days", "7", "push"]] {
+        assert!(home.fail(mistake).contains("unexpected argument"));
     }
     assert!(home.fail(&["search", "--limt", "3", "push"]).contains("--limit"));
     assert!(home.fail(&["search", "push", "--no-verify"]).contains("leave out its first dashes"));
@@ -134,10 +144,21 @@ fn an_export_shows_inputs_as_text_and_closes_an_open_fence() {
 }
 
 #[test]
-fn a_list_takes_a_version_whole() {
+fn a_list_takes_a_version_or_a_name_whole() {
     let home = Home::new();
     let server = home.serve();
-    server.ingest(&chat(1, 5, "Do steps 1, 2, 3", "Done"));
-    server.ingest(&chat(2, 5, "Tag v1.2.3", "Done"));
-    assert_eq!(texts(&server.get("sessions?query=1.2.3")["sessions"], "id"), [id(2)]);
+    server.ingest(&chat(1, 5, "Run steps 1, 2, 3 in the background", "Pad what is left"));
+    let tag = call("Bash", json!({"run_in_background": true, "timeout": 120}));
+    server.ingest(&session(2, 5, vec![user("Tag v1.2.3 of left-pad"), tag]));
+    for query in [
+        "1.2.3",
+        "1.2",
+        "left-pad",
+        "run_in_background",
+        "tag run_in_background",
+        "\"timeout: 120\"",
+    ] {
+        let found = server.get_with("sessions", &[("query", query)]);
+        assert_eq!(texts(&found["sessions"], "id"), [id(2)], "{query}");
+    }
 }
