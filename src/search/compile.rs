@@ -14,7 +14,8 @@ use tantivy::{Searcher, Term};
 use super::forms::other_forms;
 use super::grammar::{Node, Text};
 use super::schema::{PARAMETER, TEXT};
-use super::tokenizer::{Word, is_number, is_part, stands_alone};
+use super::tokenizer::stands_alone;
+use super::word::{Word, is_number, is_part};
 use super::{Highlighter, Result};
 use crate::model::is_stop_word;
 

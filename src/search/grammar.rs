@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::tokenizer::{Word, is_number, words};
+use super::word::{Word, is_number, words};
 use crate::model::limits;
 
 #[derive(Clone, Debug, PartialEq)]

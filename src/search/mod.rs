@@ -10,6 +10,7 @@ mod ranking;
 mod schema;
 mod snippet;
 mod tokenizer;
+mod word;
 mod writer;
 
 pub use grammar::Query;

@@ -5,7 +5,7 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 
-use super::tokenizer::joined;
+use super::word::joined;
 use crate::model::{Role, Timestamp};
 
 /// Raised whenever the schema, the tokenizer or what is indexed changes. The index is then rebuilt.

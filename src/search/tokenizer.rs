@@ -77,7 +77,7 @@ impl Words<'_> {
     }
 }
 
-fn spell(word: &str, is_ascii: bool, spelt: &mut String) {
+pub(super) fn spell(word: &str, is_ascii: bool, spelt: &mut String) {
     if is_ascii {
         spelt.push_str(&word[..word.len().min(MAX_WORD_BYTES)]);
         spelt.make_ascii_lowercase();
@@ -88,9 +88,8 @@ fn spell(word: &str, is_ascii: bool, spelt: &mut String) {
 }
 
 fn fold(word: &str, folded: &mut String) {
-    // With the vowel marks of Hebrew and Arabic, which are mostly left out.
-    let is_accent = |letter: &char| matches!(letter, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{fe0f}');
-    for letter in word.nfkd().flat_map(char::to_lowercase).filter(|letter| !is_accent(letter)).nfc()
+    for letter in
+        word.nfkd().flat_map(char::to_lowercase).filter(|letter| !is_accent(*letter)).nfc()
     {
         match letter {
             'ß' => folded.push_str("ss"),
@@ -106,14 +105,20 @@ fn fold(word: &str, folded: &mut String) {
     }
 }
 
+/// The vowel marks of Hebrew and Arabic count, since they are mostly left out.
+fn is_accent(letter: char) -> bool {
+    matches!(letter,
+        '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{fe0f}')
+}
+
 #[derive(Clone, Copy)]
-struct Shape {
-    is_ascii: bool,
+pub(super) struct Shape {
+    pub is_ascii: bool,
     /// It has a digit, or a capital after its start.
     may_have_parts: bool,
 }
 
-fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
+pub(super) fn next_word(text: &str, mut at: usize) -> Option<(Range<usize>, Shape)> {
     let bytes = text.as_bytes();
     let letter_at = |at: usize| text[at..].chars().next();
     loop {
@@ -185,76 +190,6 @@ fn continues_character(letter: char) -> bool {
     is_combining_mark(letter) || matches!(letter, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}')
 }
 
-/// A word of a query.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Word {
-    pub text: String,
-    /// Its `camelCase` parts, or itself.
-    pub humps: Vec<String>,
-    /// Those, with letters apart from digits.
-    pub runs: Vec<String>,
-    /// A number such as `1.2` that begins in it.
-    pub dotted: Option<String>,
-    /// A value follows, as in `timeout: 5` or `timeout=5`.
-    pub is_label: bool,
-}
-
-pub fn words(text: &str) -> Vec<Word> {
-    word_ranges(text).map(|(word, shape)| Word::at(text, word, shape.is_ascii)).collect()
-}
-
-/// A name's words as one, however it is spelt.
-pub fn joined(name: &str) -> String {
-    let words = word_ranges(name).take(MAX_WORD_BYTES);
-    words.map(|(word, shape)| spelt(&name[word], shape.is_ascii)).collect()
-}
-
-fn spelt(word: &str, is_ascii: bool) -> String {
-    let mut spelt = String::new();
-    spell(word, is_ascii, &mut spelt);
-    spelt
-}
-
-fn word_ranges(text: &str) -> impl Iterator<Item = (Range<usize>, Shape)> {
-    std::iter::successors(next_word(text, 0), |(word, _)| next_word(text, word.end))
-}
-
-impl Word {
-    fn at(text: &str, word: Range<usize>, is_ascii: bool) -> Self {
-        let bytes = text.as_bytes();
-        let spelt = |range: Range<usize>| spelt(&text[range], is_ascii);
-        let mut humps: Vec<_> =
-            parts::humps(bytes, word.clone()).filter(|hump| is_ascii && hump.len() > 1).collect();
-        if humps.is_empty() {
-            humps.push(word.clone());
-        }
-        let runs = humps.iter().flat_map(|hump| {
-            let mut runs: Vec<_> =
-                parts::runs(bytes, hump.clone()).filter(|_| is_ascii).map(spelt).collect();
-            // `v2` is just 2, but `h2` is not.
-            runs.retain(|run| run != "v");
-            let is_split = !runs.is_empty() && runs.iter().all(|run| is_part(run));
-            if is_split { runs } else { vec![spelt(hump.clone())] }
-        });
-        Self {
-            text: spelt(word.clone()),
-            runs: runs.collect(),
-            humps: humps.into_iter().map(spelt).collect(),
-            is_label: text[word.end..].trim_start_matches('"').starts_with([':', '=']),
-            dotted: parts::dotted(bytes, word).filter(|_| is_ascii).map(spelt),
-        }
-    }
-}
-
-pub fn is_number(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Whether this is indexed when it stands inside another word.
-pub fn is_part(word: &str) -> bool {
-    word.is_ascii() && (word.len() > 1 || word.starts_with(|letter: char| letter.is_ascii_digit()))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -296,7 +231,7 @@ mod tests {
 
         #[test]
         fn tokens_lie_within_the_text(text in r"(?s)([aB1.%;nm\\é語\x1b\[\u{301} ]|\PC){0,100}") {
-            words(&text);
+            crate::search::word::words(&text);
             let mut start = 0;
             WordTokenizer::default().token_stream(&text).process(&mut |token| {
                 assert!(std::mem::replace(&mut start, token.offset_from) <= token.offset_from);

@@ -1,4 +1,4 @@
-//! Stored Markdown as HTML in which nothing runs or loads, and nothing that was written is lost.
+//! Stored Markdown as HTML in which nothing runs or loads, and paths and code stay as written.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -67,23 +67,26 @@ impl<'a> Rewriter<'a> {
                     self.link_ends.push(Event::End(TagEnd::Link));
                     return Event::Start(Tag::Link { link_type, dest_url, title, id });
                 }
-                // As in `handlers[0](event)`.
-                if link_type == LinkType::Inline
-                    && self.markdown[..range.start]
-                        .ends_with(|letter: char| letter.is_ascii_alphanumeric() || letter == '/')
-                {
-                    self.link_ends.push(Event::Text(format!("]({dest_url})").into()));
-                    return Event::Text("[".into());
-                }
-                let is_told = self.markdown[range].matches(&*dest_url).nth(1).is_some()
-                    || matches!(link_type, LinkType::Autolink | LinkType::Email);
-                let target = if is_told { String::new() } else { format!(" ({dest_url})") };
-                self.link_ends.push(Event::Text(target.into()));
-                Event::Text("".into())
+                let (start, end) = self.as_text(link_type, &dest_url, range);
+                self.link_ends.push(Event::Text(end.into()));
+                Event::Text(start.into())
             }
             Event::End(TagEnd::Link | TagEnd::Image) => self.link_ends.pop().unwrap_or(event),
             Event::Text(text) => Event::Text(self.with_backslash(text, range)),
             other => other,
+        }
+    }
+
+    /// What stands before and after the text of a link that leads nowhere.
+    fn as_text(&self, kind: LinkType, target: &str, range: Range<usize>) -> (&'a str, String) {
+        let is_code = |letter: char| letter.is_ascii_alphanumeric() || letter == '/';
+        let (before, link) = (&self.markdown[..range.start], &self.markdown[range]);
+        match kind {
+            // As in `handlers[0](event)`.
+            LinkType::Inline if before.ends_with(is_code) => ("[", format!("]({target})")),
+            LinkType::Autolink | LinkType::Email => ("", String::new()),
+            _ if link.matches(target).nth(1).is_some() => ("", String::new()),
+            _ => ("", format!(" ({target})")),
         }
     }
 
