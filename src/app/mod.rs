@@ -14,7 +14,7 @@ use futures::FutureExt;
 use tokio::sync::OnceCell;
 
 use self::presence::Presence;
-pub use self::process::{init_logging, protect_files, stop_signal};
+pub use self::process::{init_logging, protect_files, stop_signal, unlock_sqlite_allocations};
 pub use self::server::serve;
 use crate::api;
 use crate::client::{self, Client};

@@ -66,3 +66,16 @@ pub async fn stop_signal() {
     }
     let _ = tokio::signal::ctrl_c().await;
 }
+
+/// Stops SQLite from counting its memory, for which every allocation takes one lock. sqlx frees on
+/// one thread the values that it reads on another, and the two would spend a third of a long query
+/// waiting for each other.
+///
+/// # Safety
+///
+/// No other thread may be using SQLite.
+pub unsafe fn unlock_sqlite_allocations() {
+    use rusqlite::ffi::{SQLITE_CONFIG_MEMSTATUS, sqlite3_config};
+    // SAFETY: this option takes one `int`, and the caller rules out other threads.
+    unsafe { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) };
+}
