@@ -1,5 +1,7 @@
 //! Reads parameters and bodies, with errors that name the field or the limit.
 
+use std::collections::HashMap;
+
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
@@ -23,7 +25,12 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let query = parts.uri.query().unwrap_or_default();
         let mut pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
-        pairs.retain(|(name, value)| !value.is_empty() || KEPT_WHEN_EMPTY.contains(&&**name));
+        let mut uses = HashMap::<_, u32>::new();
+        pairs.iter().for_each(|(name, _)| *uses.entry(name.clone()).or_default() += 1);
+        // A repeated one stays, to be refused.
+        pairs.retain(|(name, value)| {
+            !value.is_empty() || uses[name] > 1 || KEPT_WHEN_EMPTY.contains(&&**name)
+        });
         loop {
             let query =
                 url::form_urlencoded::Serializer::new(String::new()).extend_pairs(&pairs).finish();

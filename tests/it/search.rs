@@ -138,7 +138,9 @@ fn prose_comes_first_and_all_tool_text_is_covered() {
     assert!(
         (1..4).contains(&server.get("search?q=heron&max_tokens=300")["count"].as_u64().unwrap())
     );
-    for bad in ["since=soon", "role=robot", "fields=colour", "cursor=zz", "limit=-1"] {
+    for bad in
+        ["since=soon", "role=robot", "fields=colour", "cursor=zz", "tool=&tool=a", "limit=-1"]
+    {
         assert_eq!(
             answer(server.request(Method::GET, &format!("search?q=a&{bad}"))).0,
             422,
