@@ -111,6 +111,10 @@ pub async fn resolve(db: &mut Db, query: &ProjectQuery) -> Result<Vec<Place>> {
         return places_of(db, &asked).await;
     }
     let Some(name) = &asked.project else {
+        // A remote that cannot be read is like any other that no session has.
+        if given(&query.git_repo).is_some() {
+            return Ok(Vec::new());
+        }
         return Err(Error::Invalid(
             "project: name a project, or give its `git_repo` or `root`".into(),
         ));

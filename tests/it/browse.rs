@@ -61,6 +61,7 @@ fn a_filter_means_the_same_to_every_command() {
         assert_eq!(in_timeline, sessions, "{filter:?}");
     }
     assert_eq!(server.get("sessions?agent=codex&q=count")["total"], 1);
+    assert_eq!(server.get("briefing?git_repo=%40")["session_count"], 0);
 }
 
 #[test]
