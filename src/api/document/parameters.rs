@@ -60,7 +60,8 @@ fn describe_one(parameter: &mut Value) {
 }
 
 fn form_of(name: &str) -> Option<Value> {
-    let list_of = |items| json!({ "type": "array", "items": items });
+    let passed_over = json!({ "const": "", "description": "As after a last comma" });
+    let list_of = |item| json!({ "type": "array", "items": { "anyOf": [item, passed_over] } });
     let one_of = |names: &[&str]| json!({ "type": "string", "enum": names });
     Some(match name {
         "tz" => named("Zone"),
@@ -69,7 +70,9 @@ fn form_of(name: &str) -> Option<Value> {
         "role" | "roles" => list_of(named("Role")),
         "aggregate" => list_of(one_of(&FACETS.map(|(name, _)| name))),
         "fields" => {
-            json!({ "type": "array", "items": one_of(Hit::FIELDS), "maxItems": limits::FIELDS })
+            let mut list = list_of(one_of(Hit::FIELDS));
+            list["maxItems"] = json!(limits::FIELDS);
+            list
         }
         "cursor" => json!({ "type": "string", "pattern": CURSOR_PATTERN }),
         _ => return None,

@@ -254,7 +254,7 @@ impl Service {
 
 fn fields(request: &SearchQuery) -> Result<Option<Vec<&str>>> {
     let fields: Vec<&str> = comma_list(request.fields.as_deref()).collect();
-    if fields.len() > limits::FIELDS {
+    if request.fields.as_ref().is_some_and(|list| list.split(',').count() > limits::FIELDS) {
         return Err(Error::Invalid(format!("fields: name at most {}", limits::FIELDS)));
     }
     match fields.iter().find(|field| !Hit::FIELDS.contains(field)) {
