@@ -245,6 +245,8 @@ mod tests {
         let read = |text| whole::<_, u32>(&mut serde_json::Deserializer::from_str(text)).ok();
         assert_eq!(["3", "3.0", "3e2"].map(read), [Some(3), Some(3), Some(300)]);
         assert_eq!(["3.5", "-1", "4294967296", "1e99", "\"3\""].map(read), [None; 5]);
+        let large = whole::<_, i64>(&mut serde_json::Deserializer::from_str("2251799813685247.0"));
+        assert_eq!(large.unwrap(), (1 << 51) - 1);
     }
 
     proptest! {

@@ -97,9 +97,7 @@ fn require_a_project(parameters: &mut Vec<Value>) {
         "required": true,
         "style": "form",
         "explode": true,
-        "schema": {
-            "type": "object", "properties": fields, "anyOf": choices, "additionalProperties": false,
-        },
+        "schema": { "type": "object", "properties": fields, "anyOf": choices },
         "example": { "project": "app" },
     });
     parameters.insert(0, which);
