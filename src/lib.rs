@@ -2,16 +2,18 @@
 //! ones. `docs/architecture.md` is the tour; [`processing`], with the types in [`model`], can be
 //! used on its own.
 
+mod agents;
 mod api;
 mod app;
 mod cli;
 mod client;
-mod connectors;
+
 mod hooks;
 mod install;
 mod local_model;
 mod mcp;
 pub mod model;
+mod present;
 pub mod processing;
 mod search;
 mod service;
@@ -20,6 +22,8 @@ mod shipper;
 mod store;
 mod tui;
 mod web;
+mod wire;
+mod work;
 mod worker;
 
 pub use cli::main;

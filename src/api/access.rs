@@ -8,8 +8,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::peer::Peer;
-use crate::model::{Caller, Scope};
-use crate::service::{Error, Result, Service, is_same_secret};
+use crate::service::{Service, is_same_secret};
+use crate::wire::{Caller, Error, Result, Scope};
 
 pub const COOKIE: &str = "longhouse_token";
 pub const SIGN_IN: &str = "/sign-in";
@@ -143,7 +143,7 @@ fn is_direct(headers: &HeaderMap) -> bool {
     });
     let is_embedded = matches!(text(headers, "sec-fetch-site"), Some("cross-site" | "same-site"))
         && text(headers, "sec-fetch-dest") != Some("document");
-    host.is_some_and(|host| crate::model::is_loopback(host.host()))
+    host.is_some_and(|host| crate::wire::is_loopback(host.host()))
         && has_our_origin(headers)
         && !is_forwarded
         && !is_embedded

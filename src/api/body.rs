@@ -11,7 +11,7 @@ use futures::StreamExt;
 use tokio::time::{Instant, timeout_at};
 
 use crate::model::limits;
-use crate::service::{Error, Result};
+use crate::wire::{Error, Result};
 
 // Memory is the process's, so these are too.
 pub(super) static UPLOADS: Pool = Pool::new("uploads", limits::UPLOAD_BYTES_AT_ONCE, 0);

@@ -6,8 +6,7 @@ use axum::http::StatusCode;
 
 use super::Shared;
 use super::extract::Params;
-use crate::model::{Briefing, BriefingQuery, DecisionLog, Heatmap, Limit, ProjectQuery};
-use crate::service::Result;
+use crate::wire::{Briefing, BriefingQuery, DecisionLog, Heatmap, Limit, ProjectQuery, Result};
 
 /// What the next session in a project should know
 #[utoipa::path(get, path = "/briefing", tag = "briefing", params(ProjectQuery, BriefingQuery), responses((status = 200, body = Briefing)))]

@@ -4,8 +4,7 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use crate::model::Problem;
-use crate::service::Error;
+use crate::wire::{Error, Problem};
 
 pub fn status_of(error: &Error) -> StatusCode {
     match error {

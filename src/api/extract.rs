@@ -8,10 +8,9 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
 use super::body::read_body;
-
 use crate::model::json::mend_surrogates;
 use crate::model::limits;
-use crate::service::{Error, Result};
+use crate::wire::{Error, Result};
 
 /// Empty, these mean something. Any other parameter that is empty counts as left out.
 pub(super) const KEPT_WHEN_EMPTY: [&str; 2] = ["q", "query"];

@@ -15,8 +15,9 @@ use utoipa_axum::routes;
 use super::Shared;
 use super::body::UPLOADS;
 use super::extract::{JsonBody, parse_json};
-use crate::model::{Caller, CheckpointQuery, CheckpointReply, Receipt, SignOfLife, Upload, limits};
-use crate::service::{Error, Result, Service, blocking};
+use crate::model::{Upload, limits};
+use crate::service::{Service, blocking};
+use crate::wire::{Caller, CheckpointQuery, CheckpointReply, Error, Receipt, Result, SignOfLife};
 
 /// About what an event takes in memory beyond its text.
 const EVENT_BYTES: usize = 512;

@@ -10,7 +10,8 @@ use axum::response::{IntoResponse, Response};
 use tracing::Instrument;
 
 use super::Shared;
-use crate::model::{Problem, limits};
+use crate::model::limits;
+use crate::wire::Problem;
 
 const REQUEST_ID: &str = "x-request-id";
 

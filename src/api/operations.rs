@@ -9,8 +9,10 @@ use utoipa::ToSchema;
 
 use super::Shared;
 use super::extract::{JsonBody, Params};
-use crate::model::{Capabilities, Health, IndexQuery, IndexStatus, Queued, Status, SummaryRequest};
-use crate::service::{self, Error, Result};
+use crate::service;
+use crate::wire::{
+    Capabilities, Error, Health, IndexQuery, IndexStatus, Queued, Result, Status, SummaryRequest,
+};
 
 #[derive(Serialize, ToSchema)]
 pub struct Probe {

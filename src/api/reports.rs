@@ -5,11 +5,10 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
-use crate::model::{
+use crate::wire::{
     Digest, DigestQuery, Filters, FolderList, FoldersQuery, MemoriesQuery, MemoryList, ProjectList,
-    ReportQuery, Stats, Timeline,
+    ReportQuery, Result, Stats, Timeline,
 };
-use crate::service::Result;
 
 /// Sessions, messages and tokens, in all and by agent, project, model and day
 #[utoipa::path(get, path = "/stats", tag = "reports", params(ReportQuery), responses((status = 200, body = Stats)))]

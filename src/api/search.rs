@@ -5,8 +5,9 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
-use crate::model::{RecallQuery, Recalled, SearchQuery, SearchResults, SessionList, SessionsQuery};
-use crate::service::Result;
+use crate::wire::{
+    RecallQuery, Recalled, Result, SearchQuery, SearchResults, SessionList, SessionsQuery,
+};
 
 /// Search prompts, replies, tool inputs and tool output
 #[utoipa::path(get, path = "/search", tag = "search", params(SearchQuery), responses((status = 200, body = SearchResults)))]

@@ -12,11 +12,12 @@ use utoipa::IntoParams;
 
 use super::Shared;
 use super::extract::{JsonBody, Params};
-use crate::model::{
-    Deleted, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Session, SessionList,
-    SessionPatch, SessionsQuery, SourceQuery, SourceView, limits,
+use crate::model::{Session, limits};
+use crate::service::Export;
+use crate::wire::{
+    Deleted, Error, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Result,
+    SessionList, SessionPatch, SessionsQuery, SourceQuery, SourceView,
 };
-use crate::service::{Error, Export, Result};
 
 /// Each holds a few pages in memory for as long as its client takes.
 static EXPORTS: Semaphore = Semaphore::const_new(limits::EXPORTS_AT_ONCE);

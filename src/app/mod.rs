@@ -18,10 +18,11 @@ pub use self::process::{init_logging, protect_files, stop_signal, unlock_sqlite_
 pub use self::server::serve;
 use crate::api;
 use crate::client::{self, Client};
-use crate::model::{Caller, Upload};
+use crate::model::Upload;
 use crate::service::Service;
 use crate::settings::Settings;
 use crate::store::Store;
+use crate::wire::Caller;
 
 /// One process's settings and, once it needs that, its own service.
 pub struct App {

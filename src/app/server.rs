@@ -17,9 +17,9 @@ use utoipa_swagger_ui::SwaggerUi;
 
 use super::presence::Presence;
 use super::{App, listener, process};
+use crate::agents::Environment;
 use crate::api::access::{Gate, guard};
 use crate::client::Client;
-use crate::connectors::Environment;
 use crate::service::{Service, new_secret};
 use crate::shipper::{Report, Shipper, Sources};
 use crate::worker::{Until, Worker};

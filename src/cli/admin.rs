@@ -6,8 +6,9 @@ use anyhow::ensure;
 
 use super::Context;
 use super::output::{self, age, counted, dim, remark, safe, table};
-use crate::model::{Scope, Timestamp};
+use crate::model::Timestamp;
 use crate::store::Store;
+use crate::wire::Scope;
 
 #[derive(clap::Subcommand)]
 pub enum Token {

@@ -6,8 +6,8 @@ use super::Context;
 use super::output::{self, age, counted, dim, remark, safe, safe_lines, table};
 use crate::client::Call;
 use crate::hooks::{briefing_for, project_at};
-use crate::model::{Briefing, BriefingQuery, DecisionLog, Limit, ProjectQuery};
 use crate::shipper::Repository;
+use crate::wire::{Briefing, BriefingQuery, DecisionLog, Limit, ProjectQuery};
 
 #[derive(clap::Args)]
 struct Project {
@@ -161,7 +161,7 @@ pub struct Heatmap {
 impl Heatmap {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         const BAR: u64 = 16;
-        let render = |map: crate::model::Heatmap| {
+        let render = |map: crate::wire::Heatmap| {
             let Some(most) = map.files.iter().map(|file| file.edits.max(1)).max() else {
                 remark("No edits have been recorded here. Name another project with --project.");
                 return String::new();

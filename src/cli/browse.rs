@@ -10,8 +10,10 @@ use super::output::{
 };
 use super::{Context, arguments};
 use crate::client::Call;
-use crate::model::{
-    EventPage, EventsQuery, Related, Session, SessionList, SessionsQuery, SourceQuery, SourceView,
+use crate::model::Session;
+use crate::present;
+use crate::wire::{
+    EventPage, EventsQuery, Related, SessionList, SessionsQuery, SourceQuery, SourceView,
 };
 
 /// Of a line or event that is shown only as context.
@@ -103,7 +105,7 @@ pub async fn show(context: &Context, named: Named) -> anyhow::Result<()> {
 }
 
 pub fn details(context: &Context, session: &Session) -> String {
-    let mut rows = session.details(context.app.settings.zone());
+    let mut rows = present::details(session, context.app.settings.zone());
     rows.extend(session.parent_id.map(|parent| ("Parent", parent.to_string())));
     rows.extend(session.hidden.then(|| ("Briefings", "Hidden".to_owned())));
     let mut text = format!(
@@ -184,7 +186,7 @@ pub struct View {
 impl View {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let render = |view: SourceView| {
-            let line = |line: &crate::model::SourceLine| {
+            let line = |line: &crate::wire::SourceLine| {
                 let is_target = line.line_number == view.line;
                 format!(
                     "{} {} {}\n",

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::Context;
 use super::output::{self, bold, counted, dim, safe, table};
+use crate::agents::{CONNECTORS, Environment, logs_under};
 use crate::client::Call;
-use crate::connectors::{CONNECTORS, Environment, logs_under};
 use crate::install::{HookReport, inspect};
-use crate::model::Status;
 use crate::processing::ModelClient;
 use crate::service::Mailer;
+use crate::wire::Status;
 
 #[derive(Serialize)]
 struct Diagnosis {

@@ -12,9 +12,11 @@ use tempfile::NamedTempFile;
 use super::Context;
 use super::browse::Named;
 use super::output::{self, remark, safe, safe_lines};
+use crate::agents::{Environment, restore_path};
 use crate::client::Call;
-use crate::connectors::{Environment, restore_path};
-use crate::model::{ExportFormat, ExportQuery, Session};
+use crate::model::Session;
+use crate::present;
+use crate::wire::{ExportFormat, ExportQuery};
 
 /// Write a session as one document
 #[derive(clap::Args)]
@@ -134,8 +136,7 @@ impl Restore {
             remark("The log is there already.");
         } else {
             file.persist_noclobber(&path)?;
-            session
-                .resume_command()
+            present::resume_command(&session)
                 .inspect(|command| remark(&format!("Restored. Resume it with: {}", safe(command))));
         }
         if context.json {

@@ -10,11 +10,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Context;
 use super::output::{self, counted, remark, safe};
+use crate::agents::Environment;
 use crate::app::App;
 use crate::client::{self, Call, Client};
-use crate::connectors::Environment;
-use crate::model::{IndexQuery, Status};
+use crate::present;
 use crate::shipper::{Report, Shipper, Sources, give_consent, has_consent};
+use crate::wire::{IndexQuery, Status};
 
 /// How long a server that goes away in the middle is waited for.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -186,7 +187,7 @@ async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
     let news = async || {
         let status: Status = client.fetch(Call::get("status")).await.ok()?;
         let progress = status.import.or(status.index.progress);
-        Some(progress.map(|progress| progress.indexing()).unwrap_or_default())
+        Some(progress.map(|progress| present::indexing(progress)).unwrap_or_default())
     };
     let call = Call::post("index").query(&IndexQuery { rebuild }).patient();
     match narrated(client.bytes(call), news).await {

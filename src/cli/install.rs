@@ -6,10 +6,10 @@ use anyhow::ensure;
 
 use super::Context;
 use super::output::{print, print_value, remark};
+use crate::agents::Environment;
 use crate::client::{Call, Client};
-use crate::connectors::Environment;
 use crate::install::{Agent, Plan, Setup, plan_install, plan_uninstall};
-use crate::model::CheckpointQuery;
+use crate::wire::CheckpointQuery;
 
 /// Have your agents briefed at the start of each session, and give them the archive as tools
 #[derive(clap::Args)]

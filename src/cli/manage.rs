@@ -8,7 +8,8 @@ use super::Context;
 use super::browse::{Named, details, whole_path};
 use super::output::{confirm, counted, safe};
 use crate::client::Call;
-use crate::model::{Deleted, ProjectDeletion, ReportQuery, Session, SessionPatch, Stats};
+use crate::model::Session;
+use crate::wire::{Deleted, ProjectDeletion, ReportQuery, SessionPatch, Stats};
 
 /// Rename a session, move it to another project, or hide it from briefings
 #[derive(clap::Args)]

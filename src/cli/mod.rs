@@ -27,8 +27,8 @@ use serde::de::DeserializeOwned;
 
 use crate::app::{self, App};
 use crate::client::{self, Call};
-use crate::model::{DigestQuery, ReportQuery};
 use crate::settings::{Folders, Settings, misspelt_variables};
+use crate::wire::{DigestQuery, ReportQuery};
 
 /// Keeps every coding-agent session, searches them, and briefs the next session on the last ones
 #[derive(Parser)]

@@ -5,8 +5,9 @@ use std::io::{self, IsTerminal, Write};
 
 use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
 
-pub use crate::model::display::{counted, number, safe, safe_lines};
 use crate::model::{Session, Timestamp, short_id};
+use crate::present;
+pub use crate::present::{counted, number, safe, safe_lines};
 
 pub fn print(text: &str) -> anyhow::Result<()> {
     let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -62,7 +63,7 @@ pub fn id(id: uuid::Uuid) -> String {
 }
 
 pub fn age(time: Timestamp) -> String {
-    time.age(Timestamp::now())
+    present::age(time, Timestamp::now())
 }
 
 /// Columns of numbers are set to the right. Nothing is cut.

@@ -8,10 +8,11 @@ use super::Context;
 use super::browse::whole_path;
 use super::output::{self, bold, counted, dim, fitted, number, remark, safe, safe_lines, table};
 use crate::client::Call;
-use crate::model::{
-    Counts, Digest, DigestQuery, MemoriesQuery, MemoryList, ReportQuery, Stats, Timeline, Usage,
-};
+use crate::model::Usage;
 use crate::service::write_memories;
+use crate::wire::{
+    Counts, Digest, DigestQuery, MemoriesQuery, MemoryList, ReportQuery, Stats, Timeline,
+};
 
 const DAYS_SHOWN: usize = 14;
 

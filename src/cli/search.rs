@@ -8,7 +8,8 @@ use super::browse::whole_path;
 use super::output::{self, age, bold, counted, dim, remark, safe, table};
 use super::{Context, arguments};
 use crate::client::Call;
-use crate::model::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults, Timestamp};
+use crate::model::Timestamp;
+use crate::wire::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults};
 
 const NOTHING_FOUND: &str =
     "Nothing found. `longhouse stats` shows the agents and projects in the archive.";

@@ -5,7 +5,9 @@ use console::style;
 use super::Context;
 use super::output::{self, age, counted, dim, number, safe, table};
 use crate::client::Call;
-use crate::model::{Capabilities, Health, JobFailure, Status, short_id};
+use crate::model::short_id;
+use crate::present;
+use crate::wire::{Capabilities, Health, JobFailure, Status};
 
 pub async fn health(context: &Context, needs_server: bool) -> anyhow::Result<()> {
     anyhow::ensure!(
@@ -38,7 +40,8 @@ pub fn rows(status: &Status) -> Vec<Vec<String>> {
     let model = model.unwrap_or_else(|| "none, so briefings are made from facts alone".into());
     let embeddings = status.embeddings_model.as_deref();
     let (sessions, events) = (counted(status.sessions, "session"), counted(status.events, "event"));
-    let behind = status.index.progress.map(|progress| format!("behind. {}", progress.indexing()));
+    let behind =
+        status.index.progress.map(|progress| format!("behind. {}", present::indexing(progress)));
     let (jobs, import) = (status.jobs, status.import);
     let mut rows = vec![
         ("Archive", format!("{sessions} and {events} in {}{last}", status.database)),

@@ -8,7 +8,7 @@ use super::Context;
 use super::browse::whole_path;
 use super::output::{self, confirm, counted, remark, safe};
 use crate::client::Call;
-use crate::model::{Queued, Status, SummaryRequest};
+use crate::wire::{Queued, Status, SummaryRequest};
 
 /// With no server, quick retries are waited for, and later ones are left to the next run.
 const RETRY_HORIZON: Duration = Duration::from_secs(6);

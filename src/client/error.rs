@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::body::Body;
 use http::{Response, StatusCode, header};
 
-use crate::model::Problem;
+use crate::wire::Problem;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

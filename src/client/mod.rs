@@ -15,7 +15,8 @@ use serde::de::DeserializeOwned;
 use tower::ServiceExt;
 
 pub use self::error::{Error, Result};
-use crate::model::{Receipt, Upload, is_loopback};
+use crate::model::Upload;
+use crate::wire::{Receipt, is_loopback};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For an answer to begin, unless the request is one that is meant to wait.

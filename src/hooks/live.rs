@@ -6,9 +6,10 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use crate::client::{self, Call, Client};
-use crate::model::{Briefing, BriefingQuery, ProjectQuery, paths};
+use crate::model::paths;
 use crate::settings::Settings;
 use crate::shipper::Repository;
+use crate::wire::{Briefing, BriefingQuery, ProjectQuery};
 
 const GIT_DEADLINE: Duration = Duration::from_millis(700);
 

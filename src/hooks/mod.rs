@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 pub use self::live::{briefing_for, project_at};
 use self::protocol::{Agent, HookEvent, HookInput, reply};
+use crate::agents::{Log, logs_at};
 use crate::client::Client;
-use crate::connectors::{Log, logs_at};
-use crate::model::display::counted;
-use crate::model::{BriefingQuery, Occasion, limits};
+use crate::model::limits;
+use crate::present::counted;
 use crate::settings::Settings;
+use crate::wire::{BriefingQuery, Occasion};
 
 const PROMPT_TOKENS: u32 = 350;
 const PROMPT_BYTES: usize = 2000;
@@ -47,7 +48,7 @@ pub async fn context(
     let folder = input.cwd.map_or_else(std::env::current_dir, Ok)?;
     let briefing = briefing_for(client, settings, &folder, query).await?;
     let sessions = counted(briefing.session_count as u64, "recent session");
-    let project = crate::processing::facts::gist::one_line(&briefing.project);
+    let project = crate::processing::text::one_line(&briefing.project);
     let notice = format!("Longhouse: {sessions} in {project}");
     Ok(briefing.briefing.map(|text| reply(agent, event, &text, (!is_prompt).then_some(&notice))))
 }

@@ -161,7 +161,7 @@ mod tests {
     use clap::ValueEnum;
 
     use super::*;
-    use crate::connectors::CONNECTORS;
+    use crate::agents::CONNECTORS;
 
     fn parse(json: &str) -> HookInput {
         HookInput::parse(json.as_bytes()).unwrap()

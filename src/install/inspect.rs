@@ -10,7 +10,7 @@ use super::hooks::{self, Installed};
 use super::layout::Layout;
 use super::server::{self, Server};
 use super::{Agent, Problem, codex, file, json};
-use crate::connectors::Environment;
+use crate::agents::Environment;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct HookReport {

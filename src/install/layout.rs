@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Agent;
-use crate::connectors::Environment;
+use crate::agents::Environment;
 
 pub struct Layout {
     pub agent: Agent,

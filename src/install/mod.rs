@@ -17,7 +17,7 @@ pub use self::inspect::{HookReport, inspect};
 use self::layout::Layout;
 pub use self::plan::{Plan, Problem};
 use self::server::Registration;
-use crate::connectors::Environment;
+use crate::agents::Environment;
 pub use crate::hooks::protocol::Agent;
 
 #[derive(Clone, Debug, Default)]

@@ -14,11 +14,11 @@ use serde::de::DeserializeOwned;
 
 use self::parameters::{Detail, Events, GetBriefing, Recall, Search};
 use crate::client::{Call, Client};
-use crate::model::{
-    Briefing, BriefingQuery, EventPage, EventsQuery, Mode, ProjectQuery, RecallQuery, Session,
-    SessionsQuery,
-};
+use crate::model::Session;
 use crate::settings::Settings;
+use crate::wire::{
+    Briefing, BriefingQuery, EventPage, EventsQuery, Mode, ProjectQuery, RecallQuery, SessionsQuery,
+};
 
 const MAX_SESSIONS: u32 = 30;
 const MAX_EVENTS: u32 = 200;

@@ -1,11 +1,10 @@
 //! What the tools return: compact, bounded, and marked as untrusted history.
 
-use crate::model::display::counted;
-use crate::model::{
-    EventPage, NOTES_BEGIN, NOTES_END, Recalled, Session, SessionList, Timestamp, short_id,
-};
-use crate::processing::facts::gist::clip;
+use crate::model::{NOTES_BEGIN, NOTES_END, Session, Timestamp, short_id};
+use crate::present::{self, counted};
+use crate::processing::text::clip;
 use crate::processing::{defuse, redact_secrets};
+use crate::wire::{EventPage, Recalled, SessionList};
 
 /// Well under what agents accept from a tool.
 const MAX_BYTES: usize = 24_000;
@@ -45,7 +44,7 @@ fn heading(session: &Session) -> String {
     defuse(&format!(
         "{} | {} | {project} | {} | {title}",
         session.id,
-        session.ended_at.age(Timestamp::now()),
+        present::age(session.ended_at, Timestamp::now()),
         session.provider
     ))
 }
@@ -76,7 +75,7 @@ pub fn recalled(recalled: &Recalled) -> String {
         let heading = defuse(&format!(
             "{} | {} | {project} | {title}",
             found.session_id,
-            found.timestamp.age(Timestamp::now())
+            present::age(found.timestamp, Timestamp::now())
         ));
         found.context.iter().fold(heading, |entry, event| {
             format!(

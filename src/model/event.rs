@@ -33,7 +33,7 @@ impl Role {
     }
 
     /// A result may name its tool too, so the name alone does not make an event a call.
-    pub(super) fn is_call_to(self, tool: Option<&str>) -> bool {
+    pub(crate) fn is_call_to(self, tool: Option<&str>) -> bool {
         self == Role::Assistant && tool.is_some()
     }
 }

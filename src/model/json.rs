@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
-
 use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 

@@ -1,52 +1,36 @@
-//! Sessions, events, and the requests and responses of the API.
-//!
-//! A request's fields are also its command's flags, so each is described once.
+//! Sessions, events, ids and time, as plain types. Those that [`crate::processing`] takes and gives
+//! are public.
 
-mod access;
-mod briefing;
-mod browse;
 mod calendar;
-pub mod display;
 mod event;
-pub mod json;
-pub mod limits;
+pub(crate) mod json;
+pub(crate) mod limits;
 mod notes;
 mod notice;
-pub mod patch;
-pub mod paths;
-mod recall;
-mod report;
-mod search;
+pub(crate) mod patch;
+pub(crate) mod paths;
 mod session;
-mod status;
+mod stored_event;
 mod summary;
 mod time;
 mod upload;
 mod words;
 
-pub use access::*;
-pub use briefing::*;
-pub use browse::*;
-pub use calendar::*;
-pub use event::*;
-pub use json::RawJson;
-pub use notes::*;
-pub use notice::*;
-pub use recall::*;
-pub use report::*;
-pub use search::*;
-pub use session::*;
-pub use status::*;
-pub use summary::*;
-pub use time::*;
-pub use upload::*;
-pub use words::*;
+pub(crate) use self::calendar::{CalendarError, Span, Zone};
+pub(crate) use self::event::command_line;
+pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
+pub use self::json::RawJson;
+pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
+pub use self::notice::Notice;
+pub(crate) use self::session::Session;
+pub(crate) use self::stored_event::StoredEvent;
+pub(crate) use self::summary::Commit;
+pub use self::summary::{Decision, Summary};
+pub use self::time::{InvalidTime, Timestamp};
+pub use self::upload::{Checkpoint, SourceLines, Upload};
+pub(crate) use self::upload::{canonical_provider, session_id, short_id};
+pub(crate) use self::words::is_stop_word;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
-}
-
-/// The items of a comma-separated parameter.
-pub fn comma_list(list: Option<&str>) -> impl Iterator<Item = &str> {
-    list.unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty())
 }

@@ -47,19 +47,6 @@ impl Timestamp {
     pub fn utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_micros(self.0).unwrap_or_default()
     }
-
-    /// How long before `now` this was, rounded down: `5m ago`, `yesterday`, `3w ago`.
-    pub fn age(self, now: Self) -> String {
-        let elapsed = now - self;
-        match (elapsed.num_minutes(), elapsed.num_hours(), elapsed.num_days()) {
-            (..1, _, _) => "just now".to_owned(),
-            (minutes, 0, _) => format!("{minutes}m ago"),
-            (_, hours, 0) => format!("{hours}h ago"),
-            (_, _, 1) => "yesterday".to_owned(),
-            (_, _, days @ ..7) => format!("{days}d ago"),
-            (_, _, days) => format!("{}w ago", days / 7),
-        }
-    }
 }
 
 impl<Zone: chrono::TimeZone> From<DateTime<Zone>> for Timestamp {
@@ -177,16 +164,5 @@ mod tests {
             let time: Timestamp = serde_json::from_str(spelling).unwrap();
             assert_eq!(time.to_string(), "2026-03-01T09:30:00Z", "{spelling}");
         }
-    }
-
-    #[test]
-    fn ages_round_down() {
-        let now = Timestamp::now();
-        let ages = [-5, 0, 59, 60, 1440, 2880, 10_080]
-            .map(|minutes| (now - TimeDelta::minutes(minutes)).age(now));
-        assert_eq!(
-            ages,
-            ["just now", "just now", "59m ago", "1h ago", "yesterday", "2d ago", "1w ago"]
-        );
     }
 }

@@ -1,9 +1,9 @@
-//! What a shipper sends and is answered, and how a session gets its id.
+//! What a shipper sends, and how a session gets its id.
 
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::json::{null_as_default, whole, whole_or_default};
@@ -144,39 +144,6 @@ pub struct Checkpoint {
     pub stamp: i64,
     /// What the connector needs to go on from here, as JSON.
     pub state: Option<String>,
-}
-
-/// Asks which logs have changed since they were shipped.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct CheckpointQuery {
-    /// Each log as it is now, without a `state`.
-    pub logs: Vec<Checkpoint>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct CheckpointReply {
-    /// The logs that have changed, each as it was last shipped.
-    pub changed: Vec<Checkpoint>,
-}
-
-#[derive(Debug, Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct FoldersQuery {
-    pub device_id: String,
-}
-
-/// Where a device's sessions have taken place.
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct FolderList {
-    pub folders: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Receipt {
-    pub session_id: Uuid,
-    pub events_inserted: u64,
-    pub events_skipped: u64,
-    pub session_created: bool,
 }
 
 /// The name that a provider is stored under.

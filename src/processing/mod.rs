@@ -1,13 +1,14 @@
-//! Turns events into clean text, transcripts, summaries, vectors and facts. No database and no files.
+//! Turns events into clean text, transcripts, summaries and vectors. No database and no files.
 
 mod content;
 mod defuse;
 mod embeddings;
 mod endpoint;
 mod estimate;
-pub mod facts;
+
 mod redact;
 mod summarize;
+pub(crate) mod text;
 mod tokens;
 mod transcript;
 

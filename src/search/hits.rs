@@ -10,10 +10,10 @@ use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, SegmentReader, Term};
 
 use super::compile::{Boxed, Compiler, starting_with, weight_of};
-
 use super::schema::{AGENT, SESSION, TOOL, WORKSPACE};
 use super::{Class, Highlighter, Query, Result, Snapshot};
-use crate::model::{HitOrder, MatchType, Role, Span, Timestamp};
+use crate::model::{Role, Span, Timestamp};
+use crate::wire::{HitOrder, MatchType};
 
 /// The default lets everything through.
 #[derive(Clone, Debug, Default)]

@@ -23,3 +23,11 @@ pub use writer::Writer;
 
 pub type Error = tantivy::TantivyError;
 pub type Result<T> = tantivy::Result<T>;
+
+impl From<Error> for crate::wire::Error {
+    fn from(error: Error) -> Self {
+        Self::Unavailable(format!(
+            "the search index failed ({error}); try again, or run `longhouse index --rebuild`"
+        ))
+    }
+}

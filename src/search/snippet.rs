@@ -6,7 +6,7 @@ use std::ops::Range;
 use tantivy::tokenizer::{TokenStream, Tokenizer};
 
 use super::tokenizer::WordTokenizer;
-use crate::model::Hit;
+use crate::wire::Hit;
 
 const BYTES_BEFORE: usize = 70;
 const SNIPPET_BYTES: usize = 220;

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{Error, Result, Service};
-use crate::model::{Caller, Scope, Token};
+use crate::wire::{Caller, Scope, Token};
 
 const NAME_CHARS: usize = 64;
 

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::export::as_line;
 use super::search::{parse, roles};
 use super::{Error, Result, Service, page_size};
-use crate::model::{EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView, limits};
+use crate::model::limits;
 use crate::search::{Filter, Page};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter, SessionRow};
+use crate::wire::{EventPage, EventsQuery, HitOrder, SourceLine, SourceQuery, SourceView};
 
 const MAX_CONTEXT: u32 = 1000;
 

@@ -1,9 +1,9 @@
 //! The log of decisions across sessions, in which a reversed one is replaced.
 
 use super::{Error, Result, Service, page_size, projects};
-use crate::model::{DecisionLog, Limit, LoggedDecision, ProjectQuery};
-use crate::processing::facts::similarity::Words;
 use crate::store::{Db, DecisionRow, SessionRow};
+use crate::wire::{DecisionLog, Limit, LoggedDecision, ProjectQuery};
+use crate::work::facts::similarity::Words;
 
 const MAX_READ: usize = 1000;
 

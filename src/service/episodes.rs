@@ -2,8 +2,8 @@
 
 use super::{Result, Service};
 use crate::model::{Timestamp, paths};
-use crate::processing::facts::{Exchange, FACTS_VERSION, Facts, ReplyRank};
 use crate::store::{Db, SessionFilter, SessionRow};
+use crate::work::facts::{Exchange, FACTS_VERSION, Facts, ReplyRank};
 
 /// The latest subagents that are read for their edits and commits.
 const SUBAGENTS: usize = 64;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::episodes::Episode;
 use super::{Result, Service, page_size, projects};
-use crate::model::{Heatmap, HotFile, Limit, ProjectQuery};
+use crate::wire::{Heatmap, HotFile, Limit, ProjectQuery};
 
 const SESSIONS: usize = 200;
 /// Counted back from the project's last activity, so that a pause does not empty the map.

@@ -1,7 +1,8 @@
 //! What can be asked of background jobs of every kind.
 
 use super::{Result, Service};
-use crate::model::{Queued, Timestamp};
+use crate::model::Timestamp;
+use crate::wire::Queued;
 
 impl Service {
     /// Runs now every job that is waiting or was given up on.

@@ -9,7 +9,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use super::{Result, Service};
-use crate::model::Receipt;
+use crate::wire::Receipt;
 
 type Labels = [(&'static str, String); 3];
 

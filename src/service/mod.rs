@@ -8,13 +8,11 @@ mod delete;
 mod digest;
 mod edit;
 mod episodes;
-mod error;
 mod export;
 mod heatmap;
 mod indexer;
 mod ingest;
 mod jobs;
-pub mod markdown;
 mod memory;
 mod metrics;
 mod projects;
@@ -37,7 +35,6 @@ use tokio::sync::Notify;
 
 pub use self::access::{is_same_secret, new_secret};
 pub use self::digest::Mailer;
-pub use self::error::{Error, Result};
 pub use self::export::Export;
 use self::indexer::Indexer;
 pub use self::memory::write_memories;
@@ -46,11 +43,12 @@ pub use self::search::{CURSOR_PATTERN, FACETS};
 pub use self::semantic::{EmbedError, Embedder};
 pub use self::status::capabilities;
 pub use self::summaries::{IMPORT_LULL, RECENT};
-use crate::model::{Progress, Zone, canonical_provider, comma_list, limits};
-use crate::processing::facts::gist::one_line;
+use crate::model::{Zone, canonical_provider};
 use crate::processing::redact_secrets;
+use crate::processing::text::one_line;
 use crate::settings::Settings;
 use crate::store::Store;
+use crate::wire::{Error, Progress, Result, comma_list, given, page_size};
 
 pub struct Service {
     pub settings: Arc<Settings>,
@@ -95,11 +93,6 @@ impl Service {
     }
 }
 
-/// An empty value is as good as none.
-fn given(value: &Option<String>) -> Option<&str> {
-    value.as_deref().filter(|value| !value.is_empty())
-}
-
 /// The agents of a comma-separated list, if it names any.
 fn providers(list: Option<&str>) -> Option<Vec<String>> {
     Some(Vec::from_iter(comma_list(list).map(canonical_provider))).filter(|names| !names.is_empty())
@@ -108,10 +101,6 @@ fn providers(list: Option<&str>) -> Option<Vec<String>> {
 /// Stored text on one line and without secrets, for what is sent or written out of the archive.
 fn clean_line(text: &str) -> String {
     one_line(&redact_secrets(text))
-}
-
-fn page_size(asked: Option<u32>, default: usize) -> usize {
-    asked.map_or(default, |asked| asked as usize).min(limits::PAGE)
 }
 
 /// Runs work that would hold up other requests.

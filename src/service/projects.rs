@@ -1,9 +1,10 @@
 //! Which sessions are the same project.
 
 use super::{Error, Result, Service, given};
-use crate::model::{FolderList, ProjectList, ProjectQuery, paths};
+use crate::model::paths;
 use crate::settings::Verdict;
 use crate::store::{Db, Place, SessionFilter, SessionRow};
+use crate::wire::{FolderList, ProjectList, ProjectQuery};
 
 /// What reports call the project of a session that has none.
 pub const NO_PROJECT: &str = "Unspecified";

@@ -6,10 +6,11 @@ use std::io::Write;
 use super::edit::Edit;
 use super::ingest::prepare;
 use super::{Result, Service, blocking};
-use crate::connectors::CONNECTORS;
-use crate::model::{Caller, IndexStatus, Progress, Upload, paths};
-use crate::processing::facts::FACTS_VERSION;
+use crate::agents::CONNECTORS;
+use crate::model::{Upload, paths};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+use crate::wire::{Caller, IndexStatus, Progress};
+use crate::work::facts::FACTS_VERSION;
 
 impl Service {
     /// Returns once all that is stored is searchable.

@@ -3,10 +3,11 @@
 use super::search::parse;
 use super::semantic::Ranked;
 use super::{Result, Service, projects};
-use crate::model::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Role, Span};
+use crate::model::{Role, Span};
 use crate::processing::{redact_secrets, strip_noise};
 use crate::search::{Highlighter, RankedSession};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter};
+use crate::wire::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent};
 
 const MAX_RESULTS: u32 = 100;
 const CHECKED_AT_ONCE: usize = 128;

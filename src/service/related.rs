@@ -3,8 +3,9 @@
 use chrono::TimeDelta;
 
 use super::{Result, Service, projects};
-use crate::model::{Related, Session, Span};
+use crate::model::{Session, Span};
 use crate::store::{Db, SessionFilter, SessionRow};
+use crate::wire::Related;
 
 const RELATED: usize = 5;
 const ABOUT_THE_SAME_TIME: TimeDelta = TimeDelta::hours(12);

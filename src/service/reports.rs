@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::projects::{self, NO_PROJECT};
 use super::{Result, Service, given, providers};
-use crate::model::{
-    Counts, Filters, ReportQuery, Stats, Timeline, TimelineDay, TimelineSession, Zone, paths,
-};
+use crate::model::{Zone, paths};
 use crate::store::{ActivityFilter, SessionFilter};
+use crate::wire::{Counts, Filters, ReportQuery, Stats, Timeline, TimelineDay, TimelineSession};
 
 /// A timeline names this many sessions, and only counts the earlier ones.
 const NAMED_SESSIONS: usize = 500;

@@ -8,9 +8,10 @@ use uuid::Uuid;
 use super::ingest::SUBAGENT_PREFIX;
 use super::semantic::Ranked;
 use super::{Error, Result, Service, given, page_size, projects, providers};
-use crate::model::{Session, SessionList, SessionOrder, SessionsQuery, Timestamp, paths};
+use crate::model::{Session, Timestamp, paths};
 use crate::search::RankedSession;
 use crate::store::{Db, FeedPosition, SessionFilter, SessionRow};
+use crate::wire::{SessionList, SessionOrder, SessionsQuery};
 
 /// In a balanced order, a match this old counts half.
 const HALF_LIFE_DAYS: f32 = 30.0;

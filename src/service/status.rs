@@ -3,9 +3,10 @@
 use std::sync::PoisonError;
 
 use super::{Result, Service};
-use crate::connectors::CONNECTORS;
-use crate::model::{Capabilities, Health, Progress, Status, Timestamp, limits};
+use crate::agents::CONNECTORS;
+use crate::model::{Timestamp, limits};
 use crate::store::{ActivityFilter, JobKind, SessionFilter};
+use crate::wire::{Capabilities, Health, Progress, Status};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

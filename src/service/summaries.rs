@@ -4,9 +4,7 @@ use chrono::TimeDelta;
 
 use super::edit::Edit;
 use super::{Error, Result, Service, blocking, projects};
-use crate::model::{
-    Decision, Event, Notice, Queued, Role, Summary, SummaryRequest, Timestamp, paths,
-};
+use crate::model::{Decision, Event, Notice, Role, Summary, Timestamp, paths};
 use crate::processing::{
     SessionTranscript, TranscriptMetadata, TranscriptOptions, build_transcript,
 };
@@ -14,6 +12,7 @@ use crate::store::{
     Change, ChangeKind, EventFilter, JobKind, Json, Lease, NewDecision, NewJob, SessionFilter,
     SessionRow,
 };
+use crate::wire::{Queued, SummaryRequest};
 
 /// Unasked, a session is summarised if it was active this lately or is among its project's newest.
 pub const RECENT: TimeDelta = TimeDelta::days(7);

@@ -9,8 +9,10 @@ use chrono::TimeDelta;
 
 use super::episodes::Episode;
 use crate::model::{Timestamp, short_id};
-use crate::processing::facts::similarity::Words;
-use crate::processing::facts::{Ending, ReplyRank, TestRun, gist};
+use crate::present;
+use crate::processing::text;
+use crate::work::facts::similarity::Words;
+use crate::work::facts::{Ending, ReplyRank, TestRun};
 
 /// An item ages out this long before the project's last activity, or longer before now.
 const AGE_BEHIND_WORK: TimeDelta = TimeDelta::days(14);
@@ -119,7 +121,11 @@ impl Inquiry<'_> {
     }
 
     fn cited(&self, item: &str, episode: &Episode) -> String {
-        format!("{item} ({}, {})", episode.ended_at.age(self.now), short_id(episode.session.id))
+        format!(
+            "{item} ({}, {})",
+            present::age(episode.ended_at, self.now),
+            short_id(episode.session.id)
+        )
     }
 }
 
@@ -175,7 +181,7 @@ fn achievements(episode: &Episode) -> impl Iterator<Item = &str> {
         .chain(conversation.open_request());
     let outcomes = answered
         .filter(|exchange| exchange.reply_rank == ReplyRank::Outcome)
-        .flat_map(|exchange| gist::sentences(&exchange.reply));
+        .flat_map(|exchange| text::sentences(&exchange.reply));
     let plan = work.plan.iter().map(|item| item.text.as_str());
     requests
         .chain(outcomes)
@@ -187,7 +193,7 @@ fn listed(label: &str, items: Vec<&str>, separator: &str) -> Option<String> {
     let named: Vec<_> = items
         .iter()
         .take(NAMED)
-        .map(|item| gist::clip(without_full_stop(item), ITEM_CHARS))
+        .map(|item| text::clip(without_full_stop(item), ITEM_CHARS))
         .collect();
     let more = if items.len() > NAMED {
         format!(" and {} more", items.len() - NAMED)

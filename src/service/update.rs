@@ -2,10 +2,10 @@
 
 use super::edit::Edit;
 use super::{Error, Result, Service};
-use crate::model::{Session, SessionPatch, limits};
-use crate::processing::facts::gist;
-use crate::processing::redact_secrets;
+use crate::model::{Session, limits};
+use crate::processing::{redact_secrets, text};
 use crate::store::{Change, ChangeKind, Namer, Place, SessionRow};
+use crate::wire::SessionPatch;
 
 impl Service {
     pub async fn update_session(&self, name: &str, patch: SessionPatch) -> Result<Session> {
@@ -45,7 +45,7 @@ fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
     if text.as_ref().is_some_and(|text| text.len() > limits::NAME_BYTES) {
         return Err(Error::Invalid(format!("{field}: the limit is {} bytes", limits::NAME_BYTES)));
     }
-    Ok(text.map(|text| gist::words(&redact_secrets(&text)).collect::<Vec<_>>().join(" ")))
+    Ok(text.map(|text| text::words(&redact_secrets(&text)).collect::<Vec<_>>().join(" ")))
 }
 
 async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, project: Option<String>) -> Result<()> {

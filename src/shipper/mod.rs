@@ -28,10 +28,11 @@ use self::read::Reader;
 pub use self::repository::Repository;
 use self::send::Parcel;
 pub use self::sources::Sources;
+use crate::agents::Log;
 use crate::client::{self, Call, Client};
-use crate::connectors::Log;
-use crate::model::{Checkpoint, CheckpointQuery, CheckpointReply, Progress, Receipt, Upload};
+use crate::model::{Checkpoint, Upload};
 use crate::settings::Settings;
+use crate::wire::{CheckpointQuery, CheckpointReply, Progress, Receipt};
 
 /// Many small logs go at once, so that they share commits; large ones go a few at a time.
 const LOGS_AT_ONCE: usize = 48;

@@ -2,7 +2,7 @@
 
 use super::send::Parcel;
 use super::{Pending, Shipper};
-use crate::connectors::{Piece, Pieces};
+use crate::agents::{Piece, Pieces};
 use crate::model::{Checkpoint, Upload};
 
 /// Small sessions of one log are sent together, so that they share commits.

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use crate::client::{self, Call, Client, DirectIngest};
-use crate::model::{Event, Receipt, Upload};
+use crate::model::{Event, Upload};
 use crate::processing::redact_upload;
+use crate::wire::Receipt;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Report, Shipper};
-use crate::client::{self, Call};
-use crate::connectors::{
+use crate::agents::{
     CONNECTORS, Environment, Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under,
 };
-use crate::model::{FolderList, FoldersQuery};
+use crate::client::{self, Call};
+use crate::wire::{FolderList, FoldersQuery};
 
 #[derive(Clone)]
 pub enum Sources {

@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Report, Shipper, Sources};
+use crate::agents::{Log, logs_in_project};
 use crate::client;
-use crate::connectors::{Log, logs_in_project};
 
 const RESCAN: Duration = Duration::from_secs(120);
 /// For when notifications cannot be had, as when the system is out of watches.

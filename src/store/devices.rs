@@ -2,7 +2,8 @@
 
 use super::sql::sql;
 use super::{Db, Result};
-use crate::model::{Device, Timestamp};
+use crate::model::Timestamp;
+use crate::wire::Device;
 
 impl Db {
     pub async fn note_device(&mut self, device_id: &str, at: Timestamp) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use super::sql::{insert, row, sql};
 use super::{Db, Result, random_number};
-use crate::model::{JobCounts, JobFailure, Timestamp};
+use crate::model::Timestamp;
+use crate::wire::{JobCounts, JobFailure};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JobKind {

@@ -9,6 +9,7 @@ mod copy;
 mod counters;
 mod decisions;
 mod devices;
+mod error;
 mod event_row;
 mod events;
 mod facts;

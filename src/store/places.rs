@@ -2,7 +2,8 @@
 
 use super::sql::sql;
 use super::{Db, Result, hash_of};
-use crate::model::{Project, Timestamp};
+use crate::model::Timestamp;
+use crate::wire::Project;
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct Place {

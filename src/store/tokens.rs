@@ -2,7 +2,8 @@
 
 use super::sql::{json, sql};
 use super::{Db, Json, Result};
-use crate::model::{Caller, Scope, Timestamp, Token};
+use crate::model::Timestamp;
+use crate::wire::{Caller, Scope, Token};
 
 impl Db {
     pub async fn add_token(&mut self, name: &str, hash: &str, scopes: &[Scope]) -> Result<()> {

@@ -6,7 +6,7 @@ use super::picker::{Choice, Picker};
 use super::preview::Preview;
 use super::requests::Request;
 use super::state::{Focus, Overlay, Query, State};
-use crate::model::ExportQuery;
+use crate::wire::ExportQuery;
 
 pub const HELP: [(&str, &str); 13] = [
     ("type", "Search: words, \"a phrase\", prefix*, OR, NOT"),

@@ -22,7 +22,8 @@ use tracing::subscriber::NoSubscriber;
 use self::requests::{Request, UnderWay};
 use self::state::State;
 use crate::client::{Call, Client};
-use crate::model::{Filters, Zone};
+use crate::model::Zone;
+use crate::wire::Filters;
 
 /// Runs until the user quits or `stop` is ready.
 pub async fn run(

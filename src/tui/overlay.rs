@@ -12,7 +12,7 @@ use super::picker::Picker;
 use super::state::{Overlay, State};
 use super::text::{ACCENT, DIM};
 use super::view::frame;
-use crate::model::display::safe;
+use crate::present::safe;
 
 pub fn draw(screen: &mut Frame, state: &State) {
     match &state.overlay {

@@ -2,8 +2,8 @@
 
 use ratatui::crossterm::event::KeyCode;
 
-use crate::model::display::{EXPORTS, PERIODS, agent_name};
-use crate::model::{ExportFormat, Filters};
+use crate::present::{EXPORTS, PERIODS, agent_name};
+use crate::wire::{ExportFormat, Filters};
 
 #[derive(Clone)]
 pub enum Choice {

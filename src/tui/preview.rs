@@ -8,8 +8,9 @@ use uuid::Uuid;
 
 use super::state::Row;
 use super::text::{ACCENT, DIM, MATCH, PROBLEM, marked, wrap};
-use crate::model::display::{safe, start_of};
-use crate::model::{EventPage, EventsQuery, Role, Session, StoredEvent};
+use crate::model::{Role, Session, StoredEvent};
+use crate::present::{safe, start_of};
+use crate::wire::{EventPage, EventsQuery};
 
 /// Events held at once.
 const WINDOW: u64 = 240;

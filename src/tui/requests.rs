@@ -14,9 +14,10 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 use crate::client::{Call, Client};
-use crate::model::{
-    EventPage, EventsQuery, ExportFormat, ExportQuery, SearchQuery, SearchResults, Session,
-    SessionList, SessionsQuery, Status, short_id,
+use crate::model::{Session, short_id};
+use crate::wire::{
+    EventPage, EventsQuery, ExportFormat, ExportQuery, SearchQuery, SearchResults, SessionList,
+    SessionsQuery, Status,
 };
 
 /// Long enough that typing or a held key makes one request.

@@ -8,8 +8,9 @@ use uuid::Uuid;
 use super::picker::Picker;
 use super::preview::{self, Preview};
 use super::requests::{Answer, Request};
-use crate::model::display::counted;
-use crate::model::{Filters, Hit, Progress, SearchQuery, Session, Status, Timestamp, Zone};
+use crate::model::{Session, Timestamp, Zone};
+use crate::present::counted;
+use crate::wire::{Filters, Hit, Progress, SearchQuery, Status};
 
 const PAGE: u32 = 100;
 /// More results are loaded this far before the last.

@@ -8,9 +8,10 @@ use uuid::Uuid;
 use super::requests::{Answer, Request};
 use super::state::State;
 use super::view;
-use crate::model::{
-    EventPage, ExportFormat, Filters, Hit, IndexStatus, Progress, RawJson, Role, SearchResults,
-    Session, SessionList, Status, StoredEvent,
+use crate::model::{RawJson, Role, Session, StoredEvent};
+use crate::wire::{
+    EventPage, ExportFormat, Filters, Hit, IndexStatus, Progress, SearchResults, SessionList,
+    Status,
 };
 
 const ID: Uuid = Uuid::from_u128(0x3f2a9c41);

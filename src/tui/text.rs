@@ -4,7 +4,7 @@ use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
 use regex::Regex;
 
-use crate::model::display::safe_lines;
+use crate::present::safe_lines;
 
 // The terminal's own palette, so that they suit a light theme as well as a dark one.
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);

@@ -11,7 +11,7 @@ use super::overlay;
 use super::state::{Focus, Notice, Query, Row, State};
 use super::text::{ACCENT, BOLD, DIM, MATCH, PROBLEM, cells, wrap};
 use crate::model::Zone;
-use crate::model::display::{PERIODS, agent_name, counted, number, safe};
+use crate::present::{self, PERIODS, agent_name, counted, number, safe};
 
 /// From this width the results and the transcript stand side by side.
 const TWO_PANES: u16 = 90;
@@ -146,7 +146,8 @@ fn transcript(screen: &mut Frame, area: Rect, state: &mut State) {
 fn details(screen: &mut Frame, area: Rect, state: &State) {
     let block = frame("Session Details", false).padding(Padding::horizontal(1));
     let width = usize::from(block.inner(area).width).saturating_sub(LABEL_WIDTH);
-    let facts = state.preview.iter().flat_map(|preview| preview.session.details(state.zone));
+    let facts =
+        state.preview.iter().flat_map(|preview| present::details(&preview.session, state.zone));
     let lines = facts.flat_map(|(label, value)| {
         let labels = std::iter::once(label).chain(std::iter::repeat(""));
         labels.zip(wrap(&value, width)).map(|(label, value)| {
@@ -157,7 +158,7 @@ fn details(screen: &mut Frame, area: Rect, state: &State) {
 }
 
 fn footer(screen: &mut Frame, area: Rect, state: &State) {
-    let indexing = state.indexing.map(|progress| format!(" {} ", progress.indexing()));
+    let indexing = state.indexing.map(|progress| format!(" {} ", present::indexing(progress)));
     let indexing = indexing.unwrap_or_default().yellow();
     let [left, right] = Layout::horizontal([Fill(1), Length(indexing.width() as u16)]).areas(area);
     let hints: &[_] = match state.focus {

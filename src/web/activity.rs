@@ -11,9 +11,10 @@ use super::layout::{self, Tab};
 use super::{Reader, charts, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::display::{agent_name, counted, number, rounded};
-use crate::model::{Counts, ReportQuery, SessionsQuery, Stats, Timeline, Timestamp, Usage};
-use crate::service::{Result, Service};
+use crate::model::{Timestamp, Usage};
+use crate::present::{agent_name, counted, number, rounded};
+use crate::service::Service;
+use crate::wire::{Counts, ReportQuery, Result, SessionsQuery, Stats, Timeline};
 
 const PERIODS: [(u64, &str); 4] = [(7, "Week"), (30, "Month"), (90, "Quarter"), (365, "Year")];
 const DEFAULT_DAYS: u64 = 30;

@@ -6,8 +6,8 @@ use chrono::{Datelike, Days, NaiveDate};
 use maud::{Markup, html};
 
 use super::links;
-use crate::model::Timeline;
-use crate::model::display::counted;
+use crate::present::counted;
+use crate::wire::Timeline;
 
 pub const CALENDAR_WEEKS: u64 = 22;
 /// From one square of the calendar to the next.

@@ -7,9 +7,9 @@ use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::display::{agent_name, counted};
-use crate::model::{DigestQuery, DigestSession, Timestamp};
-use crate::service::Result;
+use crate::model::Timestamp;
+use crate::present::{agent_name, counted};
+use crate::wire::{DigestQuery, DigestSession, Result};
 
 pub async fn page(
     State(service): Shared,

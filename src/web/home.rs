@@ -7,9 +7,8 @@ use maud::{Markup, html};
 use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
-use crate::model::display::counted;
-use crate::model::{Project, SessionsQuery};
-use crate::service::Result;
+use crate::present::counted;
+use crate::wire::{Project, Result, SessionsQuery};
 
 /// Finding open work reads a project's latest sessions, so only this many projects show it.
 const FEATURED: usize = 6;

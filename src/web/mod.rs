@@ -27,7 +27,8 @@ use axum::routing::{get, post};
 use self::reader::Reader;
 use crate::api::access::{SIGN_IN, is_for_page};
 use crate::api::observe::Failure;
-use crate::service::{Error, Service};
+use crate::service::Service;
+use crate::wire::Error;
 
 /// Nothing inline, and nothing from anywhere else.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \

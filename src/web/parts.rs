@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 
 use super::{Reader, links};
-use crate::model::display::{agent_name, counted, number};
-use crate::model::{Commit, Progress, Session};
+use crate::model::{Commit, Session};
+use crate::present::{agent_name, counted, number};
+use crate::wire::Progress;
 
 pub fn empty(heading: &str, advice: &str) -> Markup {
     html! { div.empty { strong { (heading) } p { (with_code(advice)) } } }

@@ -9,12 +9,12 @@ use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::display::{counted, number};
-use crate::model::{
-    Briefing, BriefingQuery, Limit, LoggedDecision, ProjectQuery, ReportQuery, SessionsQuery,
-    Timestamp, limits,
+use crate::model::{Timestamp, limits};
+use crate::present::{counted, number};
+use crate::wire::{
+    Briefing, BriefingQuery, Error, Limit, LoggedDecision, ProjectQuery, ReportQuery, Result,
+    SessionsQuery,
 };
-use crate::service::{Error, Result};
 
 const SESSIONS: u32 = 15;
 const DECISIONS: Limit = Limit { limit: Some(10) };

@@ -7,8 +7,10 @@ use axum::http::request::Parts;
 use maud::{Markup, html};
 
 use crate::api::access::{COOKIE, cookie};
-use crate::model::{Caller, Scope, Timestamp, Zone};
-use crate::service::{Error, Result, Service};
+use crate::model::{Timestamp, Zone};
+use crate::present;
+use crate::service::Service;
+use crate::wire::{Caller, Error, Result, Scope};
 
 /// Set by `preferences.js`.
 const ZONE_COOKIE: &str = "longhouse_tz";
@@ -42,7 +44,7 @@ impl Reader {
     pub fn when(&self, time: Timestamp) -> Markup {
         let now = Timestamp::now();
         match (now - time).num_hours() {
-            0..168 => self.time(time, &time.age(now)),
+            0..168 => self.time(time, &present::age(time, now)),
             _ => self.time(time, &self.zone.clock(time).format("%-d %b %Y").to_string()),
         }
     }

@@ -9,9 +9,11 @@ use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::display::{PERIODS, agent_name, counted, number};
-use crate::model::{Filters, Hit, HitOrder, Mode, ReportQuery, SearchQuery, SessionsQuery};
-use crate::service::{Error, Result, Service};
+use crate::present::{PERIODS, agent_name, counted, number};
+use crate::service::Service;
+use crate::wire::{
+    Error, Filters, Hit, HitOrder, Mode, ReportQuery, Result, SearchQuery, SessionsQuery,
+};
 
 const PAGE: u32 = 25;
 const UNFOLDED_HITS: usize = 3;

@@ -10,8 +10,7 @@ use super::{layout, parts};
 use crate::api::Shared;
 use crate::api::access::{COOKIE, SIGN_IN, is_from_our_page, text};
 use crate::api::body::read_body;
-use crate::model::Scope;
-use crate::service::{Error, Result};
+use crate::wire::{Error, Result, Scope};
 
 /// Small, since anyone may send one.
 const FORM_BYTES: usize = 16 << 10;

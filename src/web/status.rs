@@ -7,9 +7,9 @@ use super::layout::{self, Tab};
 use super::parts::{self, Change};
 use super::{Reader, links};
 use crate::api::Shared;
-use crate::model::display::{counted, number};
-use crate::model::{JobFailure, Status, short_id};
-use crate::service::Result;
+use crate::model::short_id;
+use crate::present::{counted, number};
+use crate::wire::{JobFailure, Result, Status};
 
 const RETRY: Change =
     Change { method: "POST", address: "/api/agents/jobs/retry", verb: "Retry now", then: None };

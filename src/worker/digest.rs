@@ -4,8 +4,9 @@ use chrono::{Datelike, NaiveDate};
 
 use super::{POLL, lease, report};
 use crate::model::Timestamp;
-use crate::service::{Mailer, Result, Service};
+use crate::service::{Mailer, Service};
 use crate::store::{JobKind, NewJob};
+use crate::wire::Result;
 
 const KIND: JobKind = JobKind::Digest;
 

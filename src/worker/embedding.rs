@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{POLL, lease, report};
 use crate::model::Timestamp;
-use crate::service::{EmbedError, Embedder, Result, Service};
+use crate::service::{EmbedError, Embedder, Service};
 use crate::store::{JobKind, Lease};
+use crate::wire::Result;
 
 const KIND: JobKind = JobKind::Embedding;
 /// So many failures in a row are the model's fault, not the sessions'.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use chrono::TimeDelta;
 
 use crate::model::Timestamp;
-use crate::service::Result;
 use crate::store::{JobKind, Lease, Store};
+use crate::wire::Result;
 
 /// A dead worker's job is taken over after this long.
 const LEASE: TimeDelta = TimeDelta::seconds(15);

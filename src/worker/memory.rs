@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use super::{POLL, report};
-use crate::service::{Result, Service};
+use crate::service::Service;
+use crate::wire::Result;
 
 /// Rewriting the folder takes at most one part in this many of the time.
 const REST: u32 = 50;

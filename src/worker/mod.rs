@@ -69,7 +69,7 @@ impl Worker {
     }
 }
 
-fn report(task: &str, result: crate::service::Result<()>) {
+fn report(task: &str, result: crate::wire::Result<()>) {
     if let Err(error) = result {
         tracing::warn!("could not {task}: {error}");
     }

@@ -11,8 +11,9 @@ use tokio_util::sync::CancellationToken;
 use super::{POLL, Until, lease, report};
 use crate::model::Timestamp;
 use crate::processing::{ModelClient, structured_summary, token_ceiling};
-use crate::service::{IMPORT_LULL, RECENT, Result, Service};
+use crate::service::{IMPORT_LULL, RECENT, Service};
 use crate::store::{Job, JobKind, Lease};
+use crate::wire::Result;
 
 const KIND: JobKind = JobKind::Summary;
 const CALLS_AT_ONCE: usize = 3;

@@ -6,7 +6,7 @@ mod parameters;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 
-use crate::model::Problem;
+use crate::wire::Problem;
 
 pub fn document() -> Value {
     let mut document = json!(super::routes().into_openapi());

@@ -8,10 +8,9 @@ mod tests;
 
 use futures::{StreamExt, stream};
 
-pub use client::{ModelClient, ModelSettings};
-
 use super::{ModelError, SessionTranscript, token_ceiling};
 use crate::model::Summary;
+pub use client::{ModelClient, ModelSettings};
 
 /// Tokenizers differ, but not by this factor.
 const SUSPECT_PROMPT_SHRINKAGE: u64 = 2;

@@ -13,12 +13,10 @@ use super::episodes::{Episode, fold_forks};
 use super::heatmap::hot_files;
 use super::unfinished::{Inquiry, Unfinished};
 use super::{Result, Service, projects};
-use crate::model::{
-    Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery, Timestamp, Zone, short_id,
-};
-use crate::processing::defuse;
-use crate::processing::facts::gist;
+use crate::model::{Timestamp, Zone, short_id};
+use crate::processing::{defuse, text};
 use crate::store::{Db, Place, SessionRow};
+use crate::wire::{Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery};
 
 const MAX_SESSIONS: u32 = 100;
 /// Read beyond those that are named, for forks, open work and the heatmap.
@@ -239,14 +237,14 @@ fn decision_line(logged: &LoggedDecision, zone: Zone) -> String {
     let subject = if logged.subject.is_empty() {
         String::new()
     } else {
-        format!("{}: ", gist::clip(&logged.subject, 60))
+        format!("{}: ", text::clip(&logged.subject, 60))
     };
     let reason = logged
         .reason
         .as_ref()
-        .map(|reason| format!(" Reason: {}", gist::clip(reason, 140)))
+        .map(|reason| format!(" Reason: {}", text::clip(reason, 140)))
         .unwrap_or_default();
-    let (date, decision) = (zone.day_of(logged.decided_at), gist::clip(&logged.decision, 180));
+    let (date, decision) = (zone.day_of(logged.decided_at), text::clip(&logged.decision, 180));
     format!(
         "- {date} {subject}{}.{reason} ({})",
         decision.trim_end_matches('.'),

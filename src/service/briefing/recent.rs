@@ -4,9 +4,11 @@ use chrono::TimeDelta;
 
 use super::layout::{Layout, Section};
 use crate::model::{Timestamp, short_id};
-use crate::processing::facts::gist::{clip, headline};
-use crate::processing::facts::{Exchange, ReplyRank};
+use crate::present;
+use crate::processing::text::clip;
 use crate::service::episodes::Episode;
+use crate::work::facts::gist::headline;
+use crate::work::facts::{Exchange, ReplyRank};
 
 /// Back within this time, a person remembers all but the details of the last session.
 const SHORT_ABSENCE: TimeDelta = TimeDelta::hours(1);
@@ -23,7 +25,7 @@ pub fn offer(layout: &mut Layout, section: Section, episodes: &[&Episode], now: 
     for (rank, episode) in episodes.iter().enumerate() {
         let is_latest = episode.ended_at == latest;
         let weight = if is_latest { 1.0 } else { FADING.powi(rank.max(1) as i32) };
-        let (age, id) = (episode.ended_at.age(now), short_id(episode.session.id));
+        let (age, id) = (present::age(episode.ended_at, now), short_id(episode.session.id));
         let line = layout.offer(
             section,
             ESSENTIAL + weight,
@@ -56,7 +58,7 @@ fn stamp(episode: &Episode, now: Timestamp) -> String {
         .unwrap_or_default();
     format!(
         "- {}, {}{branch}, {}",
-        episode.ended_at.age(now),
+        present::age(episode.ended_at, now),
         clip(&session.provider, 24),
         short_id(session.id)
     )

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::model::{BriefingQuery, ProjectQuery, is_stop_word};
+use crate::model::is_stop_word;
 use crate::search::{Filter, Query, RankedSession};
 use crate::service::episodes::Episode;
-use crate::service::{Result, Service, blocking};
+use crate::service::{Service, blocking};
 use crate::store::{Place, SessionFilter};
+use crate::wire::{BriefingQuery, ProjectQuery, Result};
 
 const SHOWN: usize = 2;
 const CANDIDATES: usize = 10;

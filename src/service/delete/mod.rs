@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::edit::{Edit, lock_of};
 use super::ingest::tombstones;
 use super::{Error, Result, Service, projects};
-use crate::model::{Deleted, ProjectDeletion};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+use crate::wire::{Deleted, ProjectDeletion};
 
 impl Service {
     pub async fn delete_session(self: &Arc<Self>, name: &str) -> Result<Deleted> {

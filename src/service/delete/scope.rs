@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::model::{ProjectDeletion, paths};
-use crate::service::{Error, Result, projects};
+use crate::model::paths;
+use crate::service::projects;
 use crate::store::SessionRow;
+use crate::wire::{Error, ProjectDeletion, Result};
 
 /// Of the sessions that have the project's name.
 pub fn chosen(sessions: Vec<SessionRow>, request: &ProjectDeletion) -> Result<Vec<SessionRow>> {

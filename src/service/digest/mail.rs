@@ -7,8 +7,8 @@ use chrono::NaiveTime;
 use lettre::message::{Mailbox, Mailboxes, MultiPart, header};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
 
-use crate::model::Digest;
 use crate::settings;
+use crate::wire::Digest;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -9,12 +9,13 @@ use chrono::NaiveDate;
 
 pub use self::mail::Mailer;
 use super::episodes::Episode;
-use super::projects::NO_PROJECT;
+use super::projects::{self, NO_PROJECT};
 use super::unfinished::Inquiry;
-use super::{Error, Result, Service, clean_line, projects};
-use crate::model::{Digest, DigestProject, DigestQuery, DigestSession, Timestamp, Zone};
-use crate::processing::facts::gist::clip;
+use super::{Error, Result, Service, clean_line};
+use crate::model::{Timestamp, Zone};
+use crate::processing::text::clip;
 use crate::store::{ActivityFilter, Db, SessionFilter};
+use crate::wire::{Digest, DigestProject, DigestQuery, DigestSession};
 
 /// Read for each project, to see what has been settled since.
 const LATER_SESSIONS: usize = 20;

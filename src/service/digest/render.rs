@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use maud::{DOCTYPE, html};
 
-use crate::model::display::counted;
-use crate::model::{Digest, DigestSession, short_id};
+use crate::model::short_id;
+use crate::present::counted;
+use crate::wire::{Digest, DigestSession};
 
 fn counts(session: &DigestSession) -> String {
     format!("{}u/{}a/{}t", session.user_messages, session.assistant_messages, session.tool_calls)

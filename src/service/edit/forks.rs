@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::Edit;
 use crate::model::{Notice, Role};
-use crate::service::Result;
 use crate::store::{Gain, NewEvent, SessionFilter, SessionRow, hash_of};
+use crate::wire::Result;
 
 impl Edit<'_> {
     /// `fresh` are the events just added, from the id `first_event` on.

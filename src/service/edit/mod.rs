@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 use uuid::Uuid;
 
 use super::Result;
-use crate::processing::facts::{Activity, FACTS_VERSION, Facts};
 use crate::settings::Settings;
 use crate::store::{
     Change, ChangeKind, Db, EventFilter, NewDecision, SessionFilter, SessionRow, Store, hash_of,
 };
+use crate::work::facts::{Activity, FACTS_VERSION, Facts};
 
 pub struct Edit<'a> {
     pub db: Db,

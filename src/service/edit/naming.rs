@@ -2,8 +2,9 @@
 
 use super::Edit;
 use crate::model::Upload;
-use crate::service::{Result, Service};
+use crate::service::Service;
 use crate::store::{Namer, SessionFilter, SessionRow};
+use crate::wire::Result;
 
 /// Holds the stamp of the rules that the archive was last brought in line with.
 const FOLLOWED_RULES: &str = "naming_rules";

@@ -2,8 +2,8 @@
 
 use super::Edit;
 use crate::model::{Upload, paths};
-use crate::service::Result;
 use crate::store::{Place, SessionFilter, SessionRow};
+use crate::wire::Result;
 
 impl Edit<'_> {
     /// Where the upload does not name the repository, it is inferred from those already known.

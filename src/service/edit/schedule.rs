@@ -4,8 +4,9 @@ use chrono::TimeDelta;
 
 use super::Edit;
 use crate::model::Timestamp;
-use crate::service::{IMPORT_LULL, RECENT, Result};
+use crate::service::{IMPORT_LULL, RECENT};
 use crate::store::{JobKind, NewJob, SessionRow};
+use crate::wire::Result;
 
 /// Lets the uploads of one turn arrive before its summary starts.
 const FIRST_SUMMARY_DELAY: TimeDelta = TimeDelta::milliseconds(500);

@@ -6,9 +6,10 @@ use console::strip_ansi_codes;
 use maud::{DOCTYPE, PreEscaped, html};
 use serde::Serialize;
 
-use crate::model::{ExportFormat, Notice, RawJson, Role, Session, StoredEvent, Timestamp, Zone};
-use crate::processing::facts::gist;
-use crate::service::markdown;
+use crate::model::{Notice, RawJson, Role, Session, StoredEvent, Timestamp, Zone};
+use crate::present::{self, markdown};
+use crate::processing::text;
+use crate::wire::ExportFormat;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -21,11 +22,11 @@ pub struct Document {
 
 impl Document {
     pub fn opening(&self, session: &Session) -> String {
-        let (title, details) = (&session.headline, session.details(self.zone));
+        let (title, details) = (&session.headline, present::details(session, self.zone));
         let list = |bullet: &str| {
             details
                 .iter()
-                .map(|(label, value)| format!("{bullet}{label}: {}\n", gist::one_line(value)))
+                .map(|(label, value)| format!("{bullet}{label}: {}\n", text::one_line(value)))
                 .collect::<String>()
         };
         match self.format {
@@ -124,7 +125,7 @@ struct Message<'a> {
 fn tool_parts(event: &StoredEvent) -> Vec<(String, String)> {
     let name = event.tool_name.as_deref().filter(|_| event.role != Role::Tool);
     let input = || event.tool_input_json.as_ref().map(RawJson::named_values).unwrap_or_default();
-    let call = name.map(|name| (format!("Tool call: {}", gist::one_line(name)), input()));
+    let call = name.map(|name| (format!("Tool call: {}", text::one_line(name)), input()));
     let output = event
         .tool_output_text
         .as_ref()

@@ -9,8 +9,9 @@ use futures::{StreamExt, TryStreamExt};
 use self::formats::Document;
 pub(super) use self::formats::as_line;
 use super::{Result, Service, blocking};
-use crate::model::{ExportFormat, ExportQuery, Role, Session};
+use crate::model::{Role, Session};
 use crate::store::{BlockHead, EventFilter, EventRow, Store};
+use crate::wire::{ExportFormat, ExportQuery};
 
 pub struct Export {
     pub session: Session,

@@ -10,8 +10,9 @@ use tokio::time::timeout;
 use super::documents::{add_event, add_heading};
 use super::{Indexer, Mark};
 use crate::search::Writer;
-use crate::service::{Result, blocking};
+use crate::service::blocking;
 use crate::store::{Change, ChangeKind, FeedEntry, SessionRow};
+use crate::wire::Result;
 
 /// Every commit makes a segment that must be merged, so one is put off while changes keep coming,
 /// unless a search is waiting for it.

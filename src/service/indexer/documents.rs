@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use crate::model::{RawJson, Role, StoredEvent};
 use crate::processing::strip_briefing;
 use crate::search::{Class, Document, Writer};
-use crate::service::Result;
 use crate::store::SessionRow;
+use crate::wire::Result;
 
 /// All that an event says, but for our own briefing.
 pub fn searchable_text(event: &StoredEvent) -> String {

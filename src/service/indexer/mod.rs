@@ -14,10 +14,10 @@ use tokio::time::{sleep, timeout};
 
 pub(super) use self::documents::searchable_text;
 use super::{Error, Result, blocking};
-use crate::model::{IndexStatus, Progress};
-
+use crate::present;
 use crate::search::{Index, Snapshot, Writer};
 use crate::store::{FeedPosition, SessionFilter, Store};
+use crate::wire::{IndexStatus, Progress};
 
 /// With more events than this to go, a search answers from what is indexed.
 const BULK_EVENTS: i64 = 30_000;
@@ -161,7 +161,8 @@ impl Indexer {
         let behind = if seq < head.seq { Some(self.progress(seq).await?) } else { None };
         Ok(View {
             snapshot,
-            note: behind.map(|progress| format!("{}: results are incomplete", progress.indexing())),
+            note: behind
+                .map(|progress| format!("{}: results are incomplete", present::indexing(progress))),
         })
     }
 
@@ -273,7 +274,7 @@ impl Indexer {
             };
             let mark = mark_of(snapshot.as_ref());
             if is_rebuilding {
-                tracing::info!("{}", self.progress(mark.feed.seq).await?.indexing());
+                tracing::info!("{}", present::indexing(self.progress(mark.feed.seq).await?));
             }
             *slot = self.write_batch(writer, mark, lingers).await?;
             snapshot = self.current().await?;
@@ -282,7 +283,7 @@ impl Indexer {
             blocking(move || Ok(writer.finish()?)).await?;
         }
         if is_rebuilding {
-            tracing::info!("{}", self.progress(target).await?.indexing());
+            tracing::info!("{}", present::indexing(self.progress(target).await?));
         }
         Ok(true)
     }

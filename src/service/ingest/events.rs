@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::Prepared;
 use crate::model::Role;
-use crate::processing::facts::{Activity, FACTS_VERSION, Facts};
-use crate::service::Result;
 use crate::service::edit::{Edit, describe};
 use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, Order, Origin, SessionRow};
+use crate::wire::Result;
+use crate::work::facts::{Activity, FACTS_VERSION, Facts};
 
 const MAX_OPEN_CALLS: usize = 64;
 

@@ -1,9 +1,9 @@
 //! Adds what an upload says of its session as a whole.
 
 use super::Prepared;
-use crate::service::Result;
 use crate::service::edit::Edit;
 use crate::store::{Namer, Origin, SessionRow};
+use crate::wire::Result;
 
 impl Edit<'_> {
     /// The first upload that has a field fixes it, except for the title and the log's path.

@@ -1,10 +1,10 @@
 //! Which session an upload belongs to.
 
 use super::Prepared;
-use crate::model::{Scope, Timestamp, session_id};
+use crate::model::{Timestamp, session_id};
 use crate::service::edit::{Edit, lock_of};
-use crate::service::{Error, Result};
 use crate::store::{Details, Json, SessionFilter, SessionRow, hash_of};
+use crate::wire::{Error, Result, Scope};
 
 /// Some clients know a Claude Code subagent by its file's name, which begins so.
 pub const SUBAGENT_PREFIX: &str = "agent-";

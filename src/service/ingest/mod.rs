@@ -14,10 +14,9 @@ pub(super) use self::prepare::{Prepared, prepare};
 pub(super) use self::queue::Queue;
 use super::edit::Edit;
 use super::{Result, Service, blocking};
-use crate::model::{
-    Caller, Checkpoint, CheckpointQuery, CheckpointReply, Receipt, SignOfLife, Timestamp, Upload,
-};
+use crate::model::{Checkpoint, Timestamp, Upload};
 use crate::store::{Origin, hash_of};
+use crate::wire::{Caller, CheckpointQuery, CheckpointReply, Receipt, SignOfLife};
 
 impl Service {
     /// Returns once the upload is durably stored.

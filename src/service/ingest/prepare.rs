@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use uuid::Uuid;
 
 use crate::model::{
-    Caller, Event, Notice, RawJson, Role, Timestamp, Upload, canonical_provider, limits, paths,
-    session_id,
+    Event, Notice, RawJson, Role, Timestamp, Upload, canonical_provider, limits, paths, session_id,
 };
-use crate::processing::facts::gist;
-use crate::processing::redact_upload;
-use crate::service::{Error, Result};
+use crate::processing::{redact_upload, text};
 use crate::settings::Settings;
 use crate::store::{NewEvent, Origin, SourceBlock, hash_of, random_number};
+use crate::wire::{Caller, Error, Result};
 
 const TITLE_CHARS: usize = 200;
 
@@ -108,8 +106,8 @@ fn tidy_header(upload: &mut Upload) -> Result<()> {
         }
         *value = Some(text.replace('\0', "\u{fffd}"));
     }
-    let title = upload.title.as_deref().map(gist::one_line).filter(|title| !title.is_empty());
-    upload.title = title.map(|title| gist::clip(&title, TITLE_CHARS));
+    let title = upload.title.as_deref().map(text::one_line).filter(|title| !title.is_empty());
+    upload.title = title.map(|title| text::clip(&title, TITLE_CHARS));
     for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
         *folder = paths::normalise(folder);
     }

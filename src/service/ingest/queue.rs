@@ -5,11 +5,10 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Prepared;
-use crate::model::Receipt;
 use crate::service::edit::Edit;
-use crate::service::{Error, Result};
 use crate::settings::Settings;
 use crate::store::Store;
+use crate::wire::{Error, Receipt, Result};
 
 const GROUP: usize = 64;
 /// Postgres ends one of two transactions that wait for each other.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Prepared;
-use crate::service::Result;
 use crate::service::edit::Edit;
 use crate::store::{Origin, SourceBlock};
+use crate::wire::Result;
 
 /// A live session arrives a line at a time, and such blocks would hardly compress.
 const SMALL_BLOCK: i64 = 128 << 10;

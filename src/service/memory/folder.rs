@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{FOLDER, SIGNATURE, project_line};
-use crate::model::Memory;
+use crate::wire::Memory;
 
 /// Makes `folder` hold exactly these memories, of one project if that is named. Files that
 /// Longhouse did not write are left alone.

@@ -5,10 +5,12 @@ mod folder;
 pub use self::folder::write_memories;
 use super::episodes::Episode;
 use super::{Result, Service, blocking, clean_line, page_size, projects};
-use crate::model::{MemoriesQuery, Memory, MemoryList, Span, Timestamp, Zone, short_id};
-use crate::processing::facts::Facts;
-use crate::processing::facts::gist::{clip, headline, one_line};
+use crate::model::{Span, Timestamp, Zone, short_id};
+use crate::processing::text::{clip, one_line};
 use crate::store::{Db, SessionFilter};
+use crate::wire::{MemoriesQuery, Memory, MemoryList};
+use crate::work::facts::Facts;
+use crate::work::facts::gist::headline;
 
 const FOLDER: &str = "episodes";
 /// Only files that hold this are ever removed.

@@ -9,12 +9,12 @@ use self::paging::{cursor_after, page};
 use super::browse::number_events;
 use super::indexer::searchable_text;
 use super::{Error, Result, Service, given, projects, providers};
-use crate::model::{
-    Bucket, Explanation, Hit, HitOrder, MatchType, Mode, Role, SearchQuery, SearchResults,
-    Timestamp, Zone, comma_list, limits, paths,
-};
+use crate::model::{Role, Timestamp, Zone, limits, paths};
 use crate::processing::token_ceiling;
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query};
+use crate::wire::{
+    Bucket, Explanation, Hit, HitOrder, MatchType, Mode, SearchQuery, SearchResults, comma_list,
+};
 
 const CONTENT_CHARS: u32 = 1000;
 pub const FACETS: [(&str, Facet); 6] = [

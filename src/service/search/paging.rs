@@ -1,8 +1,8 @@
 //! Which page of hits a request means, and the cursor that leads to the next.
 
-use crate::model::{HitOrder, MatchType, SearchQuery, Timestamp};
+use crate::model::Timestamp;
 use crate::search::{Filter, FoundEvent, Page, Query};
-use crate::service::{Error, Result, page_size};
+use crate::wire::{Error, HitOrder, MatchType, Result, SearchQuery, page_size};
 
 /// Where the next page starts. In time order that is after an event. By relevance it is an offset
 /// among the events that there were at first, since scores shift as others arrive.

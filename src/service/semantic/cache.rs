@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::service::Result;
 use crate::store::{Db, Neighbour, SessionFilter, VectorRow};
+use crate::wire::Result;
 
 const SESSIONS_AT_ONCE: usize = 64;
 

@@ -12,8 +12,9 @@ use crate::processing::{
     strip_noise,
 };
 use crate::service::edit::Edit;
-use crate::service::{Result, Service, blocking};
+use crate::service::{Service, blocking};
 use crate::store::{EventFilter, JobKind, Lease, NewJob, SessionRow, VectorRow, hash_of};
+use crate::wire::Result;
 
 /// Saved together, so that a long session which is interrupted keeps what it has.
 const CHUNKS_AT_ONCE: usize = 64;

@@ -25,7 +25,7 @@ pub enum EmbedError {
     #[error("the embedding model did not answer in time")]
     Late,
     #[error("{0}")]
-    Archive(#[from] crate::service::Error),
+    Archive(#[from] crate::wire::Error),
 }
 
 impl From<crate::store::Error> for EmbedError {

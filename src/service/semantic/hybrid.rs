@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::Meaning;
 use super::fusion::{Blend, event_likeness, fuse_sessions};
-use crate::model::{MatchType, Mode, SessionList, SessionsQuery};
 use crate::search::{Facet, Filter, Found, FoundEvent, Page, Query, Ranking};
-use crate::service::{Error, Result, Service};
+use crate::service::Service;
 use crate::store::{Neighbour, SessionFilter};
+use crate::wire::{Error, MatchType, Mode, Result, SessionList, SessionsQuery};
 
 /// How many events of each side are fused. Fixed, so that pages agree with each other.
 const FUSED_EVENTS: usize = 200;

@@ -15,9 +15,10 @@ use self::transcript::{PART, Transcript};
 use super::{Reader, layout, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::display::agent_name;
-use crate::model::{EventPage, EventsQuery, Session};
-use crate::service::{Result, Service};
+use crate::model::Session;
+use crate::present::agent_name;
+use crate::service::Service;
+use crate::wire::{EventPage, EventsQuery, Result};
 
 /// Where in the transcript to begin.
 #[derive(Deserialize)]
@@ -40,7 +41,7 @@ pub async fn page(
     let part = match start.event {
         // Parsing a session again renumbers its events, and an old link should still open it.
         Some(event) => match one_event(&service, &name, event).await {
-            Err(crate::service::Error::NotFound(_)) => 0,
+            Err(crate::wire::Error::NotFound(_)) => 0,
             found => u32::try_from(found?.offset).unwrap_or(u32::MAX) / PART,
         },
         None => start.part.unwrap_or(0),

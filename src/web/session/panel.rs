@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use serde_json::json;
 
-use crate::model::display::{EXPORTS, counted, rounded};
 use crate::model::{Session, paths};
+use crate::present::{self, EXPORTS, counted, rounded};
 use crate::web::parts::{self, Change};
 use crate::web::{Reader, links};
 
@@ -23,7 +23,7 @@ pub fn actions(reader: &Reader, session: &Session, last_part: u32) -> Markup {
                     }
                 }
             }
-            @if let Some(command) = session.resume_command() {
+            @if let Some(command) = present::resume_command(session) {
                 button data-copies=(command) title=(command) { "Copy resume command" }
             }
             a.button href={ (links::session(session.id)) "?part=" (last_part) "#end" } { "Jump to end" }
@@ -62,7 +62,7 @@ pub fn details(reader: &Reader, session: &Session, children: &[Session]) -> Mark
         aside #details aria-labelledby="details-title" tabindex="0" {
             h2 #details-title { "Session Details" }
             dl.facts {
-                @for (label, value) in session.details(reader.zone) { dt { (label) } dd { (value) } }
+                @for (label, value) in present::details(session, reader.zone) { dt { (label) } dd { (value) } }
             }
             @if !children.is_empty() {
                 h2 { "Subagents and forks" }

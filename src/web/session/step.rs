@@ -4,9 +4,9 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::diff;
-use crate::model::display::{number, safe_lines, start_of};
 use crate::model::{RawJson, Role, StoredEvent};
-use crate::service::markdown;
+use crate::present::markdown;
+use crate::present::{number, safe_lines, start_of};
 
 /// More than this would stall a browser; an export has everything.
 const SHOWN_BYTES: usize = 100_000;

@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::step;
-use crate::model::display::start_of;
-use crate::model::{EventPage, EventsQuery, Role, Session, StoredEvent};
-use crate::service::{Result, Service, markdown};
+use crate::model::{Role, Session, StoredEvent};
+use crate::present::{markdown, start_of};
+use crate::service::Service;
 use crate::web::{Reader, links, parts};
+use crate::wire::{EventPage, EventsQuery, Result};
 
 /// Events in a part.
 pub const PART: u32 = 60;

@@ -1,0 +1,123 @@
+//! The editor's messages. One reply spans several of them.
+
+use serde::Deserialize;
+
+use super::TOOLS;
+use crate::agents::documents::Draft;
+use crate::agents::slots::{Slots, Tokens, prompt, reply, response};
+use crate::agents::tools::{Target, exited_badly, input_from_text, output_text};
+use crate::model::json::lenient;
+use crate::model::{Effect, Event, RawJson, Timestamp, Upload};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Bubble {
+    bubble_id: Option<String>,
+    id: Option<String>,
+    /// 1 or `"user"` for the user.
+    #[serde(rename = "type")]
+    author: Option<RawJson>,
+    text: Option<String>,
+    raw_text: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    created_at: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    token_count: Option<Tokens>,
+    #[serde(deserialize_with = "lenient")]
+    tool_former_data: Option<ToolUse>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolUse {
+    name: String,
+    tool_call_id: Option<String>,
+    status: Option<String>,
+    user_decision: Option<String>,
+    params: Option<RawJson>,
+    raw_args: Option<RawJson>,
+    result: Option<RawJson>,
+    error: Option<RawJson>,
+}
+
+pub struct Bubbles {
+    pub draft: Draft,
+    model: Option<String>,
+    /// The first bubble of the response under way, which a tool's result or a prompt ends.
+    response_id: Option<String>,
+    count: usize,
+}
+
+impl Bubbles {
+    pub fn new(session: Upload, model: Option<String>) -> Self {
+        let model = model.filter(|model| model != "default");
+        Self { draft: Draft::new(session), model, response_id: None, count: 0 }
+    }
+
+    pub fn add(&mut self, json: &str) {
+        self.count += 1;
+        let Some(bubble) = self.draft.parse::<Bubble>(json) else { return };
+        let id = bubble.bubble_id.or(bubble.id).unwrap_or_else(|| self.count.to_string());
+        let text =
+            bubble.text.filter(|text| !text.is_empty()).or(bubble.raw_text).unwrap_or_default();
+        let is_prompt =
+            bubble.author.is_some_and(|author| matches!(author.text(), "1" | "\"user\""));
+        let response_id = self.response_id.take().unwrap_or_else(|| id.clone());
+        let slots = if is_prompt {
+            vec![prompt(&text, self.draft.session.is_sidechain)]
+        } else {
+            self.response_id = bubble.tool_former_data.is_none().then(|| response_id.clone());
+            let tool = bubble.tool_former_data.into_iter().flat_map(ToolUse::into_call_and_result);
+            let usage = bubble.token_count.map(Tokens::usage);
+            response(
+                &response_id,
+                self.model.as_deref(),
+                usage,
+                [reply(text)].into_iter().chain(tool),
+            )
+        };
+        self.draft.add(&id, bubble.created_at, slots);
+    }
+}
+
+impl ToolUse {
+    fn into_call_and_result(self) -> Slots {
+        let [params, raw_args, result, error] =
+            [self.params, self.raw_args, self.result, self.error].map(unwrapped);
+        let id = self.tool_call_id;
+        let call_with = |input| TOOLS.call(self.name.clone(), input, id.clone());
+        // The model's own arguments say more; the editor's version of them may alone have the path.
+        let mut call = call_with(raw_args.or_else(|| params.clone()));
+        if call.effects.is_empty() {
+            call.effects = match self.name.as_str() {
+                "apply_patch" => patched_file(params),
+                _ => call_with(params).effects,
+            };
+        }
+        let failed = match self.status.as_deref() {
+            Some("completed") => Some(
+                exited_badly(result.as_ref()) || self.user_decision.as_deref() == Some("rejected"),
+            ),
+            Some("error" | "cancelled") => Some(true),
+            _ => None,
+        };
+        vec![
+            Some(call),
+            failed.map(|failed| Event::result(output_text(error.or(result)), failed, id)),
+        ]
+    }
+}
+
+fn patched_file(params: Option<RawJson>) -> Vec<Effect> {
+    let target = params.and_then(|params| params.read::<Target>());
+    target.and_then(|target| target.path).into_iter().map(Effect::Edit).collect()
+}
+
+/// These fields hold JSON in a string, plain text, or an empty string for nothing.
+fn unwrapped(value: Option<RawJson>) -> Option<RawJson> {
+    match value.as_ref()?.read::<String>() {
+        Some(text) if text.is_empty() => None,
+        Some(text) if text.starts_with('{') => input_from_text(&text),
+        _ => value,
+    }
+}

@@ -1,0 +1,12 @@
+//! Wording for people and agents, shared by the commands, the pages, the TUI and MCP.
+
+mod choices;
+mod event;
+mod hit;
+pub mod markdown;
+mod session;
+mod text;
+
+pub use self::choices::{EXPORTS, PERIODS};
+pub use self::session::{agent_name, details, resume_command};
+pub use self::text::{age, counted, indexing, number, rounded, safe, safe_lines, start_of};

@@ -1,0 +1,86 @@
+//! A session as the commands, the pages, the exports and the TUI describe it.
+
+use crate::model::{Session, Zone};
+
+/// What to type in a shell to go on with the session, for agents that can.
+pub fn resume_command(session: &Session) -> Option<String> {
+    let program = match session.provider.as_str() {
+        _ if session.is_agent => return None,
+        "claude_code" => "claude --resume",
+        "codex" => "codex resume",
+        "gemini" => "gemini --resume",
+        "qwen" => "qwen --resume",
+        "copilot" => "copilot --resume",
+        "opencode" => "opencode --session",
+        _ => return None,
+    };
+    let is_plain = |id: &&str| {
+        !id.starts_with('-')
+            && id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+    };
+    let id = session.provider_session_id.as_deref().filter(is_plain)?;
+    let folder = session
+        .cwd
+        .as_deref()
+        .filter(|cwd| !cwd.contains(char::is_control))
+        .and_then(|cwd| shlex::try_quote(cwd).ok());
+    Some(format!(
+        "{}{program} {id}",
+        folder.map(|folder| format!("cd {folder} && ")).unwrap_or_default()
+    ))
+}
+
+/// The Session Details, as labels and values.
+pub fn details(session: &Session, zone: Zone) -> Vec<(&'static str, String)> {
+    let known = |value: &Option<String>| value.as_deref().unwrap_or("Unknown").to_owned();
+    let kind = match (session.is_agent, session.parent_id) {
+        (true, _) => "Subagent",
+        (false, Some(_)) => "Fork",
+        (false, None) => "Main session",
+    };
+    let time = |time| zone.clock(time).format("%Y-%m-%d %H:%M:%S %Z").to_string();
+    vec![
+        ("Session", session.id.to_string()),
+        ("Agent", session.provider.clone()),
+        ("Version", known(&session.version)),
+        ("Type", kind.to_owned()),
+        ("Project", known(&session.project)),
+        ("Directory", known(&session.cwd)),
+        ("Branch", known(&session.git_branch)),
+        ("Started", time(session.started_at)),
+        ("Ended", time(session.ended_at)),
+        ("Duration", duration((session.ended_at - session.started_at).num_seconds())),
+        ("Messages", session.message_count.to_string()),
+        ("Turns", format!("{} user, {} assistant", session.user_turns, session.assistant_turns)),
+        ("Tool calls", session.tool_use_count.to_string()),
+        ("~tokens", session.total_tokens_est.to_string()),
+        ("Source", known(&session.source_path)),
+    ]
+}
+
+fn duration(seconds: i64) -> String {
+    match (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60) {
+        (0, 0, 0, seconds) => format!("{seconds}s"),
+        (0, 0, minutes, seconds) => format!("{minutes}m {seconds}s"),
+        (0, hours, minutes, _) => format!("{hours}h {minutes}m"),
+        (days, hours, ..) => format!("{days}d {hours}h"),
+    }
+}
+
+pub fn agent_name(provider: &str) -> &str {
+    match provider {
+        "aider" => "Aider",
+        "amp" => "Amp",
+        "chatgpt" => "ChatGPT",
+        "claude_code" => "Claude Code",
+        "cline" => "Cline",
+        "codex" => "Codex",
+        "copilot" => "Copilot",
+        "cursor" => "Cursor",
+        "gemini" => "Gemini",
+        "opencode" => "OpenCode",
+        "pi_agent" => "Pi",
+        "qwen" => "Qwen",
+        other => other,
+    }
+}

@@ -1,0 +1,73 @@
+//! Text, counts and times as people read them.
+
+use crate::model::Timestamp;
+use crate::wire::Progress;
+
+/// Without anything that could control a terminal.
+pub fn safe_lines(text: &str) -> String {
+    let is_dangerous = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let text = console::strip_ansi_codes(text).replace("\r\n", "\n");
+    text.chars()
+        .map(|letter| {
+            if is_dangerous(letter) && !matches!(letter, '\n' | '\t') { '\u{fffd}' } else { letter }
+        })
+        .collect()
+}
+
+/// On one line.
+pub fn safe(text: &str) -> String {
+    safe_lines(text).replace(['\n', '\t'], " ")
+}
+
+pub fn number(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+/// `1 session`, `2,000 sessions`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// `950`, `12.4k`, `3.1M`.
+pub fn rounded(count: u64) -> String {
+    let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
+    match units.into_iter().find(|(size, _)| count as f64 >= *size) {
+        Some((size, unit)) => format!("{:.1}{unit}", count as f64 / size),
+        None => count.to_string(),
+    }
+}
+
+/// At most `bytes` from the start, and whole characters.
+pub fn start_of(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// How long before `now` a time was, rounded down: `5m ago`, `yesterday`, `3w ago`.
+pub fn age(time: Timestamp, now: Timestamp) -> String {
+    let elapsed = now - time;
+    match (elapsed.num_minutes(), elapsed.num_hours(), elapsed.num_days()) {
+        (..1, _, _) => "just now".to_owned(),
+        (minutes, 0, _) => format!("{minutes}m ago"),
+        (_, hours, 0) => format!("{hours}h ago"),
+        (_, _, 1) => "yesterday".to_owned(),
+        (_, _, days @ ..7) => format!("{days}d ago"),
+        (_, _, days) => format!("{}w ago", days / 7),
+    }
+}
+
+pub fn indexing(progress: Progress) -> String {
+    format!("Indexing {} of {} sessions", progress.done, progress.total)
+}
+
+#[test]
+fn ages_round_down() {
+    let now = Timestamp::now();
+    let ages = [-5, 0, 59, 60, 1440, 2880, 10_080]
+        .map(|minutes| age(now - chrono::TimeDelta::minutes(minutes), now));
+    assert_eq!(
+        ages,
+        ["just now", "just now", "59m ago", "1h ago", "yesterday", "2d ago", "1w ago"]
+    );
+}

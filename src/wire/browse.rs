@@ -1,0 +1,103 @@
+//! Reading one session.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::model::StoredEvent;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct EventsQuery {
+    /// Comma-separated: user, assistant, tool, system
+    pub roles: Option<String>,
+    pub tool_name: Option<String>,
+    /// Only events that match this search
+    pub query: Option<String>,
+    /// Default 100
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+    /// Centre the page on the event with this id
+    pub around_event: Option<i64>,
+    /// Centre the page on this line number
+    pub around_line: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct EventPage {
+    pub events: Vec<StoredEvent>,
+    /// Before paging.
+    pub total: u64,
+    /// How many events come before this page.
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SourceQuery {
+    /// Default 1
+    pub line: Option<u32>,
+    /// Lines on each side; default 5
+    pub context: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SourceView {
+    pub session_id: Uuid,
+    pub source_path: Option<String>,
+    pub line: u32,
+    pub lines: Vec<SourceLine>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SourceLine {
+    pub line_number: u32,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    #[serde(alias = "md")]
+    #[value(alias = "md")]
+    Markdown,
+    #[serde(alias = "txt")]
+    #[value(alias = "txt")]
+    Text,
+    Json,
+    #[value(alias = "htm")]
+    Html,
+    /// The source lines
+    Jsonl,
+}
+
+impl ExportFormat {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Markdown => "md",
+            Self::Text => "txt",
+            Self::Json => "json",
+            Self::Html => "html",
+            Self::Jsonl => "jsonl",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ExportQuery {
+    /// Default `jsonl`
+    #[param(inline)]
+    pub format: Option<ExportFormat>,
+    /// Add tool calls and their results
+    #[serde(default)]
+    pub include_tools: bool,
+    /// With `jsonl`: give the lines that were overwritten when the log was rewritten
+    #[serde(default)]
+    pub superseded: bool,
+    /// With `jsonl`: only the file that `source_path` names, of a session that spans several
+    #[serde(default)]
+    pub first_file: bool,
+    /// The zone that times are shown in; default: the server's
+    pub tz: Option<String>,
+}

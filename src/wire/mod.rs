@@ -1,0 +1,27 @@
+//! The API's requests and responses.
+//!
+//! A request's fields are also its command's flags, so each is described once.
+
+mod access;
+mod briefing;
+mod browse;
+mod error;
+mod ingest;
+mod parameters;
+mod recall;
+mod report;
+mod search;
+mod sessions;
+mod status;
+
+pub use self::access::*;
+pub use self::briefing::*;
+pub use self::browse::*;
+pub use self::error::*;
+pub use self::ingest::*;
+pub use self::parameters::*;
+pub use self::recall::*;
+pub use self::report::*;
+pub use self::search::*;
+pub use self::sessions::*;
+pub use self::status::*;

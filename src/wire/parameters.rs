@@ -1,0 +1,17 @@
+//! Reading the parameters that many requests share.
+
+use crate::model::limits;
+
+/// The items of a comma-separated parameter.
+pub fn comma_list(list: Option<&str>) -> impl Iterator<Item = &str> {
+    list.unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// An empty value is as good as none.
+pub fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().filter(|value| !value.is_empty())
+}
+
+pub fn page_size(asked: Option<u32>, default: usize) -> usize {
+    asked.map_or(default, |asked| asked as usize).min(limits::PAGE)
+}

@@ -1,0 +1,66 @@
+//! A request for recall, and the exchanges that answer it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::Mode;
+use crate::model::{Role, Timestamp};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct RecallQuery {
+    /// What you remember, in any words
+    #[arg(skip)]
+    pub query: String,
+    /// Only this project
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Only sessions active in the last so many days
+    #[arg(long)]
+    pub since_days: Option<u32>,
+    /// How many to give; default 5
+    #[arg(long, alias = "limit")]
+    pub max_results: Option<u32>,
+    /// Messages to add on each side; default 2
+    #[arg(long, alias = "context")]
+    pub context_turns: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Recalled {
+    pub matches: Vec<RecallMatch>,
+    pub total: usize,
+    /// `lexical` when there are no embeddings to match by meaning.
+    pub mode: Mode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// A prompt and its answer, with their neighbours.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RecallMatch {
+    pub session_id: Uuid,
+    pub title: Option<String>,
+    pub project: Option<String>,
+    pub provider: String,
+    pub timestamp: Timestamp,
+    /// Which of the session's prompts this is, from 0.
+    pub chunk_index: u64,
+    pub score: f32,
+    pub total_events: u64,
+    /// Counted from 0 among all the session's events.
+    pub event_index_start: u64,
+    pub event_index_end: u64,
+    pub match_event_id: i64,
+    pub context: Vec<RecalledEvent>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RecalledEvent {
+    pub index: u64,
+    pub role: Role,
+    pub content: String,
+    pub tool_name: Option<String>,
+    pub is_match: bool,
+}

@@ -1,0 +1,202 @@
+//! Views over many sessions.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::model::{Commit, Timestamp, Usage};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct ReportQuery {
+    /// Only this project
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Only these agents, comma-separated
+    #[arg(long, alias = "provider")]
+    #[serde(alias = "provider")]
+    pub agent: Option<String>,
+    /// Only sessions in this folder or below it
+    #[arg(long)]
+    pub workspace: Option<String>,
+    /// From 2026-03-01, an RFC 3339 time, 7d, today or yesterday
+    #[arg(long, allow_hyphen_values = true)]
+    pub since: Option<String>,
+    /// Up to the end of this date or time
+    #[arg(long, allow_hyphen_values = true)]
+    pub until: Option<String>,
+    /// Only the last so many days
+    #[arg(long = "days")]
+    pub days_back: Option<u32>,
+    /// The zone that days are in; default: the server's
+    #[arg(skip)]
+    pub tz: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Stats {
+    pub total: Counts,
+    pub by_agent: BTreeMap<String, Counts>,
+    pub by_project: BTreeMap<String, Counts>,
+    /// Of the sessions that reported tokens; one that used two models counts for both.
+    pub sessions_by_model: BTreeMap<String, u64>,
+    pub usage: UsageStats,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Counts {
+    pub conversations: u64,
+    pub messages: u64,
+}
+
+/// Tokens as the models' services reported them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct UsageStats {
+    pub total: Usage,
+    pub by_day: BTreeMap<String, Usage>,
+    pub by_model: BTreeMap<String, Usage>,
+    pub by_agent: BTreeMap<String, Usage>,
+    pub by_project: BTreeMap<String, Usage>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Timeline {
+    /// Newest first; days with no activity are left out.
+    pub days: Vec<TimelineDay>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct TimelineDay {
+    pub date: String,
+    /// Active that day, without subagents.
+    pub session_count: u64,
+    pub messages: u64,
+    pub prompts: u64,
+    /// Newest first, and only for the latest days.
+    pub sessions: Vec<TimelineSession>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TimelineSession {
+    pub id: Uuid,
+    pub provider: String,
+    pub project: Option<String>,
+    pub title: Option<String>,
+    pub source_path: Option<String>,
+    pub started_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Filters {
+    pub projects: Vec<String>,
+    pub providers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ProjectList {
+    /// By last activity.
+    pub projects: Vec<Project>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Project {
+    pub name: String,
+    pub sessions: u64,
+    pub last_activity_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct DigestQuery {
+    /// 2026-03-01, today or yesterday; default today
+    #[arg(long)]
+    pub date: Option<String>,
+    /// The zone that the day is in, such as Europe/Paris
+    #[arg(long)]
+    pub tz: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Digest {
+    pub date: String,
+    pub tz: String,
+    pub session_count: usize,
+    pub projects: Vec<DigestProject>,
+    pub text: String,
+    pub html: String,
+    /// It was mailed by this request.
+    pub sent: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct DigestProject {
+    pub name: String,
+    pub sessions: Vec<DigestSession>,
+    pub unfinished: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct DigestSession {
+    pub id: Uuid,
+    pub provider: String,
+    /// When it began, or was first active that day.
+    pub time: String,
+    pub title: String,
+    pub summary: String,
+    pub user_messages: u64,
+    pub assistant_messages: u64,
+    pub tool_calls: u64,
+    /// Made that day.
+    pub commits: Vec<Commit>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct MemoriesQuery {
+    pub project: Option<String>,
+    /// Default 100
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct MemoryList {
+    /// Newest first.
+    pub memories: Vec<Memory>,
+    pub total: u64,
+}
+
+impl MemoryList {
+    /// Every memory of a project, or of them all, from something that gives a page at a time.
+    pub async fn gather<Page: Future<Output = Result<Self, E>>, E>(
+        project: Option<&str>,
+        page: impl Fn(MemoriesQuery) -> Page,
+    ) -> Result<Self, E> {
+        let mut all = Self::default();
+        loop {
+            let query = MemoriesQuery {
+                project: project.map(str::to_owned),
+                limit: Some(crate::model::limits::PAGE as u32),
+                offset: Some(all.memories.len() as u32),
+            };
+            let Self { memories, total } = page(query).await?;
+            let is_last = memories.len() < crate::model::limits::PAGE;
+            all.memories.extend(memories);
+            if is_last {
+                return Ok(Self { total, ..all });
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Memory {
+    pub session_id: Uuid,
+    /// `episodes/<date>/<short id>-<title>.md`
+    pub path: String,
+    pub title: String,
+    /// Markdown.
+    pub content: String,
+}

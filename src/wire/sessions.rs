@@ -1,0 +1,135 @@
+//! The requests that list, change or delete sessions, and their answers.
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::model::Session;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct SessionsQuery {
+    /// Rank whole sessions by these keywords or this sentence
+    #[serde(alias = "q")]
+    pub query: Option<String>,
+    /// The project with this name; if there is none, those with it in their name
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Only these agents, comma-separated
+    #[arg(long = "agent", alias = "provider")]
+    #[serde(alias = "agent")]
+    pub provider: Option<String>,
+    /// Only sessions in this folder or below it
+    #[arg(long)]
+    pub workspace: Option<String>,
+    /// Only this device's sessions
+    #[arg(long = "device")]
+    pub device_id: Option<String>,
+    #[arg(skip)]
+    pub environment: Option<String>,
+    /// Active since: 2026-03-01, an RFC 3339 time, 7d, today or yesterday
+    #[arg(long, allow_hyphen_values = true)]
+    pub since: Option<String>,
+    /// Begun by the end of this date or time
+    #[arg(long, allow_hyphen_values = true)]
+    pub until: Option<String>,
+    /// Active in the last so many days
+    #[arg(skip)]
+    pub days_back: Option<u32>,
+    /// The zone that dates are in; default: the server's
+    #[arg(skip)]
+    pub tz: Option<String>,
+    /// List subagents too
+    #[arg(long)]
+    #[serde(default)]
+    pub include_agents: bool,
+    /// True also leaves out sessions with no prompt; false lists subagents
+    #[arg(skip)]
+    pub hide_autonomous: Option<bool>,
+    /// List the environments `test` and `e2e` too
+    #[arg(skip)]
+    #[serde(default)]
+    pub include_test: bool,
+    /// Default: relevance with a query, else recency
+    #[arg(long)]
+    #[param(inline)]
+    pub sort: Option<SessionOrder>,
+    /// `hybrid` also matches by meaning, if embeddings are set up
+    #[arg(long)]
+    #[param(inline)]
+    pub mode: Option<Mode>,
+    /// How many to give; default 20
+    #[arg(long)]
+    pub limit: Option<u32>,
+    /// How many to pass over
+    #[arg(long)]
+    pub offset: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionOrder {
+    Recency,
+    Relevance,
+    Balanced,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Lexical,
+    Hybrid,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct SessionList {
+    pub sessions: Vec<Session>,
+    /// Before paging.
+    pub total: u64,
+    /// Always true: there is no demonstration data.
+    pub has_real_sessions: bool,
+    /// What to know about this answer, such as that the index is behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, clap::Args)]
+#[serde(deny_unknown_fields)]
+pub struct SessionPatch {
+    /// A new title; an empty one brings back the session's own
+    #[arg(long)]
+    pub title: Option<String>,
+    /// The project to move it to
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Whether to leave it out of briefings
+    #[arg(long)]
+    pub hidden: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ProjectDeletion {
+    pub project: String,
+    /// The remote or folder of the repository, when the name covers several
+    pub repository: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Deleted {
+    /// Subagents included.
+    pub sessions_deleted: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Related {
+    pub parent: Option<Session>,
+    /// Subagents and forks.
+    pub children: Vec<Session>,
+    /// The nearest in time in the same project.
+    pub same_project: Vec<Session>,
+    /// In other projects, at about the same time.
+    pub same_day: Vec<Session>,
+}

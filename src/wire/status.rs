@@ -1,0 +1,116 @@
+//! How the service is doing, and requests that set it to work.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::model::Timestamp;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    pub status: String,
+    pub message: String,
+    pub checks: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    pub version: String,
+    /// `sqlite` or `postgres`.
+    pub database: String,
+    pub sessions: u64,
+    pub events: u64,
+    pub last_activity_at: Option<Timestamp>,
+    pub index: IndexStatus,
+    /// Set while this server reads its machine's logs.
+    pub import: Option<Progress>,
+    pub model: Option<String>,
+    pub embeddings_model: Option<String>,
+    pub model_tokens_today: u64,
+    pub model_tokens_daily_cap: u64,
+    pub jobs: JobCounts,
+    /// The latest jobs whose last attempt failed.
+    pub failures: Vec<JobFailure>,
+    pub devices: Vec<Device>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct IndexStatus {
+    pub documents: u64,
+    /// Changes to the archive that search does not show yet.
+    pub changes_behind: u64,
+    /// Sessions, while it is behind.
+    pub progress: Option<Progress>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct JobCounts {
+    pub waiting: u64,
+    pub running: u64,
+    /// Given up on.
+    pub failed: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct JobFailure {
+    pub kind: String,
+    pub session_id: Option<Uuid>,
+    pub attempts: u64,
+    pub error: String,
+    /// Null once it has been given up on.
+    pub retry_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Device {
+    pub device_id: String,
+    pub last_seen_at: Timestamp,
+}
+
+/// With no field set, every summary that is waiting starts now and those that failed are retried.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct SummaryRequest {
+    /// This session, whatever its age.
+    pub session_id: Option<String>,
+    /// This project's sessions, whatever their age.
+    pub project: Option<String>,
+    /// Every session, whatever its age.
+    pub all: bool,
+    /// Also where the summary is up to date.
+    pub redo: bool,
+    /// Only estimate.
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Queued {
+    pub queued: u64,
+    pub estimated_tokens: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct IndexQuery {
+    /// Parse the stored source lines again, and make the facts and the index anew
+    #[serde(default)]
+    pub rebuild: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Capabilities {
+    pub version: String,
+    pub api_version: u32,
+    pub contract_version: String,
+    pub connectors: Vec<String>,
+    pub features: Vec<String>,
+    pub limits: BTreeMap<String, usize>,
+}

@@ -1,0 +1,67 @@
+//! What a session's records say, with no model: counters, requests and outcomes, files, commits and
+//! open work. Facts are folded one event at a time, so an upload costs only what it adds.
+
+mod conversation;
+mod decisions;
+mod effects;
+mod filler;
+pub mod gist;
+mod next_steps;
+mod shell;
+pub mod similarity;
+mod tally;
+mod test_runs;
+mod work;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::conversation::{Conversation, Ending, Exchange, ReplyRank};
+pub use self::effects::effects_of;
+pub use self::tally::{Activity, Tally};
+pub use self::test_runs::TestRun;
+pub use self::work::Work;
+use crate::model::Event;
+
+/// Raised whenever the same events would give other facts. Stored facts are then worked out again.
+pub const FACTS_VERSION: i64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    pub tally: Tally,
+    pub conversation: Conversation,
+    pub work: Work,
+}
+
+impl Facts {
+    /// Takes in the session's next event, and adds what it counts for to `activity`.
+    pub fn add(&mut self, event: &Event, cwd: Option<&str>, activity: &mut Activity) {
+        self.tally.add(event, activity);
+        self.conversation.add(event);
+        self.work.add(event, cwd);
+    }
+
+    /// Nothing was asked or nothing was done, and nothing was left open.
+    pub fn is_trivial(&self) -> bool {
+        let was_asked = self.conversation.was_asked();
+        let was_answered = self.tally.assistant_turns > 0;
+        let is_open = self.conversation.open_request().is_some() || self.work.has_open_work();
+        !(is_open || (was_asked && was_answered))
+    }
+
+    /// A title for a session that its agent gave none.
+    pub fn title(&self) -> Option<String> {
+        const TITLE_CHARS: usize = 80;
+        let exchanges = &self.conversation.exchanges;
+        let request = |fits: &dyn Fn(&Exchange) -> bool| {
+            exchanges.iter().find(|exchange| fits(exchange)).map(|exchange| &exchange.request)
+        };
+        let source = request(&|exchange| exchange.is_headed)
+            .or(request(&|exchange| exchange.is_substantial && exchange.request.contains(' ')))
+            .or(self.work.commits.first().map(|commit| &commit.subject))
+            .or(request(&|_| true))?;
+        Some(gist::headline(source, TITLE_CHARS)).filter(|title| !title.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests;
