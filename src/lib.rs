@@ -5,18 +5,21 @@
 mod agents;
 mod api;
 mod app;
+mod archive;
+mod briefing;
 mod cli;
 mod client;
+mod jobs;
+mod project;
+mod reports;
 
 mod hooks;
 mod install;
-mod local_model;
 mod mcp;
 pub mod model;
 mod present;
 pub mod processing;
 mod search;
-mod service;
 mod settings;
 mod shipper;
 mod store;
@@ -24,7 +27,6 @@ mod tui;
 mod web;
 mod wire;
 mod work;
-mod worker;
 
 pub use cli::main;
 

@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::peer::Peer;
-use crate::service::{Service, is_same_secret};
+use crate::project::{Tokens, is_same_secret};
 use crate::wire::{Caller, Error, Result, Scope};
 
 pub const COOKIE: &str = "longhouse_token";
@@ -23,7 +23,7 @@ const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "x-real-ip", "via", "cf-conn
 
 #[derive(Clone)]
 pub struct Gate {
-    pub service: Arc<Service>,
+    pub tokens: Arc<Tokens>,
     /// Kept in the data folder, for commands that can read it.
     pub credential: Arc<str>,
     pub listens_on_loopback: bool,
@@ -80,14 +80,14 @@ impl Gate {
             if is_same_secret(token, &self.credential) {
                 return Ok(Caller::owner());
             }
-            if let Some(caller) = self.service.token_holder(token).await? {
+            if let Some(caller) = self.tokens.holder(token).await? {
                 return Ok(caller);
             }
         }
         let is_local = self.listens_on_loopback
             && is_direct(headers)
             && peer.is_some_and(|peer| peer.is_owner());
-        if is_local && !self.service.has_tokens().await? {
+        if is_local && !self.tokens.exist().await? {
             return Ok(Caller::owner());
         }
         let advice =

@@ -1,7 +1,5 @@
 //! What shippers call.
 
-use std::sync::Arc;
-
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -12,12 +10,14 @@ use tower_http::limit::RequestBodyLimitLayer;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::Shared;
 use super::body::UPLOADS;
 use super::extract::{JsonBody, parse_json};
+use super::{Shared, Subjects};
+use crate::archive::Archive;
 use crate::model::{Upload, limits};
-use crate::service::{Service, blocking};
-use crate::wire::{Caller, CheckpointQuery, CheckpointReply, Error, Receipt, Result, SignOfLife};
+use crate::wire::{
+    Caller, CheckpointQuery, CheckpointReply, Error, Receipt, Result, SignOfLife, blocking,
+};
 
 /// About what an event takes in memory beyond its text.
 const EVENT_BYTES: usize = 512;
@@ -26,7 +26,7 @@ const EVENT_BYTES: usize = 512;
 static TURNS: Semaphore = Semaphore::const_new(limits::UPLOADS_AT_ONCE);
 static PARSERS: Semaphore = Semaphore::const_new(2);
 
-pub fn routes() -> OpenApiRouter<Arc<Service>> {
+pub fn routes() -> OpenApiRouter<Subjects> {
     OpenApiRouter::new()
         .routes(routes!(ingest))
         .routes(routes!(checkpoints))
@@ -41,7 +41,7 @@ pub fn routes() -> OpenApiRouter<Arc<Service>> {
 /// The body may be compressed with gzip or zstd. Sending it again adds nothing.
 #[utoipa::path(post, path = "/ingest", tag = "ingest", request_body = Upload, responses((status = 200, body = Receipt)))]
 async fn ingest(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Extension(caller): Extension<Caller>,
     body: Body,
 ) -> Result<Json<Receipt>> {
@@ -56,7 +56,7 @@ async fn ingest(
         let upload: Upload = blocking(move || parse_json(&bytes)).await?;
         room.grow(upload.events.len() * EVENT_BYTES)?;
         drop(parser);
-        service.ingest(upload, &caller).await
+        archive.ingest(upload, &caller).await
     });
     stored.await.map_err(anyhow::Error::from)?.map(Json)
 }
@@ -64,29 +64,29 @@ async fn ingest(
 /// Ask which logs have changed since they were shipped
 #[utoipa::path(post, path = "/ingest/checkpoints", tag = "ingest", request_body = CheckpointQuery, responses((status = 200, body = CheckpointReply)))]
 async fn checkpoints(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Extension(caller): Extension<Caller>,
     JsonBody(query): JsonBody<CheckpointQuery>,
 ) -> Result<Json<CheckpointReply>> {
-    service.changed_logs(query, &caller).await.map(Json)
+    archive.changed_logs(query, &caller).await.map(Json)
 }
 
 /// Say that a shipper is running
 #[utoipa::path(post, path = "/heartbeat", tag = "ingest", request_body = Option<SignOfLife>, responses((status = 204)))]
 async fn heartbeat(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Extension(caller): Extension<Caller>,
     JsonBody(sign): JsonBody<SignOfLife>,
 ) -> Result<StatusCode> {
-    service.note_sign_of_life(sign, &caller).await.map(|()| StatusCode::NO_CONTENT)
+    archive.note_sign_of_life(sign, &caller).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Say that an agent is at work on a device
 #[utoipa::path(post, path = "/presence", tag = "ingest", request_body = Option<SignOfLife>, responses((status = 204)))]
 async fn presence(
-    service: Shared,
+    archive: Shared<Archive>,
     caller: Extension<Caller>,
     sign: JsonBody<SignOfLife>,
 ) -> Result<StatusCode> {
-    heartbeat(service, caller, sign).await
+    heartbeat(archive, caller, sign).await
 }

@@ -1,4 +1,4 @@
-//! The JSON API: thin handlers over the service, and the rules that every request passes.
+//! The JSON API: thin handlers over the subjects, and the rules that every request passes.
 
 pub mod access;
 pub mod body;
@@ -7,14 +7,15 @@ mod document;
 mod error;
 pub mod extract;
 mod ingest;
+mod metrics;
 pub mod observe;
 mod operations;
 pub mod peer;
 mod reports;
 mod search;
 mod sessions;
-
-use std::sync::Arc;
+mod status;
+mod subjects;
 
 use axum::Router;
 use utoipa_axum::router::OpenApiRouter;
@@ -22,11 +23,9 @@ use utoipa_axum::routes;
 
 pub use self::document::document;
 pub use self::error::status_of;
-use crate::service::Service;
+pub use self::subjects::{Shared, Subjects};
 
-pub type Shared = axum::extract::State<Arc<Service>>;
-
-fn routes() -> OpenApiRouter<Arc<Service>> {
+fn routes() -> OpenApiRouter<Subjects> {
     let agents = OpenApiRouter::new()
         .merge(ingest::routes())
         .routes(routes!(briefing::briefing))
@@ -64,6 +63,6 @@ fn routes() -> OpenApiRouter<Arc<Service>> {
 }
 
 /// Every route, with no access rule yet.
-pub fn router(service: Arc<Service>) -> Router {
-    Router::from(routes()).with_state(service)
+pub fn router(subjects: Subjects) -> Router {
+    Router::from(routes()).with_state(subjects)
 }

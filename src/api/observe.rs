@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use tracing::Instrument;
 
 use super::Shared;
+use super::metrics::RequestTimes;
 use crate::model::limits;
 use crate::wire::Problem;
 
@@ -20,7 +21,7 @@ const REQUEST_ID: &str = "x-request-id";
 pub struct Failure(pub String);
 
 /// Logs the route and never the URL, which may hold what was searched for.
-pub async fn observe(State(service): Shared, request: Request, next: Next) -> Response {
+pub async fn observe(State(times): Shared<RequestTimes>, request: Request, next: Next) -> Response {
     let is_plain = |id: &&str| {
         (1..=64).contains(&id.len())
             && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
@@ -36,7 +37,7 @@ pub async fn observe(State(service): Shared, request: Request, next: Next) -> Re
     let (started, span) = (Instant::now(), tracing::info_span!("request", request_id = id));
     let mut response = with_detail(next.run(request).instrument(span).await).await;
     let (status, elapsed) = (response.status().as_u16(), started.elapsed());
-    service.metrics.time_request(method, &route, status, elapsed);
+    times.add(method, &route, status, elapsed);
     match response.extensions().get::<Failure>().filter(|_| status >= 500 && route != "/api/readyz")
     {
         Some(Failure(cause)) => {

@@ -7,9 +7,11 @@ use axum::response::IntoResponse;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Shared;
 use super::extract::{JsonBody, Params};
-use crate::service;
+use super::{Shared, Subjects};
+use crate::archive::Archive;
+use crate::jobs::{Jobs, Upkeep};
+use crate::search::Search;
 use crate::wire::{
     Capabilities, Error, Health, IndexQuery, IndexStatus, Queued, Result, Status, SummaryRequest,
 };
@@ -21,8 +23,8 @@ pub struct Probe {
 
 /// Whether the database answers
 #[utoipa::path(get, path = "/api/health", tag = "operations", security(()), responses((status = 200, body = Health)))]
-pub async fn health(State(service): Shared) -> Result<Json<Health>> {
-    service.health().await.map(Json)
+pub async fn health(State(archive): Shared<Archive>) -> Result<Json<Health>> {
+    super::status::health(&archive).await.map(Json)
 }
 
 /// Whether the process answers
@@ -33,8 +35,8 @@ pub async fn live() -> Json<Probe> {
 
 /// Whether the database answers and the search index has been built
 #[utoipa::path(get, path = "/api/readyz", tag = "operations", security(()), responses((status = 200, body = Probe)))]
-pub async fn ready(State(service): Shared) -> Result<Json<Probe>> {
-    match service.indexer.is_ready().await? {
+pub async fn ready(State(search): Shared<Search>) -> Result<Json<Probe>> {
+    match search.indexer.is_ready().await? {
         true => Ok(Json(Probe { status: "ok" })),
         false => Err(Error::Unavailable("the search index is being built; try again".into())),
     }
@@ -42,10 +44,10 @@ pub async fn ready(State(service): Shared) -> Result<Json<Probe>> {
 
 /// Metrics for Prometheus
 #[utoipa::path(get, path = "/metrics", tag = "operations", responses((status = 200, content(("application/openmetrics-text")))))]
-pub async fn metrics(State(service): Shared) -> Result<impl IntoResponse> {
+pub async fn metrics(State(subjects): State<Subjects>) -> Result<impl IntoResponse> {
     Ok((
         [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
-        service.metrics_text().await?,
+        subjects.metrics_text().await?,
     ))
 }
 
@@ -57,40 +59,39 @@ pub async fn openapi() -> impl IntoResponse {
 
 /// The archive, the index, the jobs and the devices
 #[utoipa::path(get, path = "/status", tag = "operations", responses((status = 200, body = Status)))]
-pub async fn status(State(service): Shared) -> Result<Json<Status>> {
-    service.status().await.map(Json)
+pub async fn status(State(subjects): State<Subjects>) -> Result<Json<Status>> {
+    subjects.status().await.map(Json)
 }
 
 /// Versions, features and limits
 #[utoipa::path(get, path = "/capabilities", tag = "operations", responses((status = 200, body = Capabilities)))]
 pub async fn capabilities() -> Json<Capabilities> {
-    Json(service::capabilities())
+    Json(super::status::capabilities())
 }
 
 /// Have sessions summarised now
 #[utoipa::path(post, path = "/summaries", tag = "operations", request_body(content = Option<SummaryRequest>), responses((status = 200, body = Queued)))]
 pub async fn summaries(
-    State(service): Shared,
+    State(jobs): Shared<Jobs>,
     Params(named): Params<SummaryRequest>,
     JsonBody(request): JsonBody<SummaryRequest>,
 ) -> Result<Json<Queued>> {
-    service
-        .request_summaries(if request == SummaryRequest::default() { named } else { request })
+    jobs.request_summaries(if request == SummaryRequest::default() { named } else { request })
         .await
         .map(Json)
 }
 
 /// Run now every job that is waiting or has failed
 #[utoipa::path(post, path = "/jobs/retry", tag = "operations", responses((status = 200, body = Queued)))]
-pub async fn retry_jobs(State(service): Shared) -> Result<Json<Queued>> {
-    service.retry_jobs().await.map(Json)
+pub async fn retry_jobs(State(jobs): Shared<Jobs>) -> Result<Json<Queued>> {
+    jobs.retry().await.map(Json)
 }
 
 /// Wait until all that is stored is searchable
 #[utoipa::path(post, path = "/index", tag = "operations", params(IndexQuery), responses((status = 200, body = IndexStatus)))]
 pub async fn update_index(
-    State(service): Shared,
+    State(upkeep): Shared<Upkeep>,
     Params(query): Params<IndexQuery>,
 ) -> Result<Json<IndexStatus>> {
-    service.update_index(query.rebuild).await.map(Json)
+    upkeep.update_index(query.rebuild).await.map(Json)
 }

@@ -5,6 +5,8 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
+use crate::project::Projects;
+use crate::reports::Reports;
 use crate::wire::{
     Digest, DigestQuery, Filters, FolderList, FoldersQuery, MemoriesQuery, MemoryList, ProjectList,
     ReportQuery, Result, Stats, Timeline,
@@ -13,68 +15,68 @@ use crate::wire::{
 /// Sessions, messages and tokens, in all and by agent, project, model and day
 #[utoipa::path(get, path = "/stats", tag = "reports", params(ReportQuery), responses((status = 200, body = Stats)))]
 pub async fn stats(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<ReportQuery>,
 ) -> Result<Json<Stats>> {
-    service.stats(query).await.map(Json)
+    reports.stats(query).await.map(Json)
 }
 
 /// Activity by day
 #[utoipa::path(get, path = "/timeline", tag = "reports", params(ReportQuery), responses((status = 200, body = Timeline)))]
 pub async fn timeline(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<ReportQuery>,
 ) -> Result<Json<Timeline>> {
-    service.timeline(query, true).await.map(Json)
+    reports.timeline(query, true).await.map(Json)
 }
 
 /// The projects and agents that there are
 #[utoipa::path(get, path = "/filters", tag = "reports", params(ReportQuery), responses((status = 200, body = Filters)))]
 pub async fn filters(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<ReportQuery>,
 ) -> Result<Json<Filters>> {
-    service.filters(query).await.map(Json)
+    reports.filters(query).await.map(Json)
 }
 
 /// Projects by last activity
 #[utoipa::path(get, path = "/projects", tag = "reports", responses((status = 200, body = ProjectList)))]
-pub async fn projects(State(service): Shared) -> Result<Json<ProjectList>> {
-    service.projects().await.map(Json)
+pub async fn projects(State(projects): Shared<Projects>) -> Result<Json<ProjectList>> {
+    projects.list().await.map(Json)
 }
 
 /// The folders in which a device's sessions took place
 #[utoipa::path(get, path = "/folders", tag = "reports", params(FoldersQuery), responses((status = 200, body = FolderList)))]
 pub async fn folders(
-    State(service): Shared,
+    State(projects): Shared<Projects>,
     Params(query): Params<FoldersQuery>,
 ) -> Result<Json<FolderList>> {
-    service.folders(&query.device_id).await.map(Json)
+    projects.folders(&query.device_id).await.map(Json)
 }
 
 /// A day's sessions, by project
 #[utoipa::path(get, path = "/digest", tag = "reports", params(DigestQuery), responses((status = 200, body = Digest)))]
 pub async fn digest(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<DigestQuery>,
 ) -> Result<Json<Digest>> {
-    service.digest(query).await.map(Json)
+    reports.digest(query).await.map(Json)
 }
 
 /// Mail a day's digest now
 #[utoipa::path(post, path = "/digest", tag = "reports", params(DigestQuery), responses((status = 200, body = Digest)))]
 pub async fn send_digest(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<DigestQuery>,
 ) -> Result<Json<Digest>> {
-    service.send_digest(query).await.map(Json)
+    reports.send_digest(query).await.map(Json)
 }
 
 /// A Markdown file for each settled session
 #[utoipa::path(get, path = "/memories", tag = "reports", params(MemoriesQuery), responses((status = 200, body = MemoryList)))]
 pub async fn memories(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     Params(query): Params<MemoriesQuery>,
 ) -> Result<Json<MemoryList>> {
-    service.memories(query).await.map(Json)
+    reports.memories(query).await.map(Json)
 }

@@ -5,6 +5,7 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
+use crate::search::Search;
 use crate::wire::{
     RecallQuery, Recalled, Result, SearchQuery, SearchResults, SessionList, SessionsQuery,
 };
@@ -12,26 +13,26 @@ use crate::wire::{
 /// Search prompts, replies, tool inputs and tool output
 #[utoipa::path(get, path = "/search", tag = "search", params(SearchQuery), responses((status = 200, body = SearchResults)))]
 pub async fn search(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Params(query): Params<SearchQuery>,
 ) -> Result<Json<SearchResults>> {
-    service.search(query).await.map(Json)
+    search.search(query).await.map(Json)
 }
 
 /// Find the exchange in which something was dealt with
 #[utoipa::path(get, path = "/recall", tag = "search", params(RecallQuery), responses((status = 200, body = Recalled)))]
 pub async fn recall(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Params(query): Params<RecallQuery>,
 ) -> Result<Json<Recalled>> {
-    service.recall(query).await.map(Json)
+    search.recall(query).await.map(Json)
 }
 
 /// Rank sessions by meaning and keywords together
 #[utoipa::path(get, path = "/sessions/semantic", tag = "search", params(SessionsQuery), responses((status = 200, body = SessionList)))]
 pub async fn semantic(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Params(query): Params<SessionsQuery>,
 ) -> Result<Json<SessionList>> {
-    service.sessions_by_meaning(query).await.map(Json)
+    search.sessions_by_meaning(query).await.map(Json)
 }

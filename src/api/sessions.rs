@@ -12,8 +12,10 @@ use utoipa::IntoParams;
 
 use super::Shared;
 use super::extract::{JsonBody, Params};
+use crate::archive::{Archive, Export};
+use crate::jobs::Upkeep;
 use crate::model::{Session, limits};
-use crate::service::Export;
+use crate::search::Search;
 use crate::wire::{
     Deleted, Error, EventPage, EventsQuery, ExportQuery, ProjectDeletion, Related, Result,
     SessionList, SessionPatch, SessionsQuery, SourceQuery, SourceView,
@@ -32,67 +34,76 @@ pub struct Name {
 /// List sessions, newest first or ranked by a query
 #[utoipa::path(get, path = "/sessions", tag = "sessions", params(SessionsQuery), responses((status = 200, body = SessionList)))]
 pub async fn list(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Params(query): Params<SessionsQuery>,
 ) -> Result<Json<SessionList>> {
-    service.sessions(query).await.map(Json)
+    search.sessions(query).await.map(Json)
 }
 
 /// Delete a project's sessions for good
 #[utoipa::path(delete, path = "/sessions", tag = "sessions", params(ProjectDeletion), responses((status = 200, body = Deleted)))]
 pub async fn delete_project(
-    State(service): Shared,
+    State(upkeep): Shared<Upkeep>,
     Params(request): Params<ProjectDeletion>,
 ) -> Result<Json<Deleted>> {
-    service.delete_project(request).await.map(Json)
+    upkeep.delete_project(request).await.map(Json)
 }
 
 /// One session
 #[utoipa::path(get, path = "/sessions/{id}", tag = "sessions", params(Name), responses((status = 200, body = Session)))]
-pub async fn show(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Session>> {
-    Ok(Json(service.find_session(&name.id).await?.into()))
+pub async fn show(
+    State(archive): Shared<Archive>,
+    Path(name): Path<Name>,
+) -> Result<Json<Session>> {
+    archive.session(&name.id).await.map(Json)
 }
 
 /// Rename a session, move it to another project, or hide it from briefings
 #[utoipa::path(patch, path = "/sessions/{id}", tag = "sessions", params(Name), request_body = Option<SessionPatch>, responses((status = 200, body = Session)))]
 pub async fn update(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Path(name): Path<Name>,
     JsonBody(patch): JsonBody<SessionPatch>,
 ) -> Result<Json<Session>> {
-    service.update_session(&name.id, patch).await.map(Json)
+    archive.update_session(&name.id, patch).await.map(Json)
 }
 
 /// Delete a session and its subagents for good; later uploads of them are dropped
 #[utoipa::path(delete, path = "/sessions/{id}", tag = "sessions", params(Name), responses((status = 200, body = Deleted)))]
-pub async fn delete(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Deleted>> {
-    service.delete_session(&name.id).await.map(Json)
+pub async fn delete(
+    State(upkeep): Shared<Upkeep>,
+    Path(name): Path<Name>,
+) -> Result<Json<Deleted>> {
+    upkeep.delete_session(&name.id).await.map(Json)
 }
 
 /// A session's events, in order
 #[utoipa::path(get, path = "/sessions/{id}/events", tag = "sessions", params(Name, EventsQuery), responses((status = 200, body = EventPage)))]
 pub async fn events(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Path(name): Path<Name>,
     Params(query): Params<EventsQuery>,
 ) -> Result<Json<EventPage>> {
-    service.events(&name.id, query).await.map(Json)
+    search.session_events(&name.id, query).await.map(Json)
 }
 
 /// Lines of a session's log, even after the log is gone
 #[utoipa::path(get, path = "/sessions/{id}/source", tag = "sessions", params(Name, SourceQuery), responses((status = 200, body = SourceView)))]
 pub async fn source(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Path(name): Path<Name>,
     Params(query): Params<SourceQuery>,
 ) -> Result<Json<SourceView>> {
-    service.source(&name.id, query).await.map(Json)
+    archive.source(&name.id, query).await.map(Json)
 }
 
 /// A session's parent, children and neighbours
 #[utoipa::path(get, path = "/sessions/{id}/related", tag = "sessions", params(Name), responses((status = 200, body = Related)))]
-pub async fn related(State(service): Shared, Path(name): Path<Name>) -> Result<Json<Related>> {
-    service.related(&name.id).await.map(Json)
+pub async fn related(
+    State(archive): Shared<Archive>,
+    Path(name): Path<Name>,
+) -> Result<Json<Related>> {
+    archive.related(&name.id).await.map(Json)
 }
 
 /// A session as one streamed document
@@ -102,14 +113,14 @@ pub async fn related(State(service): Shared, Path(name): Path<Name>) -> Result<J
     ("application/x-ndjson"), ("text/markdown"), ("text/plain"), ("text/html"), ("application/json"),
 ))))]
 pub async fn export(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
     Path(name): Path<Name>,
     Params(query): Params<ExportQuery>,
 ) -> Result<Response> {
     let turn = EXPORTS.try_acquire().map_err(|_| {
         Error::Busy(format!("the limit is {} exports at once; try again", limits::EXPORTS_AT_ONCE))
     })?;
-    let export = service.export(&name.id, query).await?;
+    let export = archive.export(&name.id, query).await?;
     let headers = export_headers(&export);
     // The turn ends when the body is dropped.
     let body = export.body.inspect(move |_| {

@@ -1,6 +1,7 @@
 //! Wiring: builds the server, and hands each client its way to the archive.
 
 mod listener;
+mod local;
 mod presence;
 mod process;
 mod server;
@@ -9,25 +10,21 @@ mod serverless;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use axum::Extension;
-use futures::FutureExt;
 use tokio::sync::OnceCell;
 
+use self::local::Local;
 use self::presence::Presence;
 pub use self::process::{init_logging, protect_files, stop_signal, unlock_sqlite_allocations};
 pub use self::server::serve;
-use crate::api;
-use crate::client::{self, Client};
-use crate::model::Upload;
-use crate::service::Service;
+use crate::api::Subjects;
+use crate::client::Client;
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::wire::Caller;
 
-/// One process's settings and, once it needs that, its own service.
+/// One process's settings and, once it needs that, its own database.
 pub struct App {
     pub settings: Arc<Settings>,
-    local: OnceCell<(Arc<Service>, Client)>,
+    local: OnceCell<Local>,
     settings_checked: Once,
 }
 
@@ -40,12 +37,12 @@ impl App {
         })
     }
 
-    /// The `url` setting, else the server on this data folder, else a service in this process.
+    /// The `url` setting, else the server on this data folder, else the API in this process.
     pub async fn client(&self) -> anyhow::Result<Client> {
         self.settings_checked.call_once(|| self.warn_of_old_settings());
         match self.server_client()? {
             Some(client) => Ok(client),
-            None => Ok(self.open(true).await?.1.clone()),
+            None => Ok(self.open(true).await?.client.clone()),
         }
     }
 
@@ -53,7 +50,7 @@ impl App {
     pub async fn client_without_setup(&self) -> anyhow::Result<Client> {
         match self.server_client()? {
             Some(client) => Ok(client),
-            None => Ok(self.open(false).await?.1.clone()),
+            None => Ok(self.open(false).await?.client.clone()),
         }
     }
 
@@ -87,23 +84,18 @@ impl App {
     }
 
     /// The database itself, whether or not a server is running.
-    pub async fn service(&self) -> anyhow::Result<Arc<Service>> {
-        Ok(self.open(true).await?.0.clone())
+    pub async fn subjects(&self) -> anyhow::Result<&Subjects> {
+        Ok(&self.open(true).await?.subjects)
     }
 
     /// Folds SQLite's log into the database, which the next process would otherwise have to read.
     pub async fn close(&self) {
-        if let Some(service) = self.own_service() {
-            let _ = tokio::time::timeout(Duration::from_secs(2), service.store.close()).await;
+        if let Some(local) = self.local.get() {
+            let _ = tokio::time::timeout(Duration::from_secs(2), local.store.close()).await;
         }
     }
 
-    /// The service in this process, if one has been opened.
-    fn own_service(&self) -> Option<&Arc<Service>> {
-        self.local.get().map(|(service, _)| service)
-    }
-
-    async fn open(&self, may_migrate: bool) -> anyhow::Result<&(Arc<Service>, Client)> {
+    async fn open(&self, may_migrate: bool) -> anyhow::Result<&Local> {
         self.local
             .get_or_try_init(|| async {
                 let url = self.settings.database_url();
@@ -113,23 +105,8 @@ impl App {
                 } else {
                     Store::open_existing(&url).await?
                 };
-                let service = Service::new(self.settings.clone(), store);
-                Ok((service.clone(), in_process_client(service)))
+                Ok(Local::new(store, self.settings.clone()))
             })
             .await
     }
-}
-
-fn in_process_client(service: Arc<Service>) -> Client {
-    let router = api::router(service.clone()).layer(Extension(Caller::owner()));
-    let ingest = move |upload: Upload| {
-        let service = service.clone();
-        let refused = |error| client::Error::Refused {
-            status: api::status_of(&error),
-            detail: error.to_string(),
-            retry_after: None,
-        };
-        async move { service.ingest(upload, &Caller::owner()).await.map_err(refused) }.boxed()
-    };
-    Client::in_process(router, Arc::new(ingest))
 }

@@ -19,19 +19,20 @@ use super::presence::Presence;
 use super::{App, listener, process};
 use crate::agents::Environment;
 use crate::api::access::{Gate, guard};
+use crate::api::{self, Subjects};
 use crate::client::Client;
-use crate::service::{Service, new_secret};
+use crate::jobs::Until;
+use crate::project::new_secret;
 use crate::shipper::{Report, Shipper, Sources};
-use crate::worker::{Until, Worker};
-use crate::{api, install, mcp, web};
+use crate::{install, mcp, web};
 
 pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()> {
     process::allow_many_files();
     let stop = CancellationToken::new();
     let stopper = stop.clone();
     tokio::spawn(process::stop_signal().map(move |()| stopper.cancel()));
-    let (service, client) = app.open(true).await?.clone();
-    let worker = Worker::new(service.clone())?;
+    let local = app.open(true).await?;
+    let (subjects, worker) = (&local.subjects, local.worker()?);
     let advice = || match Presence::find(&app.settings) {
         Some(Presence { url, .. }) => format!(
             "Longhouse is already running at {url}; use that one, or stop it first. Could not listen on {listen}"
@@ -43,7 +44,7 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
     let socket = TcpListener::bind(listen).await.with_context(advice)?;
     let address = socket.local_addr()?;
     let gate = Gate {
-        service: service.clone(),
+        tokens: subjects.tokens.clone(),
         credential: new_secret()?.into(),
         listens_on_loopback: address.ip().is_loopback(),
     };
@@ -52,30 +53,29 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
     if announcement.is_none() {
         tracing::warn!("another server runs on this data folder, and commands will go to that one");
     }
-    welcome(&service, address, watches).await?;
+    welcome(subjects, address, watches).await?;
 
-    let mut background = vec![tokio::spawn(keep_derived_data(service.clone()))];
+    let mut background = vec![tokio::spawn(keep_derived_data(subjects.clone()))];
     if watches {
         background.push(tokio::spawn(watch_logs(
-            service.clone(),
-            client.clone(),
+            subjects.clone(),
+            local.client.clone(),
             Environment::current()?,
         )));
     }
     let worker = tokio::spawn(worker.run(Until::Stopped(stop.clone())));
-    listener::serve(socket, router(gate, client), stop).await;
+    listener::serve(socket, router(gate, subjects.clone(), local.client.clone()), stop).await;
     drop(announcement);
     background.iter().for_each(|task| task.abort());
     let ending = async {
         let _ = worker.await;
-        service.indexer.rest().await;
+        subjects.search.indexer.rest().await;
     };
     let _ = tokio::time::timeout(Duration::from_secs(5), ending).await;
     Ok(())
 }
 
-fn router(gate: Gate, client: Client) -> Router {
-    let service = gate.service.clone();
+fn router(gate: Gate, subjects: Subjects, client: Client) -> Router {
     let tools = mcp::Tools {
         connect: Arc::new(move || std::future::ready(Ok(client.clone())).boxed()),
         local: None,
@@ -89,13 +89,13 @@ fn router(gate: Gate, client: Client) -> Router {
         .config(utoipa_swagger_ui::Config::from("/api/openapi.json").validator_url("none"));
     let sessions = Arc::new(NeverSessionManager::default());
     let mcp = StreamableHttpService::new(move || Ok(tools.clone()), sessions, config);
-    api::router(service.clone())
+    api::router(subjects.clone())
         .route("/mcp", any_service(mcp).layer(middleware::from_fn(api::body::read_for_mcp)))
         .merge(docs)
-        .merge(web::router(service.clone()))
+        .merge(web::router(subjects.clone()))
         .layer(middleware::from_fn_with_state(gate, guard))
         .layer(CatchPanicLayer::new())
-        .layer(middleware::from_fn_with_state(service, api::observe::observe))
+        .layer(middleware::from_fn_with_state(subjects, api::observe::observe))
 }
 
 fn own_url(mut address: SocketAddr) -> String {
@@ -105,12 +105,12 @@ fn own_url(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-async fn welcome(service: &Service, address: SocketAddr, watches: bool) -> anyhow::Result<()> {
+async fn welcome(subjects: &Subjects, address: SocketAddr, watches: bool) -> anyhow::Result<()> {
     tracing::info!(
         "Longhouse is listening on http://{address}; its data is in {}",
-        service.settings.folders.data.display()
+        subjects.settings.folders.data.display()
     );
-    if !address.ip().is_loopback() && !service.has_tokens().await? {
+    if !address.ip().is_loopback() && !subjects.tokens.exist().await? {
         tracing::warn!(
             "Every request needs a token, and there is none yet. Make one with: longhouse token create admin --scope admin"
         );
@@ -124,17 +124,21 @@ async fn welcome(service: &Service, address: SocketAddr, watches: bool) -> anyho
     Ok(())
 }
 
-async fn keep_derived_data(service: Arc<Service>) {
-    if let Err(error) = service.indexer.verify().await.and(service.update_outdated().await) {
+async fn keep_derived_data(Subjects { archive, search, .. }: Subjects) {
+    if let Err(error) = search.indexer.verify().await.and(archive.update_outdated().await) {
         tracing::warn!("could not check the search index and the facts: {error}");
     }
-    service.indexer.clone().follow().await;
+    search.indexer.clone().follow().await;
 }
 
-async fn watch_logs(service: Arc<Service>, client: Client, environment: Environment) {
-    let mut shipper = Shipper::new(client, service.settings.clone(), Duration::ZERO);
+async fn watch_logs(
+    Subjects { archive, settings, .. }: Subjects,
+    client: Client,
+    environment: Environment,
+) {
+    let mut shipper = Shipper::new(client, settings, Duration::ZERO);
     shipper.on_progress = Arc::new(move |progress| {
-        service.note_import(progress.filter(|progress| progress.total > 1))
+        archive.note_import(progress.filter(|progress| progress.total > 1))
     });
     let report = |report: &Report| {
         tracing::info!(

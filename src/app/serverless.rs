@@ -3,30 +3,31 @@
 use std::time::Duration;
 
 use super::App;
-use crate::worker::{Embedding, Until, Worker};
+use crate::jobs::Until;
+use crate::search::Search;
 
 impl App {
     /// Indexes what this process imports as it arrives.
     pub async fn start_indexing(&self) -> anyhow::Result<()> {
-        let Some(service) = self.own_service() else { return Ok(()) };
+        let Some(search) = self.own_search() else { return Ok(()) };
         // Wrong settings are better told before a long import than after it.
-        service.embedder()?;
-        service.indexer.prepare().await?;
-        tokio::spawn(service.indexer.clone().follow());
+        search.embedder()?;
+        search.indexer.prepare().await?;
+        tokio::spawn(search.indexer.clone().follow());
         Ok(())
     }
 
     /// Lets other processes write to the index again.
     pub async fn rest_indexing(&self) {
-        if let Some(service) = self.own_service() {
-            service.indexer.rest().await;
+        if let Some(search) = self.own_search() {
+            search.indexer.rest().await;
         }
     }
 
     /// Embeds sessions as they arrive, for as long as the process runs.
     pub fn start_embedding(&self) -> anyhow::Result<()> {
-        let Some(service) = self.own_service() else { return Ok(()) };
-        if let Some(embedding) = Embedding::new(service.clone())? {
+        let Some(local) = self.local.get() else { return Ok(()) };
+        if let Some(embedding) = local.embedding()? {
             tokio::spawn(async move { embedding.follow(&Default::default()).await });
         }
         Ok(())
@@ -34,28 +35,32 @@ impl App {
 
     /// How many sessions [`Self::embed_new_sessions`] has left, if that is known.
     pub async fn sessions_to_embed(&self) -> Option<u64> {
-        self.own_service()?.sessions_to_embed().await.ok()
+        self.own_search()?.sessions_to_embed().await.ok()
     }
 
     /// Updates the index and runs the jobs that are due now or within `horizon`. One process at
     /// a time does so, which keeps to the limit on model calls.
     pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {
-        let Some(service) = self.own_service() else { return Ok(()) };
-        let worker = Worker::new(service.clone())?;
+        let Some(local) = self.local.get() else { return Ok(()) };
+        let (worker, search) = (local.worker()?, &local.subjects.search);
         let summaries = self.alone("worker.lock", worker.run(Until::Idle(horizon)));
         // Once for what is there, and once for the summaries.
-        let (summarised, indexed) = tokio::join!(summaries, service.indexer.catch_up());
+        let (summarised, indexed) = tokio::join!(summaries, search.indexer.catch_up());
         summarised?;
-        indexed.and(service.indexer.catch_up().await)?;
+        indexed.and(search.indexer.catch_up().await)?;
         self.embed_new_sessions().await
     }
 
     /// Embeds what lacks vectors. It has a lock of its own, so that a backlog
     /// holds up no summary.
     pub async fn embed_new_sessions(&self) -> anyhow::Result<()> {
-        let Some(service) = self.own_service() else { return Ok(()) };
-        let Some(embedding) = Embedding::new(service.clone())? else { return Ok(()) };
+        let Some(local) = self.local.get() else { return Ok(()) };
+        let Some(embedding) = local.embedding()? else { return Ok(()) };
         Ok(self.alone("embedding.lock", embedding.catch_up()).await?.unwrap_or(Ok(()))?)
+    }
+
+    fn own_search(&self) -> Option<&Search> {
+        Some(&self.local.get()?.subjects.search)
     }
 
     /// Does the work, unless another process keeps the lock.

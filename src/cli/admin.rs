@@ -7,7 +7,6 @@ use anyhow::ensure;
 use super::Context;
 use super::output::{self, age, counted, dim, remark, safe, table};
 use crate::model::Timestamp;
-use crate::store::Store;
 use crate::wire::Scope;
 
 #[derive(clap::Subcommand)]
@@ -32,7 +31,7 @@ pub enum Token {
 
 impl Token {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let service = context.app.service().await?;
+        let tokens = &context.app.subjects().await?.tokens;
         if let Some(url) = &context.app.settings.url {
             remark(&format!(
                 "These are the tokens of this machine's archive. For {url}, run this where that server runs."
@@ -40,7 +39,7 @@ impl Token {
         }
         match self {
             Token::Create { name, scopes } => {
-                let token = service.create_token(&name, &scopes).await?;
+                let token = tokens.create(&name, &scopes).await?;
                 if context.json {
                     output::print_value(&serde_json::json!({ "name": name, "token": token }))?
                 } else {
@@ -55,7 +54,7 @@ impl Token {
                 Ok(())
             }
             Token::List => {
-                let tokens = service.tokens().await?;
+                let tokens = tokens.list().await?;
                 let rows = tokens.iter().map(|token| {
                     let scopes: Vec<_> = token.scopes.iter().map(|scope| scope.as_str()).collect();
                     let state = token.revoked_at.map_or_else(
@@ -74,7 +73,7 @@ impl Token {
                 }
             }
             Token::Revoke { name } => {
-                let revoked = service.revoke_tokens(&name).await?;
+                let revoked = tokens.revoke(&name).await?;
                 output::print(&format!("Revoked {}.", counted(revoked, "token")))
             }
         }
@@ -98,7 +97,7 @@ impl Backup {
             target.push(format!("longhouse-{}.db", Timestamp::now().utc().format("%Y%m%d-%H%M%S")));
         }
         ensure!(!target.exists(), "{} exists; name a new file", target.display());
-        context.app.service().await?.store.back_up(&std::path::absolute(&target)?).await?;
+        context.app.subjects().await?.archive.back_up(&std::path::absolute(&target)?).await?;
         output::print(&target.to_string_lossy())
     }
 }
@@ -120,7 +119,7 @@ impl Migrate {
             self.to.starts_with("postgres"),
             "give the URL of a Postgres database, as postgres://USER:PASSWORD@HOST/NAME"
         );
-        context.app.service().await?.store.copy_to(&Store::open(&self.to).await?).await?;
+        context.app.subjects().await?.archive.copy_to(&self.to).await?;
         output::print(
             "Copied. Set database.url (LONGHOUSE_DATABASE_URL) to that database and start Longhouse again.",
         )

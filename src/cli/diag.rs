@@ -10,7 +10,7 @@ use crate::agents::{CONNECTORS, Environment, logs_under};
 use crate::client::Call;
 use crate::install::{HookReport, inspect};
 use crate::processing::ModelClient;
-use crate::service::Mailer;
+use crate::reports::Mailer;
 use crate::wire::Status;
 
 #[derive(Serialize)]

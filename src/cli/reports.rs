@@ -9,7 +9,7 @@ use super::browse::whole_path;
 use super::output::{self, bold, counted, dim, fitted, number, remark, safe, safe_lines, table};
 use crate::client::Call;
 use crate::model::Usage;
-use crate::service::write_memories;
+use crate::reports::write_memories;
 use crate::wire::{
     Counts, Digest, DigestQuery, MemoriesQuery, MemoryList, ReportQuery, Stats, Timeline,
 };

@@ -1,33 +1,48 @@
-//! The query grammar, the tokenizer, and the tantivy index with its manifest.
+//! Finding events, sessions and exchanges: by keywords, and by meaning.
 
-mod compile;
-mod forms;
-mod grammar;
-mod hits;
-mod index;
-mod parts;
-mod ranking;
-mod schema;
-mod snippet;
-mod tokenizer;
-mod word;
-mod writer;
+mod events;
+mod indexer;
+mod keywords;
+mod local_model;
+mod recall;
+mod semantic;
+mod session_events;
+mod sessions;
 
-pub use grammar::Query;
-pub use hits::{Facet, Filter, Found, FoundEvent, Page};
-pub use index::{Index, Snapshot};
-pub use ranking::{RankedSession, Ranking};
-pub use schema::{Class, Document};
-pub use snippet::Highlighter;
-pub use writer::Writer;
+use std::sync::Arc;
 
-pub type Error = tantivy::TantivyError;
-pub type Result<T> = tantivy::Result<T>;
+pub use self::events::{CURSOR_PATTERN, FACETS};
+use self::indexer::Indexer;
+pub use self::keywords::{Filter, Query, RankedSession};
+pub use self::semantic::{EmbedError, Embedder};
+use crate::archive::Archive;
+use crate::model::limits;
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::wire::{Error, Result};
 
-impl From<Error> for crate::wire::Error {
-    fn from(error: Error) -> Self {
-        Self::Unavailable(format!(
-            "the search index failed ({error}); try again, or run `longhouse index --rebuild`"
-        ))
+pub struct Search {
+    store: Store,
+    settings: Arc<Settings>,
+    archive: Arc<Archive>,
+    semantic: semantic::Semantic,
+    pub indexer: Arc<Indexer>,
+}
+
+impl Search {
+    pub fn new(store: Store, settings: Arc<Settings>, archive: Arc<Archive>) -> Self {
+        let folder = settings.folders.data.join("index");
+        let indexer = Indexer::new(store.clone(), folder, archive.changes.clone());
+        Self { store, settings, archive, semantic: Default::default(), indexer }
     }
+}
+
+fn parse(text: &str) -> Result<Query> {
+    if text.len() > limits::QUERY_BYTES {
+        return Err(Error::Invalid(format!(
+            "a query is at most {} bytes; search for a part of it",
+            limits::QUERY_BYTES
+        )));
+    }
+    Ok(Query::parse(text))
 }

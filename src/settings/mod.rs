@@ -7,6 +7,7 @@ mod load;
 mod rules;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::bail;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use self::embeddings::EmbeddingSource;
 pub use self::load::{Folders, misspelt_variables};
 pub use self::rules::{Rule, Verdict};
-use crate::model::Zone;
+use crate::model::{CalendarError, Zone};
 use crate::processing::ModelSettings;
 
 const OPENAI: &str = "https://api.openai.com/v1";
@@ -56,6 +57,8 @@ section!(Settings {
     rules: Vec<Rule> = Vec::new(),
     #[serde(skip)]
     folders: Folders = Folders::default(),
+    #[serde(skip)]
+    known_zone: OnceLock<Zone> = OnceLock::new(),
 });
 
 section!(Server { listen: String = "127.0.0.1:8080".into(), watch: bool = true });
@@ -117,7 +120,13 @@ impl Settings {
     }
 
     pub fn zone(&self) -> Zone {
-        self.timezone.as_ref().and_then(|name| name.parse().ok()).unwrap_or_else(Zone::local)
+        let set = || self.timezone.as_ref().and_then(|name| name.parse().ok());
+        *self.known_zone.get_or_init(|| set().unwrap_or_else(Zone::local))
+    }
+
+    /// The zone that a request names, else this machine's.
+    pub fn zone_named(&self, name: Option<&str>) -> Result<Zone, CalendarError> {
+        name.map_or_else(|| Ok(self.zone()), str::parse)
     }
 }
 

@@ -9,15 +9,16 @@ use crate::api::Shared;
 use crate::api::extract::Params;
 use crate::model::Timestamp;
 use crate::present::{agent_name, counted};
+use crate::reports::Reports;
 use crate::wire::{DigestQuery, DigestSession, Result};
 
 pub async fn page(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
     reader: Reader,
     Params(query): Params<DigestQuery>,
 ) -> Result<Markup> {
     let day = reader.zone.day(query.date.as_deref().unwrap_or("today"), Timestamp::now())?;
-    let digest = service.digest_of(day, reader.zone).await?;
+    let digest = reports.digest_of(day, reader.zone).await?;
     let title = day.format("%A %-d %B %Y").to_string();
     let content = html! {
         div.narrow {

@@ -7,7 +7,11 @@ use maud::{Markup, html};
 use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
+use crate::archive::Archive;
+use crate::briefing::Briefer;
 use crate::present::counted;
+use crate::project::Projects;
+use crate::search::Search;
 use crate::wire::{Project, Result, SessionsQuery};
 
 /// Finding open work reads a project's latest sessions, so only this many projects show it.
@@ -15,13 +19,19 @@ const FEATURED: usize = 6;
 const OPEN_ITEMS: usize = 3;
 const RECENT_SESSIONS: u32 = 10;
 
-pub async fn page(State(service): Shared, reader: Reader) -> Result<Markup> {
+pub async fn page(
+    State(projects): Shared<Projects>,
+    State(search): Shared<Search>,
+    State(briefer): Shared<Briefer>,
+    State(archive): Shared<Archive>,
+    reader: Reader,
+) -> Result<Markup> {
     let recent = SessionsQuery { limit: Some(RECENT_SESSIONS), ..SessionsQuery::default() };
-    let (projects, recent) = futures::try_join!(service.projects(), service.sessions(recent))?;
+    let (projects, recent) = futures::try_join!(projects.list(), search.sessions(recent))?;
     let (featured, others) = projects.projects.split_at(projects.projects.len().min(FEATURED));
     let open =
-        try_join_all(featured.iter().map(|project| service.open_work(&project.name))).await?;
-    let import = service.import_progress();
+        try_join_all(featured.iter().map(|project| briefer.open_work(&project.name))).await?;
+    let import = archive.import_progress();
     let is_empty = recent.sessions.is_empty() && featured.is_empty();
     let content = html! {
         div #live data-refreshes[is_empty || import.is_some()] {

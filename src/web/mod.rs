@@ -1,4 +1,4 @@
-//! The pages: rendered here from the service's answers, with a little script on top.
+//! The pages: rendered here from the subjects' answers, with a little script on top.
 
 mod activity;
 mod assets;
@@ -15,8 +15,6 @@ mod session;
 mod sign_in;
 mod status;
 
-use std::sync::Arc;
-
 use axum::Router;
 use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -25,9 +23,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 
 use self::reader::Reader;
+use crate::api::Subjects;
 use crate::api::access::{SIGN_IN, is_for_page};
 use crate::api::observe::Failure;
-use crate::service::Service;
 use crate::wire::Error;
 
 /// Nothing inline, and nothing from anywhere else.
@@ -35,7 +33,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Every page, with no access rule yet.
-pub fn router(service: Arc<Service>) -> Router {
+pub fn router(subjects: Subjects) -> Router {
     Router::new()
         .route("/", get(home::page))
         .route("/project", get(project::page))
@@ -52,8 +50,8 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{version}/{name}", get(assets::serve))
         .fallback(no_such_page)
-        .layer(middleware::from_fn_with_state(service.clone(), finish))
-        .with_state(service)
+        .layer(middleware::from_fn_with_state(subjects.clone(), finish))
+        .with_state(subjects)
 }
 
 async fn no_such_page(request: Request) -> Response {

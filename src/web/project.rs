@@ -9,12 +9,16 @@ use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
+use crate::briefing::Briefer;
 use crate::model::{Timestamp, limits};
 use crate::present::{counted, number};
+use crate::reports::Reports;
+use crate::search::Search;
 use crate::wire::{
     Briefing, BriefingQuery, Error, Limit, LoggedDecision, ProjectQuery, ReportQuery, Result,
     SessionsQuery,
 };
+use crate::work::Decisions;
 
 const SESSIONS: u32 = 15;
 const DECISIONS: Limit = Limit { limit: Some(10) };
@@ -30,16 +34,19 @@ fn named(name: &str) -> ProjectQuery {
 }
 
 pub async fn page(
-    State(service): Shared,
+    State(search): Shared<Search>,
+    State(reports): Shared<Reports>,
+    State(briefer): Shared<Briefer>,
+    State(decisions): Shared<Decisions>,
     reader: Reader,
     Params(Name { name }): Params<Name>,
 ) -> Result<Markup> {
     let project = Some(name.clone());
     let listing =
         SessionsQuery { project: project.clone(), limit: Some(SESSIONS), ..Default::default() };
-    let list = service.sessions(listing).await?;
+    let list = search.sessions(listing).await?;
     let latest = list.sessions.first();
-    if latest.is_none() && !service.filters(Default::default()).await?.projects.contains(&name) {
+    if latest.is_none() && !reports.filters(Default::default()).await?.projects.contains(&name) {
         return Err(Error::NotFound(format!("there are no sessions in a project named {name}")));
     }
     let last_day = reader.zone.day_of(latest.map_or(Timestamp::now(), |latest| latest.ended_at));
@@ -52,9 +59,9 @@ pub async fn page(
     };
     let since = Some(charts::days_before(last_day, CALENDAR_WEEKS * 7).to_string());
     let (briefing, log, timeline) = futures::try_join!(
-        service.briefing(named(&name), as_the_hook_asks),
-        service.decisions(named(&name), DECISIONS),
-        service
+        briefer.briefing(named(&name), as_the_hook_asks),
+        decisions.list(named(&name), DECISIONS),
+        reports
             .timeline(ReportQuery { project, since, tz: reader.tz(), ..Default::default() }, false),
     )?;
     let content = html! {
@@ -83,7 +90,7 @@ pub async fn page(
             }
             div {
                 section { header { h2 { "Activity" } } (charts::calendar(&timeline, last_day)) }
-                section { header { h2 { "Decisions" } } (decisions(&reader, &log.decisions)) }
+                section { header { h2 { "Decisions" } } (decision_list(&reader, &log.decisions)) }
                 section {
                     header { h2 { "File heatmap" } span.meta { "recent edits count most" } }
                     div data-loads=(links::with_query("/project/files", [("name", &name)])) {}
@@ -95,8 +102,11 @@ pub async fn page(
 }
 
 /// Loaded after the page, because it reads the facts of many sessions.
-pub async fn files(State(service): Shared, Params(Name { name }): Params<Name>) -> Result<Markup> {
-    let files = service.heatmap(named(&name), FILES).await?.files;
+pub async fn files(
+    State(reports): Shared<Reports>,
+    Params(Name { name }): Params<Name>,
+) -> Result<Markup> {
+    let files = reports.heatmap(named(&name), FILES).await?.files;
     if files.is_empty() {
         return Ok(parts::empty("No edits yet", "Files that sessions edit are ranked here."));
     }
@@ -138,7 +148,7 @@ fn kind_of(line: &str) -> &'static str {
     }
 }
 
-fn decisions(reader: &Reader, decisions: &[LoggedDecision]) -> Markup {
+fn decision_list(reader: &Reader, decisions: &[LoggedDecision]) -> Markup {
     if decisions.is_empty() {
         return parts::empty("No decisions yet", "Choices made in sessions are kept here.");
     }

@@ -1,15 +1,13 @@
 //! Who is looking at a page.
 
-use std::sync::Arc;
-
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use maud::{Markup, html};
 
+use crate::api::Subjects;
 use crate::api::access::{COOKIE, cookie};
 use crate::model::{Timestamp, Zone};
 use crate::present;
-use crate::service::Service;
 use crate::wire::{Caller, Error, Result, Scope};
 
 /// Set by `preferences.js`.
@@ -21,14 +19,17 @@ pub struct Reader {
     pub is_signed_in: bool,
 }
 
-impl FromRequestParts<Arc<Service>> for Reader {
+impl FromRequestParts<Subjects> for Reader {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+    async fn from_request_parts(
+        parts: &mut Parts,
+        Subjects { settings, .. }: &Subjects,
+    ) -> Result<Self> {
         let zone = cookie(&parts.headers, ZONE_COOKIE);
         let caller = parts.extensions.get::<Caller>();
         Ok(Self {
-            zone: service.zone(zone).or_else(|_| service.zone(None))?,
+            zone: settings.zone_named(zone).unwrap_or_else(|_| settings.zone()),
             may_change: caller.is_some_and(|caller| caller.may(Scope::Admin)),
             is_signed_in: cookie(&parts.headers, COOKIE).is_some(),
         })

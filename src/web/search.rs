@@ -10,7 +10,8 @@ use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
 use crate::present::{PERIODS, agent_name, counted, number};
-use crate::service::Service;
+use crate::reports::Reports;
+use crate::search::Search;
 use crate::wire::{
     Error, Filters, Hit, HitOrder, Mode, ReportQuery, Result, SearchQuery, SessionsQuery,
 };
@@ -35,18 +36,19 @@ pub struct Form {
 }
 
 pub async fn page(
-    State(service): Shared,
+    State(reports): Shared<Reports>,
+    State(search): Shared<Search>,
     reader: Reader,
     Params(form): Params<Form>,
 ) -> Result<Markup> {
     let has_words = !form.q.trim().is_empty();
     let results = async {
         match has_words {
-            true => hits(&service, &reader, &form).await,
-            false => sessions(&service, &reader, &form).await,
+            true => hits(&search, &reader, &form).await,
+            false => sessions(&search, &reader, &form).await,
         }
     };
-    let (filters, results) = futures::join!(service.filters(ReportQuery::default()), results);
+    let (filters, results) = futures::join!(reports.filters(ReportQuery::default()), results);
     let results = match results {
         Err(Error::Invalid(advice)) => html! { p.note { (parts::sentence(&advice)) } },
         other => other?,
@@ -119,12 +121,12 @@ fn choice<'a>(
     }
 }
 
-async fn sessions(service: &Service, reader: &Reader, form: &Form) -> Result<Markup> {
+async fn sessions(search: &Search, reader: &Reader, form: &Form) -> Result<Markup> {
     let Form { project, agent: provider, since, until, offset, .. } = form.clone();
     let (limit, tz) = (Some(PAGE), reader.tz());
     let query =
         SessionsQuery { project, provider, since, until, offset, limit, tz, ..Default::default() };
-    let list = service.sessions(query).await?;
+    let list = search.sessions(query).await?;
     Ok(html! {
         @if list.total == 0 {
             (parts::empty("No sessions", "Widen the filters, or import sessions with `longhouse index`."))
@@ -136,11 +138,11 @@ async fn sessions(service: &Service, reader: &Reader, form: &Form) -> Result<Mar
     })
 }
 
-async fn hits(service: &Service, reader: &Reader, form: &Form) -> Result<Markup> {
+async fn hits(search: &Search, reader: &Reader, form: &Form) -> Result<Markup> {
     let Form { q, project, agent, role, since, until, sort, mode, offset } = form.clone();
     let page = SearchQuery { limit: Some(PAGE), offset, tz: reader.tz(), ..Default::default() };
     let query = SearchQuery { q, project, agent, role, since, until, sort, mode, ..page };
-    let results = service.search(query).await?;
+    let results = search.search(query).await?;
     let total = results.total_matches;
     Ok(html! {
         @if let Some(note) = &results.note { p.note { (parts::sentence(note)) } }

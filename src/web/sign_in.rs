@@ -10,6 +10,7 @@ use super::{layout, parts};
 use crate::api::Shared;
 use crate::api::access::{COOKIE, SIGN_IN, is_from_our_page, text};
 use crate::api::body::read_body;
+use crate::project::Tokens;
 use crate::wire::{Error, Result, Scope};
 
 /// Small, since anyone may send one.
@@ -20,12 +21,16 @@ pub async fn page() -> Markup {
     form(None)
 }
 
-pub async fn sign_in(State(service): Shared, headers: HeaderMap, body: Body) -> Result<Response> {
+pub async fn sign_in(
+    State(tokens): Shared<Tokens>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response> {
     require_our_page(&headers)?;
     let body = read_body(body, FORM_BYTES).await?;
     let field = url::form_urlencoded::parse(&body).find(|(name, _)| name == "token");
     let token = field.as_ref().map_or("", |(_, token)| token.trim());
-    let (status, problem) = match service.token_holder(token).await? {
+    let (status, problem) = match tokens.holder(token).await? {
         Some(caller) if caller.may(Scope::Read) => {
             return Ok(with_cookie(&headers, token, LIFETIME_SECONDS, "/"));
         }

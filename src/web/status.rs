@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use super::layout::{self, Tab};
 use super::parts::{self, Change};
 use super::{Reader, links};
-use crate::api::Shared;
+use crate::api::Subjects;
 use crate::model::short_id;
 use crate::present::{counted, number};
 use crate::wire::{JobFailure, Result, Status};
@@ -14,8 +14,8 @@ use crate::wire::{JobFailure, Result, Status};
 const RETRY: Change =
     Change { method: "POST", address: "/api/agents/jobs/retry", verb: "Retry now", then: None };
 
-pub async fn page(State(service): Shared, reader: Reader) -> Result<Markup> {
-    let status = service.status().await?;
+pub async fn page(State(subjects): State<Subjects>, reader: Reader) -> Result<Markup> {
+    let status = subjects.status().await?;
     let content = html! {
         div #live data-refreshes {
             header.heading {

@@ -43,3 +43,10 @@ impl From<CalendarError> for Error {
         Self::Invalid(error.to_string())
     }
 }
+
+/// Runs work that would hold up other requests. A panic in it fails this request alone.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)?
+}

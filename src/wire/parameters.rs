@@ -1,6 +1,7 @@
 //! Reading the parameters that many requests share.
 
-use crate::model::limits;
+use super::{Error, Result};
+use crate::model::{Role, limits};
 
 /// The items of a comma-separated parameter.
 pub fn comma_list(list: Option<&str>) -> impl Iterator<Item = &str> {
@@ -14,4 +15,10 @@ pub fn given(value: &Option<String>) -> Option<&str> {
 
 pub fn page_size(asked: Option<u32>, default: usize) -> usize {
     asked.map_or(default, |asked| asked as usize).min(limits::PAGE)
+}
+
+pub fn roles(list: Option<&str>) -> Result<Vec<Role>> {
+    comma_list(list)
+        .map(|name| name.parse().map_err(|error| Error::Invalid(format!("`{name}`: {error}"))))
+        .collect()
 }

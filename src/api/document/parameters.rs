@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::named;
 use crate::api::extract::KEPT_WHEN_EMPTY;
 use crate::model::{Zone, limits};
-use crate::service::{CURSOR_PATTERN, FACETS};
+use crate::search::{CURSOR_PATTERN, FACETS};
 use crate::wire::Hit;
 
 const PROJECT_NAMES: [&str; 3] = ["project", "git_repo", "root"];

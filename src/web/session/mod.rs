@@ -15,9 +15,9 @@ use self::transcript::{PART, Transcript};
 use super::{Reader, layout, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
-use crate::model::Session;
+use crate::archive::Archive;
 use crate::present::agent_name;
-use crate::service::Service;
+use crate::search::Search;
 use crate::wire::{EventPage, EventsQuery, Result};
 
 /// Where in the transcript to begin.
@@ -30,23 +30,24 @@ pub struct Start {
 }
 
 pub async fn page(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
+    State(search): Shared<Search>,
     reader: Reader,
     Path(name): Path<String>,
     Params(start): Params<Start>,
 ) -> Result<Markup> {
-    let row = service.find_session(&name).await?;
-    let (parent, children) = service.family(&row).await?;
-    let session = Session::from(row);
+    let session = archive.session(&name).await?;
+    let (parent, children) = archive.family(&session).await?;
+
     let part = match start.event {
         // Parsing a session again renumbers its events, and an old link should still open it.
-        Some(event) => match one_event(&service, &name, event).await {
+        Some(event) => match one_event(&search, &name, event).await {
             Err(crate::wire::Error::NotFound(_)) => 0,
             found => u32::try_from(found?.offset).unwrap_or(u32::MAX) / PART,
         },
         None => start.part.unwrap_or(0),
     };
-    let transcript = Transcript::read(&service, &session, part).await?;
+    let transcript = Transcript::read(&search, &session, part).await?;
     let content = html! {
         header.heading {
             h1 { (session.headline) }
@@ -79,29 +80,30 @@ pub async fn page(
 
 /// One part of the transcript, for the page to add or to bring up to date.
 pub async fn transcript_part(
-    State(service): Shared,
+    State(archive): Shared<Archive>,
+    State(search): Shared<Search>,
     reader: Reader,
     Path(name): Path<String>,
     Params(start): Params<Start>,
 ) -> Result<Response> {
-    let session = Session::from(service.find_session(&name).await?);
+    let session = archive.session(&name).await?;
     if start.known == Some(transcript::revision(&session)) {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let transcript = Transcript::read(&service, &session, start.part.unwrap_or(0)).await?;
+    let transcript = Transcript::read(&search, &session, start.part.unwrap_or(0)).await?;
     Ok(transcript.render(&reader, start.event).into_response())
 }
 
 /// What a folded line holds.
 pub async fn event(
-    State(service): Shared,
+    State(search): Shared<Search>,
     Path((name, id)): Path<(String, i64)>,
 ) -> Result<Markup> {
-    let page = one_event(&service, &name, id).await?;
+    let page = one_event(&search, &name, id).await?;
     Ok(html! { @for event in &page.events { (step::unfolded(event)) } })
 }
 
-async fn one_event(service: &Service, session: &str, id: i64) -> Result<EventPage> {
+async fn one_event(search: &Search, session: &str, id: i64) -> Result<EventPage> {
     let query = EventsQuery { around_event: Some(id), limit: Some(1), ..EventsQuery::default() };
-    service.events(session, query).await
+    search.session_events(session, query).await
 }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::step;
 use crate::model::{Role, Session, StoredEvent};
 use crate::present::{markdown, start_of};
-use crate::service::Service;
+use crate::search::Search;
 use crate::web::{Reader, links, parts};
 use crate::wire::{EventPage, EventsQuery, Result};
 
@@ -37,13 +37,17 @@ pub fn revision(session: &Session) -> String {
 }
 
 impl<'a> Transcript<'a> {
-    pub async fn read(service: &Service, session: &'a Session, part: u32) -> Result<Self> {
+    pub async fn read(search: &Search, session: &'a Session, part: u32) -> Result<Self> {
         let query = EventsQuery {
             offset: Some(part.saturating_mul(PART).saturating_sub(MARGIN)),
             limit: Some(PART + 2 * MARGIN),
             ..EventsQuery::default()
         };
-        Ok(Self { session, part, page: service.events(&session.id.to_string(), query).await? })
+        Ok(Self {
+            session,
+            part,
+            page: search.session_events(&session.id.to_string(), query).await?,
+        })
     }
 
     pub fn last_part(&self) -> u32 {

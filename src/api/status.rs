@@ -1,0 +1,71 @@
+//! What the service can do, and how it is doing.
+
+use super::Subjects;
+use crate::agents::CONNECTORS;
+use crate::archive::Archive;
+use crate::model::limits;
+use crate::wire::{Capabilities, Health, Result, Status};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub async fn health(archive: &Archive) -> Result<Health> {
+    archive.ping().await?;
+    Ok(Health {
+        status: "healthy".into(),
+        message: format!("Longhouse {VERSION} is working"),
+        checks: [("database".to_owned(), "ok".to_owned())].into(),
+    })
+}
+
+impl Subjects {
+    pub async fn status(&self) -> Result<Status> {
+        let Self { settings, archive, search, jobs, .. } = self;
+        let index = search.indexer.status().await?;
+        let (held, queue) = (archive.holdings().await?, jobs.status().await?);
+        Ok(Status {
+            version: VERSION.into(),
+            database: held.database.into(),
+            sessions: held.sessions,
+            events: held.events,
+            last_activity_at: held.last_activity_at,
+            index,
+            import: archive.import_progress(),
+            model: settings.llm.model.clone(),
+            embeddings_model: settings.embeddings.model.clone(),
+            model_tokens_today: jobs.model_tokens_today().await?,
+            model_tokens_daily_cap: settings.llm.daily_tokens,
+            jobs: queue.counts,
+            failures: queue.failures,
+            devices: held.devices,
+        })
+    }
+}
+
+pub fn capabilities() -> Capabilities {
+    #[rustfmt::skip]
+    let features = [
+        "json_output", "jsonl_output", "time_filters", "field_selection", "cursor_pagination",
+        "wildcard_fallback", "highlight_matches", "query_explain", "dry_run", "aggregations",
+        "streaming_export", "delete", "briefing", "recall", "mcp",
+    ];
+    let limits = [
+        ("max_limit", limits::PAGE),
+        ("max_fields", limits::FIELDS),
+        ("max_agg_buckets", limits::BUCKETS),
+        ("max_query_bytes", limits::QUERY_BYTES),
+        ("max_query_words", limits::QUERY_WORDS),
+        ("max_upload_bytes", limits::UPLOAD_BYTES),
+        ("max_upload_events", limits::UPLOAD_EVENTS),
+    ];
+    let mut connectors: Vec<_> =
+        CONNECTORS.iter().map(|connector| connector.provider().to_owned()).collect();
+    connectors.sort();
+    Capabilities {
+        version: VERSION.into(),
+        api_version: 1,
+        contract_version: "1".into(),
+        connectors,
+        features: features.map(str::to_owned).into(),
+        limits: limits.map(|(name, limit)| (name.to_owned(), limit)).into(),
+    }
+}

@@ -1,0 +1,76 @@
+//! The subjects in this process, on a database that it has opened.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use futures::FutureExt;
+
+use crate::api::{self, Subjects};
+use crate::archive::Archive;
+use crate::briefing::Briefer;
+use crate::client::{self, Client};
+use crate::jobs::{Embedding, Jobs, Upkeep, Worker};
+use crate::model::Upload;
+use crate::project::{Projects, Tokens};
+use crate::reports::Reports;
+use crate::search::Search;
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::wire::Caller;
+use crate::work::Decisions;
+
+pub struct Local {
+    pub store: Store,
+    pub subjects: Subjects,
+    pub client: Client,
+}
+
+impl Local {
+    pub fn new(store: Store, settings: Arc<Settings>) -> Self {
+        let archive = Arc::new(Archive::new(store.clone(), settings.clone()));
+        let search = Arc::new(Search::new(store.clone(), settings.clone(), archive.clone()));
+        let reports = Arc::new(Reports::new(store.clone(), settings.clone()));
+        let briefer =
+            Briefer::new(store.clone(), settings.clone(), archive.clone(), search.clone());
+        let subjects = Subjects {
+            projects: Projects::new(store.clone()).into(),
+            tokens: Tokens::new(store.clone()).into(),
+            decisions: Decisions::new(store.clone()).into(),
+            briefer: briefer.into(),
+            jobs: Jobs::new(store.clone(), settings.clone(), archive.clone()).into(),
+            upkeep: Upkeep::new(archive.clone(), search.clone(), reports.clone()).into(),
+            request_times: Arc::default(),
+            settings,
+            archive,
+            search,
+            reports,
+        };
+        Self { store, client: in_process_client(&subjects), subjects }
+    }
+
+    /// Fails if the settings for a model or for mail are wrong.
+    pub fn worker(&self) -> anyhow::Result<Worker> {
+        let Subjects { jobs, search, reports, .. } = &self.subjects;
+        Worker::new(jobs.clone(), search.clone(), reports.clone())
+    }
+
+    /// `None` if no embedding model is set.
+    pub fn embedding(&self) -> anyhow::Result<Option<Embedding>> {
+        Ok(Embedding::new(self.subjects.jobs.clone(), self.subjects.search.clone())?)
+    }
+}
+
+fn in_process_client(subjects: &Subjects) -> Client {
+    let router = api::router(subjects.clone()).layer(Extension(Caller::owner()));
+    let archive = subjects.archive.clone();
+    let ingest = move |upload: Upload| {
+        let archive = archive.clone();
+        let refused = |error| client::Error::Refused {
+            status: api::status_of(&error),
+            detail: error.to_string(),
+            retry_after: None,
+        };
+        async move { archive.ingest(upload, &Caller::owner()).await.map_err(refused) }.boxed()
+    };
+    Client::in_process(router, Arc::new(ingest))
+}

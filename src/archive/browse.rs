@@ -1,0 +1,176 @@
+//! Reading one session's events and source lines.
+
+use std::collections::BTreeMap;
+
+use super::Archive;
+use super::export::as_line;
+use crate::store::{Db, EventFilter, EventRow, SessionFilter, SessionRow};
+use crate::wire::{
+    Error, EventPage, EventsQuery, Result, SourceLine, SourceQuery, SourceView, page_size, roles,
+};
+
+const MAX_CONTEXT: u32 = 1000;
+
+impl Archive {
+    /// `matching` are the events that a search for the query's words found.
+    pub async fn events(
+        &self,
+        session: &SessionRow,
+        query: EventsQuery,
+        matching: Option<Vec<i64>>,
+    ) -> Result<EventPage> {
+        let roles = Some(roles(query.roles.as_deref())?).filter(|roles| !roles.is_empty());
+        let filter = EventFilter {
+            roles,
+            ids: matching,
+            tool_name: query.tool_name.filter(|name| !name.is_empty()),
+            ..EventFilter::of(session.num)
+        };
+        let is_whole = filter.roles.is_none() && filter.tool_name.is_none() && filter.ids.is_none();
+        let mut db = self.store.read().await?;
+        let total = if is_whole && session.family.is_none() {
+            session.message_count as u64
+        } else {
+            db.count_events(&filter).await?
+        };
+        let mut limit = page_size(query.limit, 100);
+        let mut offset = u64::from(query.offset.unwrap_or(0));
+        let centre = match (query.around_event, query.around_line) {
+            (Some(id), _) => {
+                Some(db.events_with_ids([id]).await?.pop().filter(|row| row.session == session.num))
+            }
+            (None, Some(line)) => Some(event_at(&mut db, session, line).await?),
+            (None, None) => None,
+        };
+        if let Some(centre) = centre {
+            let centre =
+                centre.ok_or_else(|| Error::NotFound("this session has no event there; `longhouse search` gives the line of each hit".into()))?;
+            let before = db
+                .count_events(&EventFilter { before: Some(centre.order), ..filter.clone() })
+                .await?;
+            offset = before.saturating_sub(limit as u64 / 2);
+            limit -= limit / 2 - (before - offset) as usize;
+        }
+        let mut events = Vec::new();
+        for (number, row) in (offset + 1..).zip(db.events(&filter, limit, offset).await?) {
+            let mut event = row.stored()?;
+            if !session.is_numbered_by_log() && is_whole {
+                event.line_number = Some(number as u32);
+            }
+            events.push(event);
+        }
+        Ok(EventPage { events, total, offset })
+    }
+
+    /// A session whose lines are not kept shows each event as a line.
+    pub async fn source(&self, name: &str, query: SourceQuery) -> Result<SourceView> {
+        let session = self.find_session_at(name, query.line).await?;
+        let (line, context) =
+            (query.line.unwrap_or(1).max(1), query.context.unwrap_or(5).min(MAX_CONTEXT));
+        let mut db = self.store.read().await?;
+        let found = match session.details.has_lines {
+            true => lines_around(&mut db, &session, line, context).await?,
+            false => events_around(&mut db, &session, line, context).await?,
+        };
+        let (line, lines) = found.ok_or_else(|| {
+            Error::NotFound(format!(
+                "session {} has no line {line}; `longhouse search` gives the line of each hit",
+                session.id
+            ))
+        })?;
+        Ok(SourceView { session_id: session.id, source_path: session.source_path, line, lines })
+    }
+}
+
+/// The number of the line that was meant, and the lines around it.
+type Around = Option<(u32, Vec<SourceLine>)>;
+
+async fn lines_around(
+    db: &mut Db,
+    session: &SessionRow,
+    line: u32,
+    context: u32,
+) -> Result<Around> {
+    let (first, last) =
+        (i64::from(line.saturating_sub(context).max(1)), i64::from(line.saturating_add(context)));
+    let mut lines = Vec::new();
+    for head in db.blocks_near(session.num, session.details.source_part, first, last).await? {
+        let block = if head.last >= first { db.block(&head).await? } else { None };
+        let all = block.map(|block| block.lines()).transpose()?.into_iter().flatten();
+        let wanted = all.filter(|(number, _)| (first..=last).contains(number));
+        lines.extend(wanted.map(|(number, text)| SourceLine {
+            line_number: number as u32,
+            text: text.trim_end_matches(['\r', '\n']).to_owned(),
+        }));
+    }
+    Ok(lines.iter().any(|found| found.line_number == line).then_some((line, lines)))
+}
+
+async fn events_around(
+    db: &mut Db,
+    session: &SessionRow,
+    line: u32,
+    context: u32,
+) -> Result<Around> {
+    let Some(centre) = event_at(db, session, line).await? else { return Ok(None) };
+    let all = EventFilter::of(session.num);
+    let before =
+        db.count_events(&EventFilter { before: Some(centre.order), ..all.clone() }).await?;
+    let offset = before.saturating_sub(context.into());
+    let count = (before - offset) as usize + 1 + context as usize;
+    let number = |row: &EventRow, index: u64| {
+        row.line.filter(|_| session.is_numbered_by_log()).map_or(index + 1, |line| line as u64)
+            as u32
+    };
+    let mut lines = Vec::new();
+    for (index, row) in (offset..).zip(db.events(&all, count, offset).await?) {
+        lines.push(SourceLine { line_number: number(&row, index), text: as_line(&row.stored()?) });
+    }
+    Ok(Some((number(&centre, before), lines)))
+}
+
+async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option<EventRow>> {
+    let all = EventFilter::of(session.num);
+    if !session.is_numbered_by_log() {
+        return Ok(db.events(&all, 1, line.saturating_sub(1).into()).await?.pop());
+    }
+    if !session.details.has_lines {
+        // In a text log, an event goes on until the next begins.
+        let only = SessionFilter { nums: Some(vec![session.num]), ..SessionFilter::default() };
+        let begun = db.lines_reached(&only, line).await?.pop().map(|(_, line)| line as u32);
+        return Ok(db.event_at_line(session.num, begun.unwrap_or(line)).await?);
+    }
+    let is_stored =
+        db.block_heads(session.num, false).await?.iter().any(|head| head.last >= line.into());
+    match db.event_at_line(session.num, line).await? {
+        // Logs end with bookkeeping that is no event.
+        None if is_stored => Ok(db.last_events(&all, 1).await?.pop()),
+        found => Ok(found),
+    }
+}
+
+/// Gives the events that have no line the numbers that `view` and `expand` know them by, counting
+/// each session once.
+pub async fn number_events(
+    db: &mut Db,
+    sessions: &BTreeMap<i64, SessionRow>,
+    rows: &mut [EventRow],
+) -> Result<()> {
+    rows.sort_by_key(|row| (row.session, row.order));
+    for rows in rows.chunk_by_mut(|one, next| one.session == next.session) {
+        let (mut after, mut number) = (None, 0);
+        for row in rows.iter_mut().filter(|row| {
+            sessions.get(&row.session).is_some_and(|session| !session.is_numbered_by_log())
+        }) {
+            number += 1 + db
+                .count_events(&EventFilter {
+                    after,
+                    before: Some(row.order),
+                    ..EventFilter::of(row.session)
+                })
+                .await?;
+            (after, row.line) = (Some(row.order), Some(number as i64));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Forks keep what they copied, marked as inherited. Of the sessions that hold a record, it belongs
+//! to the one whose log began first, whatever the order in which they arrived.
+
+use std::collections::BTreeSet;
+
+use super::Edit;
+use crate::model::{Notice, Role};
+use crate::store::{Gain, NewEvent, SessionFilter, SessionRow, hash_of};
+use crate::wire::Result;
+
+impl Edit<'_> {
+    /// `fresh` are the events just added, from the id `first_event` on.
+    pub(in crate::archive) async fn find_kin(
+        &mut self,
+        session: &mut SessionRow,
+        fresh: &[&NewEvent],
+        first_event: i64,
+        begins: bool,
+    ) -> Result<()> {
+        if session.details.log_started_at.is_none() || fresh.is_empty() {
+            return Ok(());
+        }
+        let anchors = anchors(session, fresh, begins);
+        let sharers = self.db.add_anchors(session.num, &anchors).await?;
+        let mut families = BTreeSet::from([session.family.unwrap_or(session.num)]);
+        let mut members = Vec::new();
+        if !sharers.is_empty() {
+            members.extend(self.db.sessions_numbered(sharers).await?.into_values());
+            families.extend(members.iter().map(|sharer| sharer.family.unwrap_or(sharer.num)));
+        }
+        let Some(&family) =
+            families.first().filter(|_| families.len() > 1 || session.family.is_some())
+        else {
+            return Ok(());
+        };
+        let gain = match (families.len(), session.family) {
+            (1, _) => Some(Gain { session: session.num, first_event }),
+            (2, None) => Some(Gain { session: session.num, first_event: 0 }),
+            // It links families that knew nothing of each other.
+            _ => None,
+        };
+        members.push(session.clone());
+        for other in families.into_iter().skip(1) {
+            members.extend(self.members(other).await?);
+        }
+        for member in members.iter().filter(|member| member.family != Some(family)) {
+            if let Some(mut member) = self.hold(member).await? {
+                member.family = Some(family);
+                self.save(&mut member).await?;
+            }
+        }
+        self.share_out(family, gain).await?;
+        if let Some(current) = self.db.session(session.num).await? {
+            *session = current;
+        }
+        Ok(())
+    }
+
+    /// Settles which member each record belongs to: all records, or those that one has gained. A
+    /// fork's parent is the owner of the last record that it inherited.
+    pub(in crate::archive) async fn share_out(
+        &mut self,
+        family: i64,
+        gain: Option<Gain>,
+    ) -> Result<()> {
+        let members = self.members(family).await?;
+        let nums: Vec<i64> = members.iter().map(|member| member.num).collect();
+        let first_affected =
+            gain.and_then(|gain| nums.iter().position(|num| *num == gain.session)).unwrap_or(0);
+        let mut have_owners_changed = gain.is_none();
+        for (index, member) in members.iter().enumerate().skip(first_affected) {
+            let Some(mut member) = self.hold(member).await? else { continue };
+            let earlier = &nums[..index];
+            let has_changed = match gain {
+                None => self.db.mark_inherited(member.num, earlier).await?,
+                Some(gain) if gain.session == member.num => {
+                    self.db.mark_gained(member.num, earlier, gain).await?
+                }
+                Some(gain) => self.db.mark_gained(member.num, &[gain.session], gain).await?,
+            };
+            have_owners_changed |= has_changed;
+            if have_owners_changed && !member.is_agent {
+                let holders = self.db.holders_of_last_inherited(member.num, earlier).await?;
+                let owner = members.iter().find(|other| holders.contains(&other.num));
+                let parent = owner.map(|owner| owner.id.to_string());
+                if parent != member.parent_id && (parent.is_some() || has_changed) {
+                    member.parent_id = parent;
+                    self.save(&mut member).await?;
+                }
+            }
+            if has_changed {
+                member.revision += 1;
+                self.refold(&mut member).await?;
+                self.reindex(member.num).await?;
+                self.schedule_work(&member, false).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Earliest first. A subagent never owns what its parent has too.
+    async fn members(&mut self, family: i64) -> Result<Vec<SessionRow>> {
+        let filter = SessionFilter { family: Some(family), ..SessionFilter::default() };
+        let mut members = self.db.sessions(&filter, usize::MAX, 0).await?;
+        members.sort_by_key(|member| (member.is_agent, member.details.log_started_at, member.id));
+        Ok(members)
+    }
+}
+
+/// Hashes of the records by which a copy is recognised. It starts at the session's start or at a
+/// compaction, and holds the prompts after it.
+fn anchors(session: &SessionRow, fresh: &[&NewEvent], begins: bool) -> Vec<i64> {
+    let is_anchor = |(index, new): &(usize, &&NewEvent)| {
+        (begins && *index == 0)
+            || new.event.role == Role::User
+            || new.event.notice == Some(Notice::Compaction)
+    };
+    let owner = session.details.owner.as_deref().unwrap_or_default();
+    let anchor = |new: &NewEvent| {
+        let record = format!("{}/{}/{:?}", new.key, new.digest, new.event.timestamp);
+        hash_of(&[&session.provider, owner, &record])
+    };
+    fresh.iter().enumerate().filter(is_anchor).map(|(_, new)| anchor(new)).collect()
+}

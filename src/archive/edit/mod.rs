@@ -1,0 +1,148 @@
+//! A transaction that changes sessions, and keeps what is derived from them in step.
+
+mod forks;
+mod models;
+mod naming;
+mod place;
+mod schedule;
+
+use std::collections::BTreeSet;
+
+use uuid::Uuid;
+
+pub use self::models::VectorUpdate;
+pub use self::schedule::{IMPORT_LULL, RECENT};
+use crate::settings::Settings;
+use crate::store::{
+    Change, ChangeKind, Db, EventFilter, NewDecision, SessionFilter, SessionRow, Store, hash_of,
+};
+use crate::wire::Result;
+use crate::work::facts::{Activity, FACTS_VERSION, Facts};
+
+pub struct Edit<'a> {
+    pub(super) db: Db,
+    pub(super) settings: &'a Settings,
+    pub(super) changes: Vec<Change>,
+}
+
+/// Whoever changes a session holds this lock.
+pub(super) fn lock_of(id: Uuid) -> i64 {
+    hash_of(&[&id.to_string()])
+}
+
+impl<'a> Edit<'a> {
+    pub(super) async fn begin(store: &Store, settings: &'a Settings) -> Result<Self> {
+        Ok(Self { db: store.write().await?, settings, changes: Vec::new() })
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.db.commit_changes(&self.changes).await?)
+    }
+
+    /// The session as it is once nobody else can change it; `None` if it was deleted meanwhile.
+    pub async fn hold(&mut self, session: &SessionRow) -> Result<Option<SessionRow>> {
+        self.db.lock(vec![lock_of(session.id)]).await?;
+        Ok(self.db.session(session.num).await?)
+    }
+
+    /// Saves a session that stays in its place.
+    pub(super) async fn save(&mut self, session: &mut SessionRow) -> Result<()> {
+        let place = session.place.id();
+        Ok(self.db.save_session(session, Some(place)).await?)
+    }
+
+    /// The subagents of these sessions, at any depth, that are not among them.
+    pub(super) async fn subagents(&mut self, sessions: &[SessionRow]) -> Result<Vec<SessionRow>> {
+        let mut seen: BTreeSet<i64> = sessions.iter().map(|session| session.num).collect();
+        let mut parents: Vec<_> = sessions.iter().map(|session| session.id).collect();
+        let mut found = Vec::new();
+        while !parents.is_empty() {
+            let some = parents.split_off(parents.len().saturating_sub(512));
+            let filter = SessionFilter { parents: Some(some), ..SessionFilter::default() };
+            for child in self.db.sessions(&filter, usize::MAX, 0).await? {
+                if child.is_agent && seen.insert(child.num) {
+                    parents.push(child.id);
+                    found.push(child);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Has search read the whole session again.
+    pub(super) async fn reindex(&mut self, session: i64) -> Result<()> {
+        let last_event = self.db.last_event_id().await?;
+        let all = Change { session, kind: ChangeKind::Changed, first_event: 1, last_event };
+        self.changes.extend([all, Change::of(session, ChangeKind::Heading)]);
+        Ok(())
+    }
+
+    /// Works the session's facts out again from all its events, and saves it.
+    pub(super) async fn refold(&mut self, session: &mut SessionRow) -> Result<()> {
+        let (mut facts, mut activity) = (Facts::default(), Activity::new());
+        let mut filter = EventFilter {
+            without_inherited: true,
+            with_hidden: true,
+            ..EventFilter::of(session.num)
+        };
+        loop {
+            let rows = self.db.next_events(&mut filter).await?;
+            if rows.is_empty() {
+                break;
+            }
+            for row in rows {
+                facts.add(&row.event()?, session.cwd.as_deref(), &mut activity);
+            }
+        }
+        session.details.last_order = session.details.last_order.max(filter.after);
+        describe(session, &facts);
+        self.save(session).await?;
+        self.db.clear_activity(session.num).await?;
+        self.save_facts(session, &facts, &activity, true).await
+    }
+
+    /// `activity` is added to what the session has.
+    pub(super) async fn save_facts(
+        &mut self,
+        session: &SessionRow,
+        facts: &Facts,
+        activity: &Activity,
+        has_new_decisions: bool,
+    ) -> Result<()> {
+        self.db.save_facts(session.num, FACTS_VERSION, facts).await?;
+        let rows = activity.iter().map(|((slot, model), counts)| {
+            (*slot, model.as_str(), counts.messages, counts.prompts, counts.usage)
+        });
+        self.db.add_activity(session.num, rows.collect()).await?;
+        if has_new_decisions && !session.is_agent {
+            let stated = facts
+                .conversation
+                .decisions
+                .iter()
+                .map(|stated| NewDecision { decision: &stated.decision, at: stated.at });
+            self.db.save_decisions(session, false, &stated.collect::<Vec<_>>()).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Copies into the session's row what lists show of its facts.
+pub(super) fn describe(session: &mut SessionRow, facts: &Facts) {
+    let tally = &facts.tally;
+    session.started_at = tally.first_at.unwrap_or(session.started_at);
+    session.ended_at = tally.last_at.unwrap_or(session.ended_at);
+    session.message_count = tally.messages as i64;
+    session.user_turns = tally.user_turns as i64;
+    session.is_trivial = facts.is_trivial();
+    session.has_work = facts.work.has_news();
+    let details = &mut *session.details;
+    details.derived_title = facts.title();
+    details.first_prompt.clone_from(&facts.conversation.first_prompt);
+    details.assistant_turns = tally.assistant_turns;
+    details.assistant_texts = tally.assistant_texts;
+    details.tool_calls = tally.tool_calls;
+    details.tokens_estimate = tally.tokens_estimate();
+    details.usage.clone_from(&tally.usage);
+    details.files_edited = facts.work.files.keys().cloned().collect();
+    details.commits.clone_from(&facts.work.commits);
+}

@@ -1,0 +1,68 @@
+//! Finds the session that a person names.
+
+use uuid::Uuid;
+
+use super::Archive;
+use super::ingest::SUBAGENT_PREFIX;
+use crate::model::Session;
+use crate::store::{SessionFilter, SessionRow};
+use crate::wire::{Error, Result};
+
+impl Archive {
+    pub async fn session(&self, name: &str) -> Result<Session> {
+        self.find_session(name).await.map(Session::from)
+    }
+
+    /// By id, a unique start or end of it, the agent's own id, or source path.
+    pub async fn find_session(&self, name: &str) -> Result<SessionRow> {
+        let mut db = self.store.read().await?;
+        let name = name.trim();
+        if let Ok(id) = Uuid::try_parse(name)
+            && let Some(session) = db.session_with_id(id).await?
+        {
+            return Ok(session);
+        }
+        let is_id_part =
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        let ways = [
+            Some(SessionFilter { source_path: Some(name.to_owned()), ..SessionFilter::default() }),
+            Some(SessionFilter { own_id: Some(name.to_owned()), ..SessionFilter::default() }),
+            name.strip_prefix(SUBAGENT_PREFIX).map(|own| SessionFilter {
+                own_id: Some(own.to_owned()),
+                ..SessionFilter::default()
+            }),
+            is_id_part.then(|| SessionFilter {
+                id_part: Some(name.to_lowercase()),
+                ..SessionFilter::default()
+            }),
+        ];
+        for way in ways.into_iter().flatten() {
+            let mut found = db.sessions(&way, 5, 0).await?;
+            if found.len() > 1 {
+                let ids: Vec<_> = found.iter().map(|session| session.id.to_string()).collect();
+                return Err(Error::Conflict(format!(
+                    "`{name}` is ambiguous; name one of its sessions, such as {}",
+                    ids.join(", ")
+                )));
+            }
+            if let Some(session) = found.pop() {
+                return Ok(session);
+            }
+        }
+        Err(Error::NotFound(format!("Session {name} not found; `longhouse list` shows the ids")))
+    }
+
+    /// Of a log that holds several sessions, the one that has this line.
+    pub async fn find_session_at(&self, name: &str, line: Option<u32>) -> Result<SessionRow> {
+        let found = self.find_session(name).await;
+        let (Err(Error::Conflict(_)), Some(line)) = (&found, line) else { return found };
+        let mut db = self.store.read().await?;
+        let of_log =
+            SessionFilter { source_path: Some(name.trim().to_owned()), ..SessionFilter::default() };
+        let reached = db.lines_reached(&of_log, line).await?;
+        match reached.chunk_by(|one, next| one.1 == next.1).next() {
+            Some([(num, _)]) => db.session(*num).await?.map_or(found, Ok),
+            _ => found,
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Adds an upload's events to its session.
+
+use std::collections::HashMap;
+
+use super::Prepared;
+use crate::archive::edit::{Edit, describe};
+use crate::model::Role;
+use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, Order, Origin, SessionRow};
+use crate::wire::Result;
+use crate::work::facts::{Activity, FACTS_VERSION, Facts};
+
+const MAX_OPEN_CALLS: usize = 64;
+
+/// What became of the events that the session already had.
+#[derive(Default)]
+struct Revised {
+    replaced: Vec<i64>,
+    /// How many of those are more than usage.
+    shown: u64,
+    has_moved: bool,
+}
+
+/// What an upload means for its session.
+struct Arrival<'a> {
+    /// The session as it was.
+    before: SessionRow,
+    /// The upload takes the place of all that another shipper sent.
+    starts_over: bool,
+    /// What was worked out from the earlier events no longer holds.
+    is_rearranged: bool,
+    /// The events that the session lacked, in order.
+    fresh: Vec<&'a NewEvent>,
+    revised: Revised,
+}
+
+impl Arrival<'_> {
+    fn is_new(&self) -> bool {
+        self.before.num == 0
+    }
+
+    fn has_changed(&self) -> bool {
+        self.is_rearranged || !self.fresh.is_empty()
+    }
+}
+
+impl Edit<'_> {
+    /// Returns how many events were added or replaced.
+    pub(super) async fn add_upload(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &mut Prepared,
+    ) -> Result<u64> {
+        let (before, is_new) = (session.clone(), session.num == 0);
+        let starts_over = self.displace_other_shipper(session, upload).await?;
+        self.take_fields(session, upload, is_new || starts_over).await?;
+        let mut known = HashMap::new();
+        if !is_new {
+            self.add_source(session.num, upload).await?;
+            let keys: Vec<i64> = upload.events.iter().map(|new| new.key).collect();
+            let events = self.db.known_events(session.num, &keys).await?;
+            known = events.into_iter().map(|event| (event.key, event)).collect();
+        }
+        place_and_pair(session, upload, &known);
+        let revised = self.revise(session.num, upload.header.part, &upload.events, &known).await?;
+        let mut fresh: Vec<&NewEvent> =
+            upload.events.iter().filter(|new| !known.contains_key(&new.key)).collect();
+        fresh.sort_by_key(|new| new.position());
+        let shown = fresh.iter().filter(|new| new.event.is_shown()).count() as u64;
+        let is_rearranged = starts_over
+            || revised.has_moved
+            || !revised.replaced.is_empty()
+            || (!is_new && session.cwd != before.cwd);
+        // A count of tokens that trails the last reply is no reason for another summary.
+        let has_news = is_rearranged || shown > 0;
+        session.revision += i64::from(has_news);
+
+        let begins = before.message_count == 0 || starts_over;
+        let arrival = Arrival { before, starts_over, is_rearranged, fresh, revised };
+        let first_event = self.save_arrival(session, upload, &arrival).await?;
+        self.tell_index(session, &arrival).await?;
+        self.find_kin(session, &arrival.fresh, first_event, begins).await?;
+        if has_news {
+            let is_more_coming =
+                upload.header.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.stamp == 0);
+            self.schedule_work(session, is_more_coming).await?;
+        }
+        Ok(shown + arrival.revised.shown)
+    }
+
+    /// Clears what another shipper sent of a log, if ours now sends it from its start. Returns
+    /// whether it did.
+    async fn displace_other_shipper(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &mut Prepared,
+    ) -> Result<bool> {
+        if session.details.origin != Origin::Offsets || upload.origin != Origin::Keys {
+            return Ok(false);
+        }
+        let begins_log = upload.blocks.first().is_none_or(|block| block.first == 1);
+        if !begins_log || upload.events.is_empty() {
+            // A part of a log cannot stand in for all that another shipper sent of it.
+            (upload.origin, upload.blocks) = (Origin::Content, Vec::new());
+            return Ok(false);
+        }
+        self.db.clear_events(session.num).await?;
+        session.details.last_order = None;
+        Ok(true)
+    }
+
+    /// Writes the session, its fresh events and its facts, which are folded on from where they were
+    /// unless an event comes before the end. Returns what [`Self::add_events`] does.
+    async fn save_arrival(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &Prepared,
+        arrival: &Arrival<'_>,
+    ) -> Result<i64> {
+        let Arrival { before, fresh, .. } = arrival;
+        let (part, is_new) = (upload.header.part, arrival.is_new());
+        let order_of = |new: &&NewEvent| Order { part, position: new.position(), id: i64::MAX };
+        let end = session.details.last_order;
+        let appends =
+            !arrival.is_rearranged && fresh.first().is_some_and(|new| Some(order_of(new)) >= end);
+        session.details.last_order = end.max(fresh.last().map(order_of));
+        let facts = match is_new {
+            true => Some(Facts::default()),
+            false if appends => {
+                self.db.facts(vec![session.num], FACTS_VERSION).await?.remove(&session.num)
+            }
+            false => None,
+        };
+        let folded = facts.map(|facts| fold(session, facts, fresh));
+        if is_new {
+            self.db.save_session(session, None).await?;
+            for block in &upload.blocks {
+                self.db.add_block(session.num, part, block, false).await?;
+            }
+        } else if session != before {
+            self.db.save_session(session, Some(before.place.id())).await?;
+        }
+        let first_event = self.add_events(session, part, fresh).await?;
+        match folded {
+            Some((facts, activity, has_decided)) => {
+                self.save_facts(session, &facts, &activity, has_decided).await?
+            }
+            None if arrival.has_changed() => self.refold(session).await?,
+            None => {}
+        }
+        Ok(first_event)
+    }
+
+    /// Notes in the feed what has changed, other than that events were added.
+    async fn tell_index(&mut self, session: &SessionRow, arrival: &Arrival<'_>) -> Result<()> {
+        let (before, replaced) = (&arrival.before, &arrival.revised.replaced);
+        let has_moved = session.place != before.place || session.cwd != before.cwd;
+        if arrival.starts_over || (!arrival.is_new() && has_moved) {
+            self.reindex(session.num).await?;
+        } else if session.details.agent_title != before.details.agent_title
+            || (!arrival.has_changed() && session != before)
+            || (arrival.is_new() && arrival.fresh.is_empty())
+        {
+            self.changes.push(Change::of(session.num, ChangeKind::Heading));
+        }
+        if let Some((&first_event, &last_event)) = replaced.iter().min().zip(replaced.iter().max())
+        {
+            let changed = Change::of(session.num, ChangeKind::Changed);
+            self.changes.push(Change { first_event, last_event, ..changed });
+        }
+        Ok(())
+    }
+
+    /// Replaces and moves the events that the session already has, where the upload differs.
+    async fn revise(
+        &mut self,
+        session: i64,
+        part: i64,
+        events: &[NewEvent],
+        known: &HashMap<i64, KnownEvent>,
+    ) -> Result<Revised> {
+        let (mut revised, mut replacements) = (Revised::default(), Vec::new());
+        for (new, known) in events.iter().filter_map(|new| Some((new, known.get(&new.key)?))) {
+            // The archive may hold the whole of an output whose file has since been deleted.
+            if new.digest != known.digest && !new.event.is_stub() {
+                replacements.push(new);
+                revised.shown += u64::from(new.event.is_shown());
+                revised.replaced.push(known.order.id);
+            }
+            // A record that is written again further down keeps the place of its first line.
+            let is_repeat = known.line.is_some() && new.line() > known.line;
+            let has_moved = new.position() != known.order.position;
+            if new.event.key.is_some()
+                && part == known.order.part
+                && !is_repeat
+                && (has_moved || new.line() != known.line)
+            {
+                self.db.move_event(known.order.id, new).await?;
+                revised.has_moved |= has_moved;
+            }
+        }
+        if !replacements.is_empty() {
+            self.db.replace_events(session, &revised.replaced, &replacements).await?;
+        }
+        Ok(revised)
+    }
+
+    /// Returns an id that is above those of all earlier events, and not above any of these.
+    async fn add_events(
+        &mut self,
+        session: &SessionRow,
+        part: i64,
+        fresh: &[&NewEvent],
+    ) -> Result<i64> {
+        if fresh.is_empty() {
+            return Ok(0);
+        }
+        let first_event = self.db.last_event_id().await? + 1;
+        self.db.add_events(session.num, part, fresh).await?;
+        let last_event = self.db.last_event_id().await?;
+        let added = Change::of(session.num, ChangeKind::Added);
+        self.changes.push(Change { first_event, last_event, ..added });
+        Ok(first_event)
+    }
+}
+
+/// Puts events with no position at the end, and names the tool of each new result.
+fn place_and_pair(
+    session: &mut SessionRow,
+    upload: &mut Prepared,
+    known: &HashMap<i64, KnownEvent>,
+) {
+    let mut end = session.details.last_order.unwrap_or_default().position;
+    let mut calls: HashMap<String, String> = session.details.open_calls.iter().cloned().collect();
+    let open_calls = &mut session.details.open_calls;
+    for NewEvent { event, key, .. } in &mut upload.events {
+        event.position = event.position.or(known.get(key).map(|known| known.order.position));
+        end = end.max(*event.position.get_or_insert(end));
+        let Some(id) = &event.tool_call_id else { continue };
+        if event.role == Role::Tool {
+            event.tool_name = event.tool_name.take().or(calls.remove(id));
+            open_calls.retain(|(open, _)| open != id);
+        } else if let Some(tool) = &event.tool_name {
+            calls.insert(id.clone(), tool.clone());
+            if !known.contains_key(key) {
+                open_calls.truncate(MAX_OPEN_CALLS - 1);
+                open_calls.insert(0, (id.clone(), tool.clone()));
+            }
+        }
+    }
+}
+
+/// Also returns what the events add to the session's activity, and whether they decide anything.
+fn fold(
+    session: &mut SessionRow,
+    mut facts: Facts,
+    fresh: &[&NewEvent],
+) -> (Facts, Activity, bool) {
+    let (decided, mut activity) = (facts.conversation.decisions.clone(), Activity::new());
+    for new in fresh {
+        facts.add(&new.event, session.cwd.as_deref(), &mut activity);
+    }
+    describe(session, &facts);
+    let has_decided = facts.conversation.decisions != decided;
+    (facts, activity, has_decided)
+}

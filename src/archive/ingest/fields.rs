@@ -1,0 +1,84 @@
+//! Adds what an upload says of its session as a whole.
+
+use super::Prepared;
+use crate::archive::edit::Edit;
+use crate::store::{Namer, Origin, SessionRow};
+use crate::wire::Result;
+
+impl Edit<'_> {
+    /// The first upload that has a field fixes it, except for the title and the log's path.
+    pub(super) async fn take_fields(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &Prepared,
+        is_first: bool,
+    ) -> Result<()> {
+        let header = &upload.header;
+        if session.parent_id.is_none() {
+            session.parent_id = self.parent_of(upload).await?;
+        }
+        session.is_agent |= header.is_sidechain;
+        let details = &mut *session.details;
+        for (kept, given) in [
+            (&mut session.own_id, &header.provider_session_id),
+            (&mut session.cwd, &header.cwd),
+            (&mut session.environment, &header.environment),
+            (&mut session.source_path, &header.source_path),
+            (&mut details.git_branch, &header.git_branch),
+            (&mut details.version, &header.version),
+        ] {
+            if kept.is_none() {
+                kept.clone_from(given);
+            }
+        }
+        if upload.origin == Origin::Keys
+            && header.part <= details.source_part
+            && header.source_path.is_some()
+        {
+            (details.source_part, session.source_path) = (header.part, header.source_path.clone());
+        }
+        if upload.origin > details.origin {
+            details.origin = upload.origin;
+        }
+        details.has_lines |= upload.origin == Origin::Keys && !upload.blocks.is_empty();
+        details.events_have_lines = (is_first || details.events_have_lines)
+            && upload.events.iter().all(|new| new.line().is_some() || !new.event.is_shown());
+        details.log_started_at = details.log_started_at.or(header.log_started_at);
+        details.agent_title = header.title.clone().or(details.agent_title.take());
+        self.take_place(session, upload, is_first).await
+    }
+
+    async fn take_place(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &Prepared,
+        is_first: bool,
+    ) -> Result<()> {
+        let (header, place) = (&upload.header, &session.place);
+        let is_renamed = header.project_pinned
+            && header.project.is_some()
+            && (!place.is_pinned || place.project != header.project);
+        let says_more = (place.project.is_none()
+            && (header.project.is_some() || header.cwd.is_some()))
+            || (place.repo_root.is_none() && header.repo_root.is_some());
+        let may_move = is_renamed || ((is_first || says_more) && !place.is_pinned);
+        if may_move && session.details.named_by != Some(Namer::Person) {
+            session.place = self.place_for(header).await?;
+            let details = &mut *session.details;
+            details.given_project = upload.given_project.clone().or(details.given_project.take());
+            let is_ruled = session.place.is_pinned && self.as_ruled(session).project_pinned;
+            session.details.named_by = is_ruled.then_some(Namer::Rule);
+            self.adopt_orphans(&session.place).await?;
+        }
+        let parent = session.parent_id.as_ref().and_then(|id| id.parse().ok());
+        if let Some(parent) =
+            parent.filter(|_| is_first && session.is_agent && !session.place.is_pinned)
+            && let Some(moved) =
+                self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
+        {
+            session.details.named_by = moved.details.named_by;
+            (session.place.project, session.place.is_pinned) = (moved.place.project, true);
+        }
+        Ok(())
+    }
+}

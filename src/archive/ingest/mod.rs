@@ -1,0 +1,112 @@
+//! Takes an upload into the archive, in one transaction and at a cost that follows what it adds.
+
+mod events;
+mod fields;
+mod identity;
+mod prepare;
+mod queue;
+mod source;
+
+use std::collections::HashMap;
+
+pub(super) use self::identity::{SUBAGENT_PREFIX, tombstones};
+pub(super) use self::prepare::{Prepared, prepare};
+pub(super) use self::queue::Queue;
+use super::Archive;
+use super::edit::Edit;
+use crate::model::{Checkpoint, Timestamp, Upload};
+use crate::store::{Origin, hash_of};
+use crate::wire::{
+    Caller, CheckpointQuery, CheckpointReply, Receipt, Result, SignOfLife, blocking,
+};
+
+impl Archive {
+    /// Returns once the upload is durably stored.
+    pub async fn ingest(&self, upload: Upload, caller: &Caller) -> Result<Receipt> {
+        let (settings, caller) = (self.settings.clone(), caller.clone());
+        let prepared = blocking(move || prepare(upload, caller, &settings)).await?;
+        let receipt = self.uploads.store(prepared).await?;
+        self.counters.add(&receipt);
+        self.changes.announce();
+        Ok(receipt)
+    }
+
+    pub async fn changed_logs(
+        &self,
+        query: CheckpointQuery,
+        caller: &Caller,
+    ) -> Result<CheckpointReply> {
+        let mut db = self.store.read().await?;
+        let (mut changed, rules) = (Vec::new(), self.settings.rules_stamp());
+        for logs in query.logs.chunks(1024) {
+            let keys: Vec<i64> = logs.iter().map(|log| checkpoint_key(log.log, caller)).collect();
+            let stamps: HashMap<i64, i64> = db.stamps(&keys).await?.into_iter().collect();
+            for (log, key) in logs.iter().zip(keys) {
+                changed.push(match stamps.get(&key) {
+                    Some(&stamp) if stamp == log.stamp ^ rules => continue,
+                    Some(&stamp) => {
+                        Checkpoint { log: log.log, stamp, state: db.checkpoint_state(key).await? }
+                    }
+                    None => Checkpoint { log: log.log, stamp: 0, state: None },
+                });
+            }
+        }
+        Ok(CheckpointReply { changed })
+    }
+
+    /// A post that names no device is from its token's, else from its session's, else from here.
+    pub async fn note_sign_of_life(&self, sign: SignOfLife, caller: &Caller) -> Result<()> {
+        let mut device = sign.device_id.filter(|id| !id.trim().is_empty()).or(caller.name.clone());
+        if let (None, Some(session)) = (&device, &sign.session_id) {
+            device =
+                self.find_session(session).await.ok().and_then(|session| session.place.device_id);
+        }
+        let device = device.unwrap_or_else(|| self.settings.device_id());
+        let mut db = self.store.write().await?;
+        db.note_device(&prepare::clipped(&device), Timestamp::now()).await?;
+        Ok(db.commit().await?)
+    }
+}
+
+/// Each token name has checkpoints of its own.
+fn checkpoint_key(log: i64, caller: &Caller) -> i64 {
+    log ^ hash_of(&[caller.name.as_deref().unwrap_or_default()])
+}
+
+impl Edit<'_> {
+    /// Refuses an upload before it has written anything.
+    pub(super) async fn ingest(&mut self, upload: &mut Prepared) -> Result<Receipt> {
+        let mut receipt = Receipt {
+            session_id: upload.id,
+            events_inserted: 0,
+            events_skipped: upload.sent,
+            session_created: false,
+        };
+        let mut stored_in = None;
+        if let Some(mut session) = self.session_for(upload).await? {
+            receipt.session_id = session.id;
+            // Our own shipper reads the same log better.
+            let is_outranked =
+                session.details.origin == Origin::Keys && upload.origin == Origin::Offsets;
+            if !is_outranked {
+                receipt.session_created = session.num == 0;
+                receipt.events_inserted = self.add_upload(&mut session, upload).await?;
+                receipt.events_skipped -= receipt.events_inserted;
+            }
+            stored_in = Some(session.num);
+        }
+        if let Some(checkpoint) = &upload.header.checkpoint {
+            // A parser's state holds titles and paths, so none is kept of what was dropped.
+            let state = checkpoint.state.clone().filter(|_| stored_in.is_some() || upload.is_bare);
+            let stamp = if checkpoint.stamp == 0 {
+                0
+            } else {
+                checkpoint.stamp ^ self.settings.rules_stamp()
+            };
+            let own =
+                Checkpoint { log: checkpoint_key(checkpoint.log, &upload.caller), stamp, state };
+            self.db.save_checkpoint(&own, stored_in).await?;
+        }
+        Ok(receipt)
+    }
+}

@@ -1,0 +1,87 @@
+//! Lists sessions, newest first.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use super::Archive;
+use crate::model::{Session, canonical_provider, paths};
+use crate::project;
+use crate::store::{Db, FeedPosition, SessionFilter};
+use crate::wire::{Result, SessionList, SessionsQuery, comma_list, given};
+
+/// Counting sessions reads them all, so counts are kept until the archive changes.
+#[derive(Default)]
+pub(super) struct Totals(Mutex<(FeedPosition, HashMap<String, u64>)>);
+
+impl Totals {
+    async fn count(&self, db: &mut Db, filter: &SessionFilter) -> Result<u64> {
+        let (head, key) = (db.feed_head().await?, format!("{filter:?}"));
+        let known = || {
+            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            if known.0 != head || known.1.len() > 256 {
+                *known = (head, HashMap::new());
+            }
+            known
+        };
+        if let Some(total) = known().1.get(&key) {
+            return Ok(*total);
+        }
+        let total = db.count_sessions(filter).await?;
+        known().1.insert(key, total);
+        Ok(total)
+    }
+}
+
+impl Archive {
+    pub async fn newest_sessions(
+        &self,
+        filter: &SessionFilter,
+        limit: usize,
+        offset: usize,
+    ) -> Result<SessionList> {
+        let mut db = self.store.read().await?;
+        let rows = db.sessions(filter, limit, offset).await?;
+        let sessions = rows.into_iter().map(Session::from).collect();
+        let total = self.totals.count(&mut db, filter).await?;
+        Ok(SessionList { sessions, total, has_real_sessions: true, note: None })
+    }
+
+    pub async fn session_filter(&self, query: &SessionsQuery) -> Result<SessionFilter> {
+        let mut places = None;
+        if let Some(name) = given(&query.project) {
+            let mut db = self.store.read().await?;
+            let mut found = project::listed_as(&mut db, name).await?;
+            if found.is_empty() {
+                found = db.places().await?;
+                found.retain(|place| {
+                    place
+                        .project
+                        .as_ref()
+                        .is_some_and(|own| own.to_lowercase().contains(&name.to_lowercase()))
+                });
+            }
+            places = Some(project::ids(&found));
+        }
+        let span = self
+            .settings
+            .zone_named(query.tz.as_deref())?
+            .span(given(&query.since), given(&query.until))?;
+        Ok(SessionFilter {
+            places,
+            providers: providers(given(&query.provider)),
+            device_id: query.device_id.clone(),
+            environment: query.environment.clone(),
+            folder: given(&query.workspace).map(paths::normalise),
+            active: span.within_days(query.days_back),
+            without_agents: !query.include_agents && query.hide_autonomous != Some(false),
+            without_promptless: query.hide_autonomous == Some(true),
+            without_tests: !query.include_test && query.environment.is_none(),
+            ..SessionFilter::default()
+        })
+    }
+}
+
+/// The agents of a comma-separated list, if it names any.
+pub fn providers(list: Option<&str>) -> Option<Vec<String>> {
+    Some(Vec::from_iter(comma_list(list).map(canonical_provider))).filter(|names| !names.is_empty())
+}

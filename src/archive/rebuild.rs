@@ -1,0 +1,131 @@
+//! Making again all that is derived: events from source lines, and facts from events.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use super::Archive;
+use super::edit::Edit;
+use super::ingest::prepare;
+use crate::agents::CONNECTORS;
+use crate::model::{Upload, paths};
+use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+use crate::wire::{Caller, Progress, Result, blocking};
+use crate::work::facts::FACTS_VERSION;
+
+impl Archive {
+    /// Parses every session's stored source lines again.
+    pub async fn parse_all_again(&self) -> Result<()> {
+        let sessions = self.store.read().await?.session_times(&SessionFilter::default()).await?;
+        let total = sessions.len() as u64;
+        for (done, (num, _)) in (0..).zip(sessions) {
+            self.note_import(Some(Progress { done, total }));
+            let result = self.parse_again(num).await;
+            self.note_import(None);
+            result?;
+        }
+        Ok(())
+    }
+
+    /// Works out again what an earlier version, or other rules, made of the sessions.
+    pub async fn update_outdated(&self) -> Result<()> {
+        self.follow_naming_rules().await?;
+        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
+        for nums in outdated.chunks(32) {
+            let mut edit = self.edit().await?;
+            for session in edit.db.sessions_numbered(nums.to_vec()).await?.values() {
+                if let Some(mut session) = edit.hold(session).await? {
+                    edit.refold(&mut session).await?;
+                    edit.changes.push(Change::of(session.num, ChangeKind::Heading));
+                }
+            }
+            edit.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// In one transaction. Events whose lines are no longer stored stay as they are.
+    async fn parse_again(&self, num: i64) -> Result<()> {
+        let mut edit = self.edit().await?;
+        let Some(found) = edit.db.session(num).await? else { return Ok(()) };
+        let Some(session) = edit.hold(&found).await? else { return Ok(()) };
+        let keys = self.replay_source(&mut edit, &session).await?;
+        let Some(mut session) = edit.db.session(num).await? else { return Ok(()) };
+        if !keys.is_empty() {
+            let stored = edit.db.events_on_lines(num).await?;
+            let gone: Vec<i64> = stored
+                .into_iter()
+                .filter(|(_, key)| !keys.contains(key))
+                .map(|(id, _)| id)
+                .collect();
+            if !gone.is_empty() {
+                edit.reindex(num).await?;
+                edit.db.remove_events(&gone).await?;
+                session.revision += 1;
+                edit.schedule_embedding(&session).await?;
+            }
+        }
+        edit.refold(&mut session).await?;
+        edit.commit().await
+    }
+
+    /// Reads the stored lines as if they were the log, and returns the keys that they give.
+    async fn replay_source(
+        &self,
+        edit: &mut Edit<'_>,
+        session: &SessionRow,
+    ) -> Result<HashSet<i64>> {
+        let mut keys = HashSet::new();
+        let connector =
+            CONNECTORS.iter().find(|connector| connector.provider() == session.provider);
+        let Some(connector) = connector.filter(|_| session.details.has_lines) else {
+            return Ok(keys);
+        };
+        let folder = tempfile::tempdir_in(&self.settings.folders.data)?;
+        let path = folder.path().join(log_name(session));
+        let heads = edit.db.block_heads(session.num, false).await?;
+        for part in heads.chunk_by(|one, next| one.part == next.part) {
+            let mut file = std::fs::File::create(&path)?;
+            let mut next_line = 1;
+            for head in part {
+                let Some(block) =
+                    edit.db.block(head).await?.filter(|block| block.is_unbroken_from(next_line))
+                else {
+                    return Ok(HashSet::new());
+                };
+                file.write_all(&block.bytes()?)?;
+                next_line = head.last + 1;
+            }
+            let Ok(mut pieces) = connector.read(&path, None) else { return Ok(HashSet::new()) };
+            loop {
+                let piece;
+                (piece, pieces) =
+                    blocking(move || Ok((pieces.next().transpose()?, pieces))).await?;
+                let Some(piece) = piece else { break };
+                let Some(read) = piece.upload else { continue };
+                let id = Some(session.id.to_string());
+                let upload = Upload {
+                    id,
+                    provider: read.provider,
+                    part: part[0].part,
+                    events: read.events,
+                    ..Upload::default()
+                };
+                let settings = self.settings.clone();
+                let mut prepared =
+                    blocking(move || prepare(upload, Caller::owner(), &settings)).await?;
+                prepared.is_excluded = false;
+                keys.extend(prepared.events.iter().map(|new| new.key));
+                edit.ingest(&mut prepared).await?;
+            }
+        }
+        Ok(keys)
+    }
+}
+
+/// Connectors go by a log's name, which was uploaded and so must not lead anywhere.
+fn log_name(session: &SessionRow) -> String {
+    let name = session.source_path.as_deref().and_then(paths::last_part).unwrap_or_default();
+    let is_plain = |letter: &char| letter.is_alphanumeric() || "-_.".contains(*letter);
+    let name: String = name.trim_end_matches(".zst").chars().filter(is_plain).take(120).collect();
+    if name.trim_matches('.').is_empty() { "log.jsonl".into() } else { name }
+}

@@ -1,0 +1,61 @@
+//! The sessions around one: its family, and those near it in time.
+
+use chrono::TimeDelta;
+
+use super::Archive;
+use crate::model::{Session, Span};
+use crate::project;
+use crate::store::{Db, SessionFilter, SessionRow};
+use crate::wire::{Related, Result};
+
+const RELATED: usize = 5;
+const ABOUT_THE_SAME_TIME: TimeDelta = TimeDelta::hours(12);
+
+impl Archive {
+    /// A session's parent, and its subagents and forks.
+    pub async fn family(&self, session: &Session) -> Result<(Option<Session>, Vec<Session>)> {
+        let mut db = self.store.read().await?;
+        let parent = match session.parent_id {
+            Some(id) => db.session_with_id(id).await?,
+            None => None,
+        };
+        let children = db
+            .sessions(
+                &SessionFilter { parents: Some(vec![session.id]), ..SessionFilter::default() },
+                200,
+                0,
+            )
+            .await?;
+        Ok((parent.map(Session::from), children.into_iter().map(Session::from).collect()))
+    }
+
+    pub async fn related(&self, name: &str) -> Result<Related> {
+        let session = self.find_session(name).await?;
+        let (parent, children) = self.family(&session.clone().into()).await?;
+        let mut db = self.store.read().await?;
+        let places = project::ids(&project::places_of(&mut db, &session.place).await?);
+        let active = Span {
+            since: Some(session.started_at - ABOUT_THE_SAME_TIME),
+            until: Some(session.ended_at + ABOUT_THE_SAME_TIME),
+        };
+        let outside = SessionFilter {
+            other_places_than: Some(places.clone()),
+            active,
+            ..SessionFilter::real()
+        };
+        let inside = SessionFilter { places: Some(places), ..SessionFilter::real() };
+        Ok(Related {
+            parent,
+            children,
+            same_project: nearest(&mut db, &inside, &session).await?,
+            same_day: nearest(&mut db, &outside, &session).await?,
+        })
+    }
+}
+
+async fn nearest(db: &mut Db, among: &SessionFilter, session: &SessionRow) -> Result<Vec<Session>> {
+    let mut rows = db.sessions_ending_near(among, session.ended_at, RELATED + 1).await?;
+    rows.retain(|row| row.num != session.num);
+    rows.sort_by_key(|row| (row.ended_at - session.ended_at).abs());
+    Ok(rows.into_iter().take(RELATED).map(Session::from).collect())
+}

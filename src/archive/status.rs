@@ -1,0 +1,62 @@
+//! What the archive holds, and what is arriving.
+
+use std::sync::PoisonError;
+
+use prometheus_client::metrics::counter::Counter;
+
+use super::Archive;
+use crate::model::Timestamp;
+use crate::store::{ActivityFilter, SessionFilter};
+use crate::wire::{Device, Progress, Receipt, Result};
+
+/// Of this process.
+#[derive(Default)]
+pub struct UploadCounters {
+    pub uploads: Counter,
+    pub events_inserted: Counter,
+    pub events_skipped: Counter,
+}
+
+impl UploadCounters {
+    pub(super) fn add(&self, receipt: &Receipt) {
+        self.uploads.inc();
+        self.events_inserted.inc_by(receipt.events_inserted);
+        self.events_skipped.inc_by(receipt.events_skipped);
+    }
+}
+
+pub struct Holdings {
+    pub database: &'static str,
+    pub sessions: u64,
+    pub events: u64,
+    pub last_activity_at: Option<Timestamp>,
+    pub devices: Vec<Device>,
+}
+
+impl Archive {
+    /// Fails unless the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.store.read().await?.feed_head().await.map(drop)?)
+    }
+
+    pub async fn holdings(&self) -> Result<Holdings> {
+        let mut db = self.store.read().await?;
+        let counts = db.session_counts(&ActivityFilter::default()).await?;
+        let latest = db.sessions(&SessionFilter::default(), 1, 0).await?.pop();
+        Ok(Holdings {
+            database: if self.store.is_sqlite() { "sqlite" } else { "postgres" },
+            sessions: counts.iter().map(|row| row.sessions as u64).sum(),
+            events: counts.iter().map(|row| row.messages as u64).sum(),
+            last_activity_at: latest.map(|session| session.ended_at),
+            devices: db.devices().await?,
+        })
+    }
+
+    pub fn import_progress(&self) -> Option<Progress> {
+        *self.import.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note_import(&self, progress: Option<Progress>) {
+        *self.import.lock().unwrap_or_else(PoisonError::into_inner) = progress;
+    }
+}

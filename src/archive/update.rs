@@ -1,0 +1,55 @@
+//! Renames, moves or hides a session at a person's request.
+
+use super::Archive;
+use super::edit::Edit;
+use crate::model::{Session, limits};
+use crate::processing::{redact_secrets, text};
+use crate::store::{Change, ChangeKind, Namer, Place, SessionRow};
+use crate::wire::{Error, Result, SessionPatch};
+
+impl Archive {
+    pub async fn update_session(&self, name: &str, patch: SessionPatch) -> Result<Session> {
+        let (title, project) = (tidy("title", patch.title)?, tidy("project", patch.project)?);
+        if project.as_deref() == Some("") {
+            return Err(Error::Invalid(
+                "project: give the name of the project to move it to".into(),
+            ));
+        }
+        let found = self.find_session(name).await?;
+        let mut edit = self.edit().await?;
+        let mut session = edit
+            .hold(&found)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("Session {name} not found")))?;
+        session.is_hidden = patch.hidden.unwrap_or(session.is_hidden);
+        if let Some(title) = title {
+            session.details.custom_title = Some(title).filter(|title| !title.is_empty());
+        }
+        edit.save(&mut session).await?;
+        edit.changes.push(Change::of(session.num, ChangeKind::Heading));
+        if project.is_some() {
+            for subagent in edit.subagents(std::slice::from_ref(&session)).await? {
+                if let Some(mut subagent) = edit.hold(&subagent).await? {
+                    pin(&mut edit, &mut subagent, project.clone()).await?;
+                }
+            }
+            pin(&mut edit, &mut session, project).await?;
+        }
+        edit.commit().await?;
+        self.changes.announce();
+        Ok(session.into())
+    }
+}
+
+fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
+    if text.as_ref().is_some_and(|text| text.len() > limits::NAME_BYTES) {
+        return Err(Error::Invalid(format!("{field}: the limit is {} bytes", limits::NAME_BYTES)));
+    }
+    Ok(text.map(|text| text::words(&redact_secrets(&text)).collect::<Vec<_>>().join(" ")))
+}
+
+async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, project: Option<String>) -> Result<()> {
+    let place = Place { project, is_pinned: true, ..session.place.clone() };
+    session.details.named_by = Some(Namer::Person);
+    edit.move_session(session, place).await
+}

@@ -1,0 +1,130 @@
+//! Older sessions that dealt with something like the work at hand. Silence is better than noise.
+
+use std::collections::HashSet;
+
+use super::Briefer;
+use crate::model::is_stop_word;
+use crate::search::{Filter, Query, RankedSession};
+use crate::store::{Place, SessionFilter};
+use crate::wire::{BriefingQuery, ProjectQuery, Result, blocking};
+use crate::work::{Episode, episodes};
+
+const SHOWN: usize = 2;
+const CANDIDATES: usize = 10;
+const SOUGHT_BYTES: usize = 2000;
+/// One message, title or summary must hold this share of the query's weight.
+const CLOSENESS: f32 = 0.7;
+/// With fewer telling words than this, a text has no subject to match.
+const FEWEST_WORDS: usize = 2;
+/// Or one chunk must be this alike in meaning, where 0 is unrelated and 1 is the same.
+const SIMILARITY: f32 = 0.6;
+/// Words that any request to a coding agent may hold, whatever it is about.
+#[rustfmt::skip]
+const ROUTINE_WORDS: &[&str] = &[
+    "add", "again", "ahead", "bug", "change", "check", "code", "commit", "continue", "create", "done",
+    "error", "fail", "file", "fix", "get", "go", "good", "help", "implement", "issue", "look", "make",
+    "need", "new", "no", "not", "now", "ok", "okay", "problem", "push", "run", "see", "show", "still",
+    "test", "thank", "try", "up", "update", "use", "want", "work", "write", "yes",
+];
+
+/// Where the text that is sought may be embedded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ByMeaning {
+    /// A session's start waits for no model.
+    No,
+    OnThisMachine,
+    Anywhere,
+}
+
+/// The query; else, if asked for, the branch's name and the latest open work.
+pub fn sought(query: &BriefingQuery, episodes: &[Episode]) -> Option<String> {
+    let text = query.query.clone().or_else(|| {
+        let branch = query
+            .branch
+            .as_deref()
+            .and_then(|branch| branch.rsplit('/').next())
+            .filter(|name| name.contains(['-', '_']));
+        let facts = episodes.first().map(|episode| &episode.facts);
+        let open = facts
+            .and_then(|facts| facts.conversation.open_request().or(facts.work.open_items().next()));
+        branch.or(open).filter(|_| query.similar).map(str::to_owned)
+    })?;
+    Some(text[..text.floor_char_boundary(SOUGHT_BYTES)].to_owned())
+        .filter(|text| !text.trim().is_empty())
+}
+
+fn telling_words(text: &str) -> Vec<&str> {
+    let is_routine = |word: &str| {
+        let stems = ["", "s", "es", "ed", "ing"].map(|ending| word.strip_suffix(ending));
+        is_stop_word(word) || stems.iter().flatten().any(|stem| ROUTINE_WORDS.contains(stem))
+    };
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.filter(|word| !word.is_empty() && !is_routine(&word.to_lowercase())).collect()
+}
+
+impl Briefer {
+    pub(super) fn by_meaning(
+        &self,
+        query: &BriefingQuery,
+        project: &ProjectQuery,
+        places: &[Place],
+    ) -> ByMeaning {
+        let allows = |root: &Option<String>, name: &Option<String>| {
+            // A briefing is asked for by repository, so the prompt may come from anywhere in it.
+            self.settings.verdict(None, root.as_deref(), name.as_deref()).model
+                && !root.as_deref().is_some_and(|root| self.settings.withholds_part_of(root))
+        };
+        let may_send = allows(&project.root, &project.project)
+            && places.iter().all(|place| allows(&place.repo_root, &place.project));
+        match query.query {
+            None => ByMeaning::No,
+            Some(_) if may_send => ByMeaning::Anywhere,
+            Some(_) => ByMeaning::OnThisMachine,
+        }
+    }
+
+    pub(super) async fn similar_work(
+        &self,
+        text: &str,
+        places: Vec<i64>,
+        known: &[i64],
+        meaning: ByMeaning,
+    ) -> Result<Vec<Episode>> {
+        let query = Query::plain(&telling_words(text).join(" "));
+        if query.word_count() < FEWEST_WORDS {
+            return Ok(Vec::new());
+        }
+        let places = (!self.settings.briefing.similar_across_projects).then_some(places);
+        let mut strong = self.close_in_words(query, places.clone()).await?;
+        if meaning != ByMeaning::No {
+            let filter = SessionFilter { places, ..SessionFilter::real() };
+            let near =
+                self.search.ready_neighbours(text, &filter, meaning == ByMeaning::Anywhere).await?;
+            let alike = near.iter().take_while(|chunk| chunk.similarity >= SIMILARITY);
+            strong.extend(alike.map(|chunk| chunk.session));
+        }
+        let mut seen: HashSet<i64> = known.iter().copied().collect();
+        strong.retain(|session| seen.insert(*session));
+        strong.truncate(CANDIDATES);
+        let mut db = self.store.read().await?;
+        let mut rows = db.sessions_numbered(strong.clone()).await?;
+        let sessions = strong
+            .iter()
+            .filter_map(|num| rows.remove(num))
+            .filter(|session| !session.is_agent && !session.is_trivial && self.may_brief(session));
+        let sessions = sessions.take(SHOWN).collect();
+        episodes(&mut db, sessions).await
+    }
+
+    async fn close_in_words(&self, query: Query, places: Option<Vec<i64>>) -> Result<Vec<i64>> {
+        let Some(index) = self.search.indexer.quick_view().await? else { return Ok(Vec::new()) };
+        let filter = Filter { places, ..Filter::default() };
+        let ranking = blocking(move || Ok(index.rank_sessions(&query, &filter, false)?))
+            .await
+            .unwrap_or_default();
+        let is_strong = |found: &&RankedSession| {
+            found.closeness >= CLOSENESS && found.shared_words as usize >= FEWEST_WORDS
+        };
+        Ok(ranking.sessions.iter().filter(is_strong).map(|found| found.session).collect())
+    }
+}

@@ -1,0 +1,92 @@
+//! Which sessions a model summarises.
+
+use super::Jobs;
+use crate::archive::RECENT;
+use crate::model::Timestamp;
+use crate::project;
+use crate::store::{JobKind, NewJob, SessionFilter, SessionRow};
+use crate::wire::{Error, Queued, Result, SummaryRequest};
+
+/// Unasked, so many of a project's newest sessions are summarised whatever their age.
+const NEWEST: usize = 5;
+/// The instructions and a usual reply.
+const TOKENS_PER_CALL: u64 = 700;
+
+impl Jobs {
+    pub async fn request_summaries(&self, request: SummaryRequest) -> Result<Queued> {
+        if self.settings.llm.model.is_none() {
+            return Err(Error::Conflict(
+                "no model is set up; set llm.model (LONGHOUSE_LLM_MODEL) and restart the server if one is running"
+                    .into(),
+            ));
+        }
+        let is_chosen = request.session_id.is_some() || request.project.is_some() || request.all;
+        let (candidates, now) = (self.summary_candidates(&request).await?, Timestamp::now());
+        let (mut jobs, mut estimated_tokens) = (Vec::new(), 0);
+        for nums in candidates.chunks(512) {
+            let sessions = self.store.read().await?.sessions_numbered(nums.to_vec()).await?;
+            for session in sessions.into_values() {
+                if project::verdict(&self.settings, &session).model
+                    && (is_chosen || self.is_worth_summarising(&session).await?)
+                {
+                    estimated_tokens +=
+                        session.details.tokens_estimate.min(self.settings.llm.input_tokens as u64)
+                            + TOKENS_PER_CALL;
+                    jobs.push(NewJob {
+                        kind: JobKind::Summary,
+                        subject: session.num,
+                        priority: session.ended_at,
+                        due_at: now,
+                    });
+                }
+            }
+        }
+        if !request.dry_run {
+            let mut edit = self.archive.edit().await?;
+            edit.ask_for_summaries(&jobs, request.redo).await?;
+            edit.commit().await?;
+            self.hurried.notify_waiters();
+        }
+        Ok(Queued { queued: jobs.len() as u64, estimated_tokens })
+    }
+
+    async fn summary_candidates(&self, request: &SummaryRequest) -> Result<Vec<i64>> {
+        let filter = match &request.session_id {
+            Some(name) => {
+                let nums = Some(vec![self.archive.find_session(name).await?.num]);
+                SessionFilter { nums, ..SessionFilter::default() }
+            }
+            None => {
+                let mut db = self.store.read().await?;
+                let places = project::filter_named(&mut db, request.project.as_deref()).await?;
+                SessionFilter { places, ..SessionFilter::real() }
+            }
+        };
+        let filter = SessionFilter { without_summarised: !request.redo, ..filter };
+        let times = self.store.read().await?.session_times(&filter).await?;
+        Ok(times.into_iter().map(|(num, _)| num).collect())
+    }
+
+    /// Whether a summary should be made now of a session whose job is due.
+    pub async fn wants_summary(&self, session: &SessionRow, is_asked: bool) -> Result<bool> {
+        let is_allowed =
+            !session.is_summary_current() && project::verdict(&self.settings, session).model;
+        Ok(is_allowed && (is_asked || self.is_worth_summarising(session).await?))
+    }
+
+    async fn is_worth_summarising(&self, session: &SessionRow) -> Result<bool> {
+        if session.is_agent || session.is_trivial {
+            return Ok(false);
+        }
+        if session.ended_at >= Timestamp::now() - RECENT {
+            return Ok(true);
+        }
+        let mut db = self.store.read().await?;
+        let mut places = project::ids(&project::places_of(&mut db, &session.place).await?);
+        places.push(session.place.id());
+        let newest = db
+            .sessions(&SessionFilter { places: Some(places), ..SessionFilter::real() }, NEWEST, 0)
+            .await?;
+        Ok(newest.iter().any(|other| other.num == session.num))
+    }
+}

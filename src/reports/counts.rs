@@ -1,0 +1,118 @@
+//! Counts over many sessions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Reports;
+use crate::archive::providers;
+use crate::model::{Zone, paths};
+use crate::project::{self, NO_PROJECT};
+use crate::store::{ActivityFilter, SessionFilter};
+use crate::wire::{
+    Counts, Filters, ReportQuery, Result, Stats, Timeline, TimelineDay, TimelineSession, given,
+};
+
+/// A timeline names this many sessions, and only counts the earlier ones.
+const NAMED_SESSIONS: usize = 500;
+
+impl Reports {
+    pub async fn stats(&self, query: ReportQuery) -> Result<Stats> {
+        let (filter, zone) = self.activity_filter(&query).await?;
+        let mut db = self.store.read().await?;
+        let mut stats = Stats::default();
+        for row in db.session_counts(&filter).await? {
+            let project = row.project.unwrap_or_else(|| NO_PROJECT.to_owned());
+            for counts in [
+                &mut stats.total,
+                stats.by_agent.entry(row.provider).or_default(),
+                stats.by_project.entry(project).or_default(),
+            ] {
+                *counts = Counts {
+                    conversations: counts.conversations + row.sessions as u64,
+                    messages: counts.messages + row.messages as u64,
+                };
+            }
+        }
+        let (usage, mut counted) = (&mut stats.usage, BTreeSet::new());
+        for row in db.usage(&filter).await? {
+            if counted.insert((row.session, row.model.clone())) {
+                *stats.sessions_by_model.entry(row.model.clone()).or_default() += 1;
+            }
+            let spent = row.usage();
+            usage.total += spent;
+            for (sums, key) in [
+                (&mut usage.by_day, zone.day_of(row.slot).to_string()),
+                (&mut usage.by_model, row.model),
+                (&mut usage.by_agent, row.provider),
+                (&mut usage.by_project, row.project.unwrap_or_else(|| NO_PROJECT.to_owned())),
+            ] {
+                *sums.entry(key).or_default() += spent;
+            }
+        }
+        Ok(stats)
+    }
+
+    /// With `names_sessions` false, it only counts.
+    pub async fn timeline(&self, query: ReportQuery, names_sessions: bool) -> Result<Timeline> {
+        let (mut filter, zone) = self.activity_filter(&query).await?;
+        filter.sessions.without_agents = true;
+        let mut db = self.store.read().await?;
+        let mut days = BTreeMap::<_, (TimelineDay, BTreeSet<i64>)>::new();
+        for row in db.messages(&filter).await? {
+            let (day, sessions) = days.entry(zone.day_of(row.slot)).or_default();
+            day.messages += row.messages as u64;
+            day.prompts += row.prompts as u64;
+            sessions.insert(row.session);
+        }
+        let room = if names_sessions { NAMED_SESSIONS } else { 0 };
+        let latest: Vec<i64> = days
+            .values()
+            .rev()
+            .flat_map(|(_, sessions)| sessions.iter().rev().copied())
+            .take(room)
+            .collect();
+        let rows = db.sessions_numbered(latest).await?;
+        let days = days.into_iter().rev().map(|(date, (day, nums))| {
+            let mut sessions: Vec<_> = (nums.iter().filter_map(|num| rows.get(num)))
+                .map(|row| TimelineSession {
+                    id: row.id,
+                    provider: row.provider.clone(),
+                    project: row.place.project.clone(),
+                    title: Some(row.headline().to_owned()),
+                    source_path: row.source_path.clone(),
+                    started_at: row.started_at,
+                })
+                .collect();
+            sessions.sort_by_key(|session| std::cmp::Reverse(session.started_at));
+            TimelineDay {
+                date: date.to_string(),
+                session_count: nums.len() as u64,
+                sessions,
+                ..day
+            }
+        });
+        Ok(Timeline { days: days.collect() })
+    }
+
+    pub async fn filters(&self, query: ReportQuery) -> Result<Filters> {
+        let (filter, _) = self.activity_filter(&query).await?;
+        let rows = self.store.read().await?.session_counts(&filter).await?;
+        let projects: BTreeSet<_> = rows.iter().filter_map(|row| row.project.clone()).collect();
+        let providers: BTreeSet<_> = rows.into_iter().map(|row| row.provider).collect();
+        Ok(Filters { projects: Vec::from_iter(projects), providers: Vec::from_iter(providers) })
+    }
+
+    async fn activity_filter(&self, query: &ReportQuery) -> Result<(ActivityFilter, Zone)> {
+        let zone = self.settings.zone_named(query.tz.as_deref())?;
+        let span =
+            zone.span(query.since.as_deref(), query.until.as_deref())?.within_days(query.days_back);
+        let sessions = SessionFilter {
+            places: project::filter_named(&mut self.store.read().await?, query.project.as_deref())
+                .await?,
+            providers: providers(given(&query.agent)),
+            folder: given(&query.workspace).map(paths::normalise),
+            active: span,
+            ..SessionFilter::default()
+        };
+        Ok((ActivityFilter { sessions, span }, zone))
+    }
+}

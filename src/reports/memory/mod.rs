@@ -1,0 +1,131 @@
+//! One Markdown file for each settled session.
+
+mod folder;
+
+pub use self::folder::write_memories;
+use super::{Reports, clean_line};
+use crate::model::{Span, Timestamp, Zone, short_id};
+use crate::processing::text::{clip, one_line};
+use crate::project;
+use crate::store::{FeedPosition, SessionFilter};
+use crate::wire::{MemoriesQuery, Memory, MemoryList, Result, blocking, page_size};
+use crate::work::facts::Facts;
+use crate::work::facts::gist::headline;
+use crate::work::{Episode, episodes};
+
+const FOLDER: &str = "episodes";
+/// Only files that hold this are ever removed.
+const SIGNATURE: &str = "\nRefs: session_id=";
+const MAX_BULLETS: usize = 6;
+const SLUG_BYTES: usize = 40;
+
+/// The files change with the archive, and when a session has been quiet for long enough.
+#[derive(PartialEq)]
+pub struct MemoryState {
+    feed: FeedPosition,
+    unsettled: u64,
+}
+
+impl Reports {
+    /// A session is settled once it has been quiet for `llm.quiet_seconds`, or has been summarised.
+    pub async fn memories(&self, query: MemoriesQuery) -> Result<MemoryList> {
+        let zone = self.settings.zone();
+        let mut db = self.store.read().await?;
+        let places = project::filter_named(&mut db, query.project.as_deref()).await?;
+        let filter = SessionFilter {
+            places,
+            settled_by: Some(Timestamp::now() - self.settings.llm.quiet()),
+            ..SessionFilter::real()
+        };
+        let sessions = db
+            .sessions(&filter, page_size(query.limit, 100), query.offset.unwrap_or(0) as usize)
+            .await?;
+        let mut memories = Vec::new();
+        for sessions in sessions.chunks(256) {
+            memories.extend(
+                episodes(&mut db, sessions.to_vec())
+                    .await?
+                    .iter()
+                    .map(|episode| memory(episode, zone)),
+            );
+        }
+        Ok(MemoryList { memories, total: db.count_sessions(&filter).await? })
+    }
+
+    pub async fn memory_state(&self) -> Result<MemoryState> {
+        let mut db = self.store.read().await?;
+        let active =
+            Span { since: Some(Timestamp::now() - self.settings.llm.quiet()), until: None };
+        let unsettled =
+            db.count_sessions(&SessionFilter { active, ..SessionFilter::default() }).await?;
+        Ok(MemoryState { unsettled, feed: db.feed_head().await? })
+    }
+
+    /// Brings the configured folder up to date, if there is one.
+    pub async fn sync_memory_folder(&self) -> Result<()> {
+        let Some(folder) = self.settings.memory.folder.clone() else { return Ok(()) };
+        let all = MemoryList::gather(None, |query| self.memories(query)).await?;
+        blocking(move || Ok(write_memories(&folder, &all.memories, None)?)).await
+    }
+}
+
+fn memory(episode: &Episode, zone: Zone) -> Memory {
+    let (session, facts) = (&episode.session, &episode.facts);
+    let summary = session.summary_details.as_deref().cloned().unwrap_or_default();
+
+    let title = clean_line(session.headline());
+    let first = facts.conversation.exchanges.iter().find(|exchange| exchange.is_substantial);
+    let topic = summary.topic.or(first.map(|exchange| headline(&exchange.request, 100)));
+    let outcome = summary
+        .outcome
+        .or(session.summary.clone())
+        .or(episode.outcome().map(|last| clip(&last.outcome(), 220)));
+    let bullets = if summary.bullets.is_empty() { bullets_from(facts) } else { summary.bullets };
+    let own_tags = [session.place.project.clone(), Some(session.provider.clone())]
+        .into_iter()
+        .flatten()
+        .collect();
+    let tags: Vec<String> = if summary.tags.is_empty() { own_tags } else { summary.tags };
+    let tags: Vec<_> = tags.iter().map(|tag| format!("'{}'", slug(tag))).collect();
+    let date = zone.day_of(session.started_at);
+    let content = format!(
+        "# Episode: {title}\nDate: {date}\n{}\nTopic: {}\nOutcome: {}{SIGNATURE}{}\nTags: [{}]\n\nSummary:\n{}",
+        project_line(session.place.project.as_deref().unwrap_or(project::NO_PROJECT)),
+        clean_line(topic.as_deref().unwrap_or(&title)),
+        clean_line(outcome.as_deref().unwrap_or("Unknown")),
+        session.id,
+        tags.join(", "),
+        bullets
+            .iter()
+            .take(MAX_BULLETS)
+            .map(|bullet| format!("- {}\n", clean_line(bullet)))
+            .collect::<String>(),
+    );
+    let path = format!("{FOLDER}/{date}/{}-{}.md", short_id(session.id), slug(&title));
+    Memory { session_id: session.id, path, title, content }
+}
+
+/// For a session with no summary: its first exchanges, then its last commits.
+fn bullets_from(facts: &Facts) -> Vec<String> {
+    let commits = &facts.work.commits[facts.work.commits.len().saturating_sub(MAX_BULLETS / 2)..];
+    let exchanges = facts.conversation.exchanges.iter().filter(|exchange| exchange.is_substantial);
+    let told = exchanges.take(MAX_BULLETS - commits.len()).map(|exchange| {
+        let text = format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.outcome(), 220));
+        text.trim_end_matches([' ', '→']).to_owned()
+    });
+    told.chain(commits.iter().map(|commit| format!("Committed: {}", commit.subject))).collect()
+}
+
+fn project_line(project: &str) -> String {
+    format!("Project: {}", one_line(project))
+}
+
+fn slug(text: &str) -> String {
+    let text = text.to_lowercase();
+    let slug = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
+    slug[..slug.floor_char_boundary(SLUG_BYTES)].trim_end_matches('-').to_owned()
+}

@@ -1,0 +1,281 @@
+//! Searching events.
+
+mod paging;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use self::paging::CURSOR_PATTERN;
+use self::paging::{cursor_after, page};
+use super::indexer::searchable_text;
+use super::{Search, parse};
+use crate::archive::{number_events, providers};
+use crate::model::{Timestamp, Zone, limits, paths};
+use crate::processing::token_ceiling;
+use crate::project;
+use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query};
+use crate::wire::{
+    Bucket, Error, Explanation, Hit, HitOrder, MatchType, Mode, Result, SearchQuery, SearchResults,
+    comma_list, given, roles,
+};
+
+const CONTENT_CHARS: u32 = 1000;
+pub const FACETS: [(&str, Facet); 6] = [
+    ("agent", Facet::Agent),
+    ("project", Facet::Place),
+    ("workspace", Facet::Workspace),
+    ("role", Facet::Role),
+    ("tool", Facet::Tool),
+    ("date", Facet::Time),
+];
+
+impl Search {
+    pub async fn search(&self, request: SearchQuery) -> Result<SearchResults> {
+        let query = parse(&request.q)?;
+        let zone = self.settings.zone_named(request.tz.as_deref())?;
+        let (fields, facets) = (fields(&request)?, facets(&request)?);
+        let mut filter = self.search_filter(&request, zone).await?;
+        let page = page(&request, &query, &mut filter)?;
+        let mut results = SearchResults {
+            query: request.q.clone(),
+            hits_clamped: request.limit.is_some_and(|limit| limit as usize > limits::PAGE),
+            limit: page.limit,
+            offset: page.offset,
+            max_tokens: request.max_tokens,
+            request_id: request.request_id.clone(),
+            explanation: (request.explain || request.dry_run)
+                .then(|| explain(&request, &query, &filter, page)),
+            note: query.is_blank().then(|| {
+                "only words and numbers can be searched for, and this query has none".into()
+            }),
+            ..SearchResults::default()
+        };
+        if request.dry_run {
+            return Ok(results);
+        }
+        let (snapshot_end, kinds) =
+            (filter.last_event, facets.iter().map(|(_, facet)| *facet).collect::<Vec<_>>());
+        // Operators, quotes and an order in time all ask for exactly the words given.
+        let is_hybrid = request.mode == Some(Mode::Hybrid)
+            && page.order == HitOrder::Relevance
+            && !(query.is_strict() || query.is_everything() || query.is_blank());
+        let (mut found, note) = match is_hybrid {
+            true => self.find_hybrid(&request.q, query, filter, page, kinds).await?,
+            false => self.find_by_keywords(query, filter, page, kinds).await?,
+        };
+        results.note = note.or(results.note);
+        results.total_matches = found.total;
+        if let Some(explanation) = &mut results.explanation {
+            explanation.match_type = Some(found.match_type);
+        }
+        for (name, facet) in facets {
+            let counts = found.facets.remove(&facet).unwrap_or_default();
+            results.aggregations.insert(name.to_owned(), self.buckets(facet, counts, zone).await?);
+        }
+        let shown = self.fill_hits(&mut results, &found, &request, fields.as_deref()).await?;
+        results.count = results.hits.len();
+        if let Some(last) =
+            found.events[..shown].last().filter(|_| found.has_more || shown < found.events.len())
+        {
+            let last_event = snapshot_end.unwrap_or(found.last_event);
+            results.cursor = Some(cursor_after(last, shown, page, found.match_type, last_event));
+        }
+        Ok(results)
+    }
+
+    /// Also says how far behind the index is.
+    pub(super) async fn find_by_keywords(
+        &self,
+        query: Query,
+        filter: Filter,
+        page: Page,
+        facets: Vec<Facet>,
+    ) -> Result<(Found, Option<String>)> {
+        self.indexer.search(move |index| index.find(&query, &filter, page, &facets)).await
+    }
+
+    async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
+        let mut filter = Filter {
+            agents: providers(given(&request.agent)).unwrap_or_default(),
+            workspace: given(&request.workspace).map(paths::normalise),
+            roles: roles(given(&request.role))?,
+            tools: comma_list(given(&request.tool)).map(str::to_lowercase).collect(),
+            span: zone
+                .span(given(&request.since), given(&request.until))?
+                .within_days(request.days_back),
+            ..Filter::default()
+        };
+        if let Some(name) = given(&request.session) {
+            filter.session = Some(self.archive.find_session(name).await?.num);
+        }
+        if let Some(name) = given(&request.project) {
+            filter.places =
+                project::filter_named(&mut self.store.read().await?, Some(name)).await?;
+        }
+        Ok(filter)
+    }
+
+    /// Returns how many of the found events were dealt with before the token budget ran out.
+    async fn fill_hits(
+        &self,
+        results: &mut SearchResults,
+        found: &Found,
+        request: &SearchQuery,
+        fields: Option<&[&str]>,
+    ) -> Result<usize> {
+        let mut room = request.max_tokens.map(|tokens| tokens as usize);
+        // A character is seldom more than a token, so a small budget still holds a few hits.
+        let chars = request
+            .max_content_length
+            .unwrap_or(CONTENT_CHARS.min(request.max_tokens.map_or(u32::MAX, |tokens| tokens / 4)));
+        let mut done = 0;
+        for events in found.events.chunks(128) {
+            for hit in self.hits(events, found, chars as usize).await? {
+                if let Some(mut hit) = hit {
+                    fields.inspect(|fields| hit.keep_only(fields));
+                    if let Some(room) = &mut room {
+                        let Some(left) = room.checked_sub(token_ceiling(
+                            &serde_json::to_string(&hit).unwrap_or_default(),
+                        )) else {
+                            results.hits_clamped = true;
+                            return Ok(done);
+                        };
+                        *room = left;
+                    }
+                    results.hits.push(hit);
+                }
+                done += 1;
+            }
+        }
+        Ok(done)
+    }
+
+    /// `None` for an event that has been deleted since it was indexed.
+    async fn hits(
+        &self,
+        events: &[FoundEvent],
+        found: &Found,
+        chars: usize,
+    ) -> Result<Vec<Option<Hit>>> {
+        let mut db = self.store.read().await?;
+        let mut rows = db.events_with_ids(events.iter().map(|found| found.event)).await?;
+        let sessions =
+            db.sessions_numbered(rows.iter().map(|row| row.session).collect::<Vec<_>>()).await?;
+        number_events(&mut db, &sessions, &mut rows).await?;
+        let mut hits = Vec::new();
+        for wanted in events {
+            let row = rows.iter().find(|row| row.order.id == wanted.event);
+            let Some((row, session)) = row.and_then(|row| Some((row, sessions.get(&row.session)?)))
+            else {
+                hits.push(None);
+                continue;
+            };
+            let event = row.stored()?;
+            let text = searchable_text(&event);
+            let excerpt = found.highlighter.excerpt(&text);
+            let start = if excerpt.start + excerpt.plain.len() <= chars || text.len() <= chars {
+                0
+            } else {
+                excerpt.start
+            };
+            hits.push(Some(Hit {
+                session_id: Some(session.id),
+                event_id: Some(event.id),
+                agent: Some(session.provider.clone()),
+                project: Some(session.place.project.clone().unwrap_or_default()),
+                workspace: Some(session.cwd.clone().unwrap_or_default()),
+                title: Some(session.headline().to_owned()),
+                role: Some(event.role),
+                tool_name: Some(event.tool_name.unwrap_or_default()),
+                created_at: Some(event.timestamp.micros() / 1000),
+                source_path: Some(
+                    session.source_path.clone().unwrap_or_else(|| session.id.to_string()),
+                ),
+                line_number: event.line_number,
+                match_type: Some(match found.by_meaning.contains(&wanted.event) {
+                    true => MatchType::Semantic,
+                    false => found.match_type,
+                }),
+                score: Some(wanted.score),
+                content: Some(text[start..].chars().take(chars).collect()),
+                snippet: Some(excerpt.marked),
+                highlights: Some(excerpt.highlights),
+            }));
+        }
+        Ok(hits)
+    }
+
+    /// The largest first.
+    async fn buckets(
+        &self,
+        facet: Facet,
+        counts: HashMap<String, u64>,
+        zone: Zone,
+    ) -> Result<Vec<Bucket>> {
+        let places = if facet == Facet::Place {
+            self.store.read().await?.places().await?
+        } else {
+            Vec::new()
+        };
+        let names: HashMap<String, Option<String>> =
+            places.into_iter().map(|place| (place.id().to_string(), place.project)).collect();
+        let mut merged: BTreeMap<String, u64> = BTreeMap::new();
+        for (key, count) in counts {
+            let key = match facet {
+                Facet::Place => names.get(&key).cloned().flatten(),
+                Facet::Time => key
+                    .parse()
+                    .ok()
+                    .map(|micros| zone.day_of(Timestamp::from_micros(micros)).to_string()),
+                _ => Some(key),
+            };
+            *merged.entry(key.unwrap_or_default()).or_default() += count;
+        }
+        let mut buckets: Vec<_> =
+            merged.into_iter().map(|(key, count)| Bucket { key, count }).collect();
+        buckets.sort_by_key(|bucket| std::cmp::Reverse(bucket.count));
+        buckets.truncate(limits::BUCKETS);
+        Ok(buckets)
+    }
+}
+
+fn fields(request: &SearchQuery) -> Result<Option<Vec<&str>>> {
+    let fields: Vec<&str> = comma_list(request.fields.as_deref()).collect();
+    if request.fields.as_ref().is_some_and(|list| list.split(',').count() > limits::FIELDS) {
+        return Err(Error::Invalid(format!("fields: name at most {}", limits::FIELDS)));
+    }
+    match fields.iter().find(|field| !Hit::FIELDS.contains(field)) {
+        Some(unknown) => Err(Error::Invalid(format!(
+            "fields: `{unknown}` is not one of {}",
+            Hit::FIELDS.join(", ")
+        ))),
+        None => Ok(Some(fields).filter(|fields| !fields.is_empty())),
+    }
+}
+
+fn facets(request: &SearchQuery) -> Result<Vec<(&'static str, Facet)>> {
+    let asked: Vec<&str> = comma_list(request.aggregate.as_deref()).collect();
+    let names = FACETS.map(|(name, _)| name);
+    match asked.iter().find(|name| !names.contains(name)) {
+        Some(unknown) => Err(Error::Invalid(format!(
+            "aggregate: `{unknown}` is not one of {}",
+            names.join(", ")
+        ))),
+        None => Ok(FACETS.into_iter().filter(|(name, _)| asked.contains(name)).collect()),
+    }
+}
+
+fn explain(request: &SearchQuery, query: &Query, filter: &Filter, page: Page) -> Explanation {
+    let filters = [
+        ("agent", request.agent.clone()),
+        ("project", request.project.clone()),
+        ("workspace", filter.workspace.clone()),
+        ("role", request.role.clone()),
+        ("tool", request.tool.clone()),
+        ("session", request.session.clone()),
+        ("since", filter.span.since.map(|time| time.to_string())),
+        ("until", filter.span.until.map(|time| time.to_string())),
+    ];
+    let filters =
+        filters.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+    Explanation { parsed: query.to_string(), filters, sort: page.order, match_type: None }
+}

@@ -1,0 +1,33 @@
+//! The query grammar, the tokenizer, and the tantivy index with its manifest.
+
+mod compile;
+mod forms;
+mod grammar;
+mod hits;
+mod index;
+mod parts;
+mod ranking;
+mod schema;
+mod snippet;
+mod tokenizer;
+mod word;
+mod writer;
+
+pub use grammar::Query;
+pub use hits::{Facet, Filter, Found, FoundEvent, Page};
+pub use index::{Index, Snapshot};
+pub use ranking::{RankedSession, Ranking};
+pub use schema::{Class, Document};
+pub use snippet::Highlighter;
+pub use writer::Writer;
+
+pub type Error = tantivy::TantivyError;
+pub type Result<T> = tantivy::Result<T>;
+
+impl From<Error> for crate::wire::Error {
+    fn from(error: Error) -> Self {
+        Self::Unavailable(format!(
+            "the search index failed ({error}); try again, or run `longhouse index --rebuild`"
+        ))
+    }
+}

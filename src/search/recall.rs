@@ -1,0 +1,146 @@
+//! Finds the exchange in which something was dealt with.
+
+use super::semantic::Ranked;
+use super::{Search, parse};
+use crate::model::{Role, Span};
+use crate::processing::{redact_secrets, strip_noise};
+use crate::project;
+use crate::search::keywords::{Highlighter, RankedSession};
+use crate::store::{Db, EventFilter, EventRow, SessionFilter};
+use crate::wire::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Result};
+
+const MAX_RESULTS: u32 = 100;
+const CHECKED_AT_ONCE: usize = 128;
+const MAX_CONTEXT: u32 = 50;
+const CONTENT_CHARS: usize = 500;
+
+impl Search {
+    pub async fn recall(&self, query: RecallQuery) -> Result<Recalled> {
+        let filter = SessionFilter {
+            places: project::filter_named(&mut self.store.read().await?, query.project.as_deref())
+                .await?,
+            active: Span::default().within_days(query.since_days),
+            without_agents: true,
+            without_tests: true,
+            ..SessionFilter::default()
+        };
+        let Ranked { ranking, mode, note } =
+            self.rank(&query.query, parse(&query.query)?, &filter, Mode::Hybrid, true).await?;
+        let (wanted, mut best) =
+            (query.max_results.unwrap_or(5).min(MAX_RESULTS) as usize, Vec::new());
+        for candidates in ranking.sessions.chunks(CHECKED_AT_ONCE) {
+            if best.len() >= wanted {
+                break;
+            }
+            best.extend(self.admitted(candidates.to_vec(), &filter).await?);
+        }
+        let context = query.context_turns.unwrap_or(2).min(MAX_CONTEXT) as usize;
+        let mut db = self.store.read().await?;
+        let mut matches = Vec::new();
+        for (found, _) in best.into_iter().take(wanted) {
+            matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
+        }
+        Ok(Recalled { total: matches.len(), matches, mode, note })
+    }
+}
+
+/// The prompt that led to the best event, that event, the answer, and the messages around them.
+async fn exchange(
+    db: &mut Db,
+    found: RankedSession,
+    context: usize,
+    highlighter: &Highlighter,
+) -> Result<Option<RecallMatch>> {
+    let Some(session) = db.session(found.session).await? else { return Ok(None) };
+    let all = EventFilter::of(session.num);
+    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+    let best = match found.best_event {
+        Some(id) => db.events_with_ids([id]).await?.pop(),
+        None => db.events(&prompts, 1, 0).await?.pop(),
+    };
+    let Some(best) = best else { return Ok(None) };
+    let at = best.order;
+    let matched = with_prompt_and_answer(db, best).await?;
+    let (first, last) = (matched[0].order, matched[matched.len() - 1].order);
+    let mut rows = db
+        .last_events(&messages(EventFilter { before: Some(first), ..all.clone() }), context)
+        .await?;
+    rows.extend(
+        db.events(&messages(EventFilter { after: Some(last), ..all.clone() }), context, 0).await?,
+    );
+    rows.extend(matched);
+    rows.sort_by_key(|row| row.order);
+
+    let mut events: Vec<RecalledEvent> = Vec::new();
+    let mut previous = None;
+    for row in &rows {
+        let between = db
+            .count_events(&EventFilter { after: previous, before: Some(row.order), ..all.clone() })
+            .await?;
+        let index = events.last().map_or(0, |event| event.index + 1) + between;
+        events.push(recalled(
+            row,
+            index,
+            (first..=last).contains(&row.order),
+            (row.order == at).then_some(highlighter),
+        )?);
+        previous = Some(row.order);
+    }
+    let indexes = || events.iter().filter(|event| event.is_match).map(|event| event.index);
+    Ok(Some(RecallMatch {
+        session_id: session.id,
+        title: Some(redact_secrets(session.headline()).into_owned()),
+        timestamp: rows.iter().find(|row| row.order == at).map_or(session.ended_at, |row| row.at),
+        chunk_index: db.count_events(&EventFilter { before: Some(first), ..prompts }).await?,
+        score: found.score,
+        total_events: db.count_events(&all).await?,
+        event_index_start: indexes().min().unwrap_or_default(),
+        event_index_end: indexes().max().unwrap_or_default(),
+        match_event_id: at.id,
+        context: events,
+        project: session.place.project,
+        provider: session.provider,
+    }))
+}
+
+/// In order.
+async fn with_prompt_and_answer(db: &mut Db, best: EventRow) -> Result<Vec<EventRow>> {
+    let (all, at) = (EventFilter::of(best.session), best.order);
+    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+    let mut matched = vec![best];
+    if matched[0].role() != Role::User {
+        matched
+            .extend(db.last_events(&EventFilter { before: Some(at), ..prompts.clone() }, 1).await?);
+    }
+    let next_prompt = db.events(&EventFilter { after: Some(at), ..prompts }, 1, 0).await?.pop();
+    let rest =
+        EventFilter { after: Some(at), before: next_prompt.map(|prompt| prompt.order), ..all };
+    matched.extend(db.last_events(&messages(rest), 1).await?);
+    matched.sort_by_key(|row| row.order);
+    Ok(matched)
+}
+
+fn messages(filter: EventFilter) -> EventFilter {
+    EventFilter { roles: Some(vec![Role::User, Role::Assistant]), without_calls: true, ..filter }
+}
+
+/// A long text is shown from where the highlighter finds the query in it.
+fn recalled(
+    row: &EventRow,
+    index: u64,
+    is_match: bool,
+    highlighter: Option<&Highlighter>,
+) -> Result<RecalledEvent> {
+    let event = row.stored()?;
+    let text = event.plain_text();
+    let text = strip_noise(&text);
+    let text = redact_secrets(&text);
+    let start = highlighter
+        .map(|words| words.excerpt(&text).start)
+        .filter(|start| *start > CONTENT_CHARS / 2)
+        .unwrap_or(0);
+    let shown: String = text[start..].chars().take(CONTENT_CHARS).collect();
+    let dots = |is_cut: bool| if is_cut { "..." } else { "" };
+    let content = format!("{}{shown}{}", dots(start > 0), dots(start + shown.len() < text.len()));
+    Ok(RecalledEvent { index, role: event.role, content, tool_name: event.tool_name, is_match })
+}

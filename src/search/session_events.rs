@@ -1,0 +1,27 @@
+//! One session's events, narrowed by a search if one is asked for.
+
+use super::keywords::{Filter, Page};
+use super::{Search, parse};
+use crate::model::limits;
+use crate::wire::{EventPage, EventsQuery, HitOrder, Result};
+
+impl Search {
+    pub async fn session_events(&self, name: &str, query: EventsQuery) -> Result<EventPage> {
+        let session = self.archive.find_session_at(name, query.around_line).await?;
+        let words = query.query.as_deref().map(parse).transpose()?;
+        let mut matching = None;
+        if let Some(words) = words.filter(|words| !words.is_everything()) {
+            let within = Filter { session: Some(session.num), ..Filter::default() };
+            let page = Page {
+                order: HitOrder::Oldest,
+                limit: limits::PAGE,
+                offset: 0,
+                after: None,
+                match_type: None,
+            };
+            let (found, _) = self.find_by_keywords(words, within, page, Vec::new()).await?;
+            matching = Some(found.events.iter().map(|found| found.event).collect());
+        }
+        self.archive.events(&session, query, matching).await
+    }
+}

@@ -1,0 +1,88 @@
+//! Sessions, ranked by a query.
+
+use std::collections::HashMap;
+
+use super::indexer::searchable_text;
+use super::semantic::Ranked;
+use super::{Search, parse};
+use crate::model::{Session, Timestamp};
+use crate::search::keywords::RankedSession;
+use crate::store::SessionFilter;
+use crate::wire::{Result, SessionList, SessionOrder, SessionsQuery, page_size};
+
+/// In a balanced order, a match this old counts half.
+const HALF_LIFE_DAYS: f32 = 30.0;
+
+impl Search {
+    pub async fn sessions(&self, query: SessionsQuery) -> Result<SessionList> {
+        let filter = self.archive.session_filter(&query).await?;
+        let (limit, offset) = (page_size(query.limit, 20), query.offset.unwrap_or(0) as usize);
+        let words = query.query.as_deref().map(parse).transpose()?;
+        let Some(words) = words.filter(|words| !words.is_everything()) else {
+            return self.archive.newest_sessions(&filter, limit, offset).await;
+        };
+        let text = query.query.as_deref().unwrap_or_default();
+        let Ranked { ranking, note, .. } =
+            self.rank(text, words, &filter, query.mode.unwrap_or_default(), false).await?;
+        let mut ranked = self.admitted(ranking.sessions, &filter).await?;
+        let now = Timestamp::now();
+        let faded = |(found, at): &(RankedSession, Timestamp)| {
+            found.score / (1.0 + (now - *at).num_days().max(0) as f32 / HALF_LIFE_DAYS)
+        };
+        match query.sort.unwrap_or(SessionOrder::Relevance) {
+            SessionOrder::Relevance => {}
+            SessionOrder::Recency => ranked.sort_by_key(|(_, at)| std::cmp::Reverse(*at)),
+            SessionOrder::Balanced => {
+                ranked.sort_by(|one, other| faded(other).total_cmp(&faded(one)))
+            }
+        }
+        let page: Vec<RankedSession> =
+            ranked.iter().skip(offset).take(limit).map(|(found, _)| *found).collect();
+        let mut db = self.store.read().await?;
+        let mut rows = db.sessions_numbered(page.iter().map(|found| found.session)).await?;
+        let events = db.events_with_ids(page.iter().filter_map(|found| found.best_event)).await?;
+        let mut sessions = Vec::new();
+        for (found, row) in
+            page.iter().filter_map(|found| Some((found, rows.remove(&found.session)?)))
+        {
+            let event = events
+                .iter()
+                .find(|event| Some(event.order.id) == found.best_event)
+                .map(|event| event.stored())
+                .transpose()?;
+            let text = event.as_ref().map_or_else(
+                || row.summary.as_deref().unwrap_or(row.headline()).to_owned(),
+                searchable_text,
+            );
+            sessions.push(Session {
+                match_event_id: event.as_ref().map(|event| event.id),
+                match_role: event.map(|event| event.role.to_string()),
+                match_snippet: Some(ranking.highlighter.excerpt(&text).plain),
+                match_score: Some(found.score),
+                ..row.into()
+            });
+        }
+        Ok(SessionList { sessions, total: ranked.len() as u64, has_real_sessions: true, note })
+    }
+
+    /// Those that pass the filter, in the same order, each with its last activity.
+    pub(super) async fn admitted(
+        &self,
+        ranked: Vec<RankedSession>,
+        filter: &SessionFilter,
+    ) -> Result<Vec<(RankedSession, Timestamp)>> {
+        let nums =
+            (ranked.len() <= 4096).then(|| ranked.iter().map(|found| found.session).collect());
+        let times = self
+            .store
+            .read()
+            .await?
+            .session_times(&SessionFilter { nums, ..filter.clone() })
+            .await?;
+        let times: HashMap<i64, Timestamp> = times.into_iter().collect();
+        Ok(ranked
+            .into_iter()
+            .filter_map(|found| Some((found, *times.get(&found.session)?)))
+            .collect())
+    }
+}
