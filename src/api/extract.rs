@@ -1,5 +1,6 @@
 //! Reads parameters and bodies, with errors that name the field or the limit.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
@@ -30,29 +31,30 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
         pairs.retain(|(name, value)| {
             !value.is_empty() || uses[name] > 1 || KEPT_WHEN_EMPTY.contains(&&**name)
         });
+        // Only the field that was refused is respelt, since any other may be text.
         loop {
-            let query =
-                url::form_urlencoded::Serializer::new(String::new()).extend_pairs(&pairs).finish();
-            let reader =
-                serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-            let error = match serde_path_to_error::deserialize(reader) {
+            let error = match read(&pairs) {
                 Ok(params) => return Ok(Self(params)),
                 Err(error) => error,
             };
             let field = error.path().to_string();
-            let given = pairs.iter_mut().find(|(name, _)| *name == field).map(|(_, value)| value);
-            match given.map(|value| (respelt(value), value)) {
-                Some((respelt, value))
-                    if respelt != *value && !error.to_string().contains("digit") =>
-                {
-                    *value = respelt.into()
-                }
+            match pairs.iter_mut().find(|(name, _)| *name == field) {
+                Some((_, value)) if respelt(value) != *value => *value = respelt(value).into(),
                 _ => return Err(Error::Invalid(format!("bad parameter: {error}"))),
             }
         }
     }
 }
 
+type Refusal = serde_path_to_error::Error<serde_urlencoded::de::Error>;
+
+fn read<T: DeserializeOwned>(pairs: &[(Cow<str>, Cow<str>)]) -> std::result::Result<T, Refusal> {
+    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    let pairs = url::form_urlencoded::parse(query.as_bytes());
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
+}
+
+/// A flag or a choice as serde spells it. Doing this twice changes nothing more.
 fn respelt(value: &str) -> String {
     match value.to_lowercase().as_str() {
         "1" | "yes" | "on" => "true".to_owned(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Archive;
 use super::export::as_line;
+use crate::model::{EventId, SessionNum};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter, SessionRow};
 use crate::wire::{
     Error, EventPage, EventsQuery, Result, SourceLine, SourceQuery, SourceView, page_size, roles,
@@ -17,13 +18,13 @@ impl Archive {
         &self,
         session: &SessionRow,
         query: EventsQuery,
-        matching: Option<Vec<i64>>,
+        matching: Option<Vec<EventId>>,
     ) -> Result<EventPage> {
         let roles = Some(roles(query.roles.as_deref())?).filter(|roles| !roles.is_empty());
         let filter = EventFilter {
             roles,
             ids: matching,
-            tool_name: query.tool_name.filter(|name| !name.is_empty()),
+            tool_name: query.tool_name.clone().filter(|name| !name.is_empty()),
             ..EventFilter::of(session.num)
         };
         let is_whole = filter.roles.is_none() && filter.tool_name.is_none() && filter.ids.is_none();
@@ -35,16 +36,8 @@ impl Archive {
         };
         let mut limit = page_size(query.limit, 100);
         let mut offset = u64::from(query.offset.unwrap_or(0));
-        let centre = match (query.around_event, query.around_line) {
-            (Some(id), _) => {
-                Some(db.events_with_ids([id]).await?.pop().filter(|row| row.session == session.num))
-            }
-            (None, Some(line)) => Some(event_at(&mut db, session, line).await?),
-            (None, None) => None,
-        };
-        if let Some(centre) = centre {
-            let centre =
-                centre.ok_or_else(|| Error::NotFound("this session has no event there; `longhouse search` gives the line of each hit".into()))?;
+        let centre = centre_of(&mut db, session, &query).await?;
+        if let Some(centre) = &centre {
             let before = db
                 .count_events(&EventFilter { before: Some(centre.order), ..filter.clone() })
                 .await?;
@@ -59,7 +52,7 @@ impl Archive {
             }
             events.push(event);
         }
-        Ok(EventPage { events, total, offset })
+        Ok(EventPage { events, total, offset, centre: centre.map(|row| row.order.id) })
     }
 
     /// A session whose lines are not kept shows each event as a line.
@@ -72,7 +65,7 @@ impl Archive {
             true => lines_around(&mut db, &session, line, context).await?,
             false => events_around(&mut db, &session, line, context).await?,
         };
-        let (line, lines) = found.ok_or_else(|| {
+        let Around { line, lines } = found.ok_or_else(|| {
             Error::NotFound(format!(
                 "session {} has no line {line}; `longhouse search` gives the line of each hit",
                 session.id
@@ -82,15 +75,35 @@ impl Archive {
     }
 }
 
-/// The number of the line that was meant, and the lines around it.
-type Around = Option<(u32, Vec<SourceLine>)>;
+/// The event that a page is to be around, if it is to be around one.
+async fn centre_of(
+    db: &mut Db,
+    session: &SessionRow,
+    query: &EventsQuery,
+) -> Result<Option<EventRow>> {
+    let found = match (query.around_event, query.around_line) {
+        (Some(id), _) => {
+            db.events_with_ids([id]).await?.pop().filter(|row| row.session == session.num)
+        }
+        (None, Some(line)) => event_at(db, session, line).await?,
+        (None, None) => return Ok(None),
+    };
+    let advice = "this session has no event there; `longhouse search` gives the line of each hit";
+    found.map(Some).ok_or_else(|| Error::NotFound(advice.into()))
+}
+
+struct Around {
+    /// The number of the line that was meant.
+    line: u32,
+    lines: Vec<SourceLine>,
+}
 
 async fn lines_around(
     db: &mut Db,
     session: &SessionRow,
     line: u32,
     context: u32,
-) -> Result<Around> {
+) -> Result<Option<Around>> {
     let (first, last) =
         (i64::from(line.saturating_sub(context).max(1)), i64::from(line.saturating_add(context)));
     let mut lines = Vec::new();
@@ -103,7 +116,7 @@ async fn lines_around(
             text: text.trim_end_matches(['\r', '\n']).to_owned(),
         }));
     }
-    Ok(lines.iter().any(|found| found.line_number == line).then_some((line, lines)))
+    Ok(lines.iter().any(|found| found.line_number == line).then_some(Around { line, lines }))
 }
 
 async fn events_around(
@@ -111,7 +124,7 @@ async fn events_around(
     session: &SessionRow,
     line: u32,
     context: u32,
-) -> Result<Around> {
+) -> Result<Option<Around>> {
     let Some(centre) = event_at(db, session, line).await? else { return Ok(None) };
     let all = EventFilter::of(session.num);
     let before =
@@ -126,7 +139,7 @@ async fn events_around(
     for (index, row) in (offset..).zip(db.events(&all, count, offset).await?) {
         lines.push(SourceLine { line_number: number(&row, index), text: as_line(&row.stored()?) });
     }
-    Ok(Some((number(&centre, before), lines)))
+    Ok(Some(Around { line: number(&centre, before), lines }))
 }
 
 async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option<EventRow>> {
@@ -137,7 +150,7 @@ async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option
     if !session.details.has_lines {
         // In a text log, an event goes on until the next begins.
         let only = SessionFilter { nums: Some(vec![session.num]), ..SessionFilter::default() };
-        let begun = db.lines_reached(&only, line).await?.pop().map(|(_, line)| line as u32);
+        let begun = db.lines_reached(&only, line).await?.pop().map(|reached| reached.line as u32);
         return Ok(db.event_at_line(session.num, begun.unwrap_or(line)).await?);
     }
     let is_stored =
@@ -153,7 +166,7 @@ async fn event_at(db: &mut Db, session: &SessionRow, line: u32) -> Result<Option
 /// each session once.
 pub async fn number_events(
     db: &mut Db,
-    sessions: &BTreeMap<i64, SessionRow>,
+    sessions: &BTreeMap<SessionNum, SessionRow>,
     rows: &mut [EventRow],
 ) -> Result<()> {
     rows.sort_by_key(|row| (row.session, row.order));

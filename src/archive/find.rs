@@ -1,10 +1,8 @@
 //! Finds the session that a person names.
 
-use uuid::Uuid;
-
 use super::Archive;
 use super::ingest::SUBAGENT_PREFIX;
-use crate::model::Session;
+use crate::model::{Session, SessionId};
 use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Error, Result};
 
@@ -17,7 +15,7 @@ impl Archive {
     pub async fn find_session(&self, name: &str) -> Result<SessionRow> {
         let mut db = self.store.read().await?;
         let name = name.trim();
-        if let Ok(id) = Uuid::try_parse(name)
+        if let Ok(id) = name.parse::<SessionId>()
             && let Some(session) = db.session_with_id(id).await?
         {
             return Ok(session);
@@ -60,8 +58,8 @@ impl Archive {
         let of_log =
             SessionFilter { source_path: Some(name.trim().to_owned()), ..SessionFilter::default() };
         let reached = db.lines_reached(&of_log, line).await?;
-        match reached.chunk_by(|one, next| one.1 == next.1).next() {
-            Some([(num, _)]) => db.session(*num).await?.map_or(found, Ok),
+        match reached.chunk_by(|one, next| one.line == next.line).next() {
+            Some([only]) => db.session(only.session).await?.map_or(found, Ok),
             _ => found,
         }
     }

@@ -73,7 +73,7 @@ impl Archive {
             environment: query.environment.clone(),
             folder: given(&query.workspace).map(paths::normalise),
             active: span.within_days(query.days_back),
-            without_agents: !query.include_agents && query.hide_autonomous != Some(false),
+            without_subagents: !query.include_subagents && query.hide_autonomous != Some(false),
             without_promptless: query.hide_autonomous == Some(true),
             without_tests: !query.include_test && query.environment.is_none(),
             ..SessionFilter::default()

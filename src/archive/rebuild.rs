@@ -7,7 +7,7 @@ use super::Archive;
 use super::edit::Edit;
 use super::ingest::prepare;
 use crate::agents::CONNECTORS;
-use crate::model::{Upload, paths};
+use crate::model::{SessionNum, Upload, paths};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 use crate::wire::{Caller, Progress, Result, blocking};
 use crate::work::facts::FACTS_VERSION;
@@ -17,9 +17,9 @@ impl Archive {
     pub async fn parse_all_again(&self) -> Result<()> {
         let sessions = self.store.read().await?.session_times(&SessionFilter::default()).await?;
         let total = sessions.len() as u64;
-        for (done, (num, _)) in (0..).zip(sessions) {
+        for (done, session) in (0..).zip(sessions) {
             self.note_import(Some(Progress { done, total }));
-            let result = self.parse_again(num).await;
+            let result = self.parse_again(session.num).await;
             self.note_import(None);
             result?;
         }
@@ -44,7 +44,7 @@ impl Archive {
     }
 
     /// In one transaction. Events whose lines are no longer stored stay as they are.
-    async fn parse_again(&self, num: i64) -> Result<()> {
+    async fn parse_again(&self, num: SessionNum) -> Result<()> {
         let mut edit = self.edit().await?;
         let Some(found) = edit.db.session(num).await? else { return Ok(()) };
         let Some(session) = edit.hold(&found).await? else { return Ok(()) };
@@ -52,11 +52,8 @@ impl Archive {
         let Some(mut session) = edit.db.session(num).await? else { return Ok(()) };
         if !keys.is_empty() {
             let stored = edit.db.events_on_lines(num).await?;
-            let gone: Vec<i64> = stored
-                .into_iter()
-                .filter(|(_, key)| !keys.contains(key))
-                .map(|(id, _)| id)
-                .collect();
+            let gone = stored.iter().filter(|event| !keys.contains(&event.key));
+            let gone: Vec<_> = gone.map(|event| event.order.id).collect();
             if !gone.is_empty() {
                 edit.reindex(num).await?;
                 edit.db.remove_events(&gone).await?;

@@ -25,7 +25,7 @@ impl Archive {
         if let Some(title) = title {
             session.details.custom_title = Some(title).filter(|title| !title.is_empty());
         }
-        edit.save(&mut session).await?;
+        edit.db.save_session(&session).await?;
         edit.changes.push(Change::of(session.num, ChangeKind::Heading));
         if project.is_some() {
             for subagent in edit.subagents(std::slice::from_ref(&session)).await? {

@@ -3,15 +3,16 @@
 mod layout;
 mod recent;
 mod similar;
+mod worth;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use self::layout::{Layout, Section};
+use self::layout::{Fitted, Layout, Section};
 use crate::archive::Archive;
-use crate::model::{Timestamp, Zone, short_id};
+use crate::model::{SessionNum, Timestamp, Zone};
 use crate::processing::{defuse, text};
 use crate::project;
 use crate::search::Search;
@@ -88,7 +89,11 @@ impl Briefer {
 
         let open = unfinished_on_device(&episodes, is_told, &project, &query, now);
         for (rank, item) in open.items.iter().enumerate() {
-            layout.offer(Section::Unfinished, 3.0 / (1.0 + rank as f32), format!("- {item}"));
+            layout.offer(
+                Section::Unfinished,
+                worth::of_item(worth::UNFINISHED, rank),
+                format!("- {item}"),
+            );
         }
         let told = episodes.iter().filter(|episode| is_told(episode)).collect();
         let named = choose(told, query.branch.as_deref(), limit);
@@ -103,14 +108,15 @@ impl Briefer {
         {
             // Asked outright, it also points out which of the recent sessions is the similar one.
             let said = named.iter().filter(|_| query.query.is_none()).map(|named| &named.session);
-            let known: Vec<i64> = said.chain(&audience.own).map(|session| session.num).collect();
+            let known: Vec<SessionNum> =
+                said.chain(&audience.own).map(|session| session.num).collect();
             let meaning = self.by_meaning(&query, &project, &places);
             for episode in self.similar_work(&text, project::ids(&places), &known, meaning).await? {
-                layout.offer(Section::Similar, 2.0, recent::one_line(&episode, now));
+                layout.offer(Section::Similar, worth::SIMILAR, recent::one_line(&episode, now));
             }
         }
 
-        let (briefing, tokens, session_count) = layout.finish();
+        let Fitted { text: briefing, tokens, session_count } = layout.finish();
         Ok(Briefing {
             project: name,
             session_count,
@@ -195,7 +201,7 @@ impl Briefer {
         for (rank, logged) in log.iter().enumerate() {
             layout.offer(
                 Section::Decisions,
-                1.2 / (1.0 + rank as f32),
+                worth::of_item(worth::DECISION, rank),
                 decision_line(logged, zone),
             );
         }
@@ -230,7 +236,7 @@ fn offer_hot_files(layout: &mut Layout, episodes: &[Episode]) {
     let hottest = hot_files(episodes).into_iter().take(HOT_FILES);
     let files: Vec<_> = hottest.map(|file| format!("{} ({})", file.path, file.edits)).collect();
     if !files.is_empty() {
-        layout.offer(Section::Files, 0.8, format!("- {}", files.join(", ")));
+        layout.offer(Section::Files, worth::HOT_FILES, format!("- {}", files.join(", ")));
     }
 }
 
@@ -270,6 +276,6 @@ fn decision_line(logged: &LoggedDecision, zone: Zone) -> String {
     format!(
         "- {date} {subject}{}.{reason} ({})",
         decision.trim_end_matches('.'),
-        short_id(logged.session_id)
+        logged.session_id.short()
     )
 }

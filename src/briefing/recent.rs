@@ -3,7 +3,8 @@
 use chrono::TimeDelta;
 
 use super::layout::{Layout, Section};
-use crate::model::{Timestamp, short_id};
+use super::worth;
+use crate::model::Timestamp;
 use crate::present;
 use crate::processing::text::clip;
 use crate::work::Episode;
@@ -14,8 +15,8 @@ use crate::work::facts::{Exchange, ReplyRank};
 const SHORT_ABSENCE: TimeDelta = TimeDelta::hours(1);
 /// Each session is worth this share of the one after it.
 const FADING: f32 = 0.75;
-/// Naming a session comes before all else.
-const ESSENTIAL: f32 = 100.0;
+/// How quickly exchanges lose worth, back from the last.
+const EXCHANGE_FADING: f32 = 0.5;
 const MAX_COMMITS: usize = 6;
 const MIN_SUBSTANCE: f32 = 0.4;
 
@@ -25,19 +26,19 @@ pub fn offer(layout: &mut Layout, section: Section, episodes: &[&Episode], now: 
     for (rank, episode) in episodes.iter().enumerate() {
         let is_latest = episode.ended_at == latest;
         let weight = if is_latest { 1.0 } else { FADING.powi(rank.max(1) as i32) };
-        let (age, id) = (present::age(episode.ended_at, now), short_id(episode.session.id));
+        let (age, id) = (present::age(episode.ended_at, now), episode.session.id.short());
         let line = layout.offer(
             section,
-            ESSENTIAL + weight,
+            worth::SESSION_NAMED + weight,
             format!("- {age}, {id}: {}", clip(title(episode), 32)),
         );
         layout.reword(
             line,
-            ESSENTIAL / 2.0 + weight,
+            worth::SESSION_TITLED + weight,
             format!("{}: {}", byline(episode, now), title(episode)),
         );
         if is_short_absence && !is_latest {
-            layout.reword(line, 2.5 * weight, one_line(episode, now));
+            layout.reword(line, worth::SESSION_IN_A_LINE * weight, one_line(episode, now));
         } else {
             details(layout, line, episode, weight, now);
         }
@@ -60,7 +61,7 @@ fn byline(episode: &Episode, now: Timestamp) -> String {
         "- {}, {}{branch}, {}",
         present::age(episode.ended_at, now),
         clip(&session.provider, 24),
-        short_id(session.id)
+        session.id.short()
     )
 }
 
@@ -85,7 +86,7 @@ pub fn one_line(episode: &Episode, now: Timestamp) -> String {
 fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now: Timestamp) {
     let byline = byline(episode, now);
     if let Some(summary) = &episode.session.summary {
-        for (worth, chars) in [(5.0, 160), (2.2, 700)] {
+        for (worth, chars) in [(worth::SHORT_SUMMARY, 160), (worth::WHOLE_SUMMARY, 700)] {
             let text = format!("{byline}: {} — {}", title(episode), clip(summary, chars));
             layout.reword(line, worth * weight, text);
         }
@@ -94,8 +95,12 @@ fn details(layout: &mut Layout, line: usize, episode: &Episode, weight: f32, now
         told.offer(layout, line, &byline, title(episode));
     }
     if let Some(text) = commits(episode, 2) {
-        let detail = layout.offer_under(line, 2.4 * weight, text);
-        layout.reword(detail, 1.1 * weight, commits(episode, MAX_COMMITS).unwrap_or_default());
+        let detail = layout.offer_under(line, worth::LAST_COMMITS * weight, text);
+        layout.reword(
+            detail,
+            worth::MORE_COMMITS * weight,
+            commits(episode, MAX_COMMITS).unwrap_or_default(),
+        );
     }
 }
 
@@ -141,7 +146,7 @@ fn told_exchanges(episode: &Episode, weight: f32) -> Vec<Told<'_>> {
         }
         told.push(Told {
             exchange,
-            worth: weight * substance * 2.0 / (1.0 + 0.5 * place as f32),
+            worth: weight * substance * worth::EXCHANGE / (1.0 + EXCHANGE_FADING * place as f32),
             gives_title,
             is_last: from_end == 0,
             has_reply: !exchange.reply.is_empty()
@@ -152,18 +157,30 @@ fn told_exchanges(episode: &Episode, weight: f32) -> Vec<Told<'_>> {
     told
 }
 
+struct Length {
+    /// Of the exchange's worth.
+    share: f32,
+    request_chars: usize,
+    reply_chars: Option<usize>,
+}
+
 impl Told<'_> {
     /// In three lengths: the request alone, with its result, and with more of both.
     fn offer(self, layout: &mut Layout, line: usize, byline: &str, title: &str) {
         let Self { exchange, worth, gives_title, is_last, has_reply } = self;
         let mut detail = None;
-        for (share, request_chars, reply_chars) in
-            [(1.0, 130, 0), (if is_last { 0.95 } else { 0.55 }, 130, 170), (0.3, 300, 380)]
-        {
+        let with_result =
+            if is_last { worth::SHARE_WITH_LAST_RESULT } else { worth::SHARE_WITH_RESULT };
+        let lengths = [
+            Length { share: 1.0, request_chars: 130, reply_chars: None },
+            Length { share: with_result, request_chars: 130, reply_chars: Some(170) },
+            Length { share: worth::SHARE_AT_LENGTH, request_chars: 300, reply_chars: Some(380) },
+        ];
+        for Length { share, request_chars, reply_chars } in lengths {
             let request = Some(clip(&exchange.request, request_chars))
                 .filter(|request| exchange.is_substantial && !says_the_same(request, title));
             let reply =
-                (reply_chars > 0 && has_reply).then(|| clip(&exchange.outcome(), reply_chars));
+                reply_chars.filter(|_| has_reply).map(|chars| clip(&exchange.outcome(), chars));
             // A title that was cut from the request grows into it, and is not said twice.
             if let Some(request) =
                 request.as_ref().filter(|request| gives_title && request.len() > title.len())

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Briefer;
-use crate::model::is_stop_word;
+use crate::model::{PlaceId, SessionNum, is_stop_word};
 use crate::search::{Filter, Query, RankedSession};
 use crate::store::{Place, SessionFilter};
 use crate::wire::{BriefingQuery, ProjectQuery, Result, blocking};
@@ -86,8 +86,8 @@ impl Briefer {
     pub(super) async fn similar_work(
         &self,
         text: &str,
-        places: Vec<i64>,
-        known: &[i64],
+        places: Vec<PlaceId>,
+        known: &[SessionNum],
         meaning: ByMeaning,
     ) -> Result<Vec<Episode>> {
         let query = Query::plain(&telling_words(text).join(" "));
@@ -103,20 +103,23 @@ impl Briefer {
             let alike = near.iter().take_while(|chunk| chunk.similarity >= SIMILARITY);
             strong.extend(alike.map(|chunk| chunk.session));
         }
-        let mut seen: HashSet<i64> = known.iter().copied().collect();
+        let mut seen: HashSet<SessionNum> = known.iter().copied().collect();
         strong.retain(|session| seen.insert(*session));
         strong.truncate(CANDIDATES);
         let mut db = self.store.read().await?;
         let mut rows = db.sessions_numbered(strong.clone()).await?;
-        let sessions = strong
-            .iter()
-            .filter_map(|num| rows.remove(num))
-            .filter(|session| !session.is_agent && !session.is_trivial && self.may_brief(session));
+        let sessions = strong.iter().filter_map(|num| rows.remove(num)).filter(|session| {
+            !session.is_subagent && !session.is_trivial && self.may_brief(session)
+        });
         let sessions = sessions.take(SHOWN).collect();
         episodes(&mut db, sessions).await
     }
 
-    async fn close_in_words(&self, query: Query, places: Option<Vec<i64>>) -> Result<Vec<i64>> {
+    async fn close_in_words(
+        &self,
+        query: Query,
+        places: Option<Vec<PlaceId>>,
+    ) -> Result<Vec<SessionNum>> {
         let Some(index) = self.search.indexer.quick_view().await? else { return Ok(Vec::new()) };
         let filter = Filter { places, ..Filter::default() };
         let ranking = blocking(move || Ok(index.rank_sessions(&query, &filter, false)?))

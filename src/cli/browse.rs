@@ -226,11 +226,9 @@ impl Expand {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let zone = context.app.settings.zone();
         let render = |page: EventPage| {
-            let lines = || page.events.iter().filter_map(|event| event.line_number);
-            let target = lines().find(|line| *line >= self.line).or(lines().next_back());
             let mut text = String::new();
             for event in &page.events {
-                let is_target = target.is_some() && event.line_number == target;
+                let is_target = page.centre == Some(event.id);
                 let line =
                     event.line_number.map(|line| format!("line {line} · ")).unwrap_or_default();
                 let about = dim(format!(

@@ -102,7 +102,7 @@ impl Restore {
         let id = session.id.to_string();
         let (own_id, parent) = (
             session.provider_session_id.as_deref().unwrap_or(&id),
-            session.parent_id.filter(|_| session.is_agent).map(|id| id.to_string()),
+            session.parent_id.filter(|_| session.is_subagent).map(|id| id.to_string()),
         );
         let (source, cwd) = (session.source_path.as_deref(), session.cwd.as_deref());
         let path = restore_path(

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
 
-use crate::model::{Session, Timestamp, short_id};
+use crate::model::{Session, SessionId, Timestamp};
 use crate::present;
 pub use crate::present::{counted, number, safe, safe_lines};
 
@@ -58,8 +58,8 @@ pub fn bold(text: impl Display) -> String {
     style(text).bold().to_string()
 }
 
-pub fn id(id: uuid::Uuid) -> String {
-    style(short_id(id)).yellow().to_string()
+pub fn id(id: SessionId) -> String {
+    style(id.short()).yellow().to_string()
 }
 
 pub fn age(time: Timestamp) -> String {
@@ -101,7 +101,7 @@ pub fn fitted(text: &str) -> String {
 }
 
 pub fn session_row(session: &Session) -> Vec<String> {
-    let kind = if session.is_agent { dim("(subagent) ") } else { String::new() };
+    let kind = if session.is_subagent { dim("(subagent) ") } else { String::new() };
     let project =
         truncate_str(&safe(session.project.as_deref().unwrap_or("-")), 28, "…").into_owned();
     vec![

@@ -5,7 +5,6 @@ use console::style;
 use super::Context;
 use super::output::{self, age, counted, dim, number, safe, table};
 use crate::client::Call;
-use crate::model::short_id;
 use crate::present;
 use crate::wire::{Capabilities, Health, JobFailure, Status};
 
@@ -64,7 +63,7 @@ pub fn rows(status: &Status) -> Vec<Vec<String>> {
 }
 
 fn failure_line(failure: &JobFailure) -> String {
-    let session = failure.session_id.map(|id| format!(" of {}", short_id(id))).unwrap_or_default();
+    let session = failure.session_id.map(|id| format!(" of {}", id.short())).unwrap_or_default();
     let attempts = counted(failure.attempts, "attempt");
     let next = if failure.retry_at.is_some() { "will be tried again" } else { "given up" };
     format!("{}{session}, {attempts}, {next}: {}", failure.kind, failure.error)

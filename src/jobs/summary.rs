@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Jobs, POLL, Until, lease, report};
 use crate::archive::{IMPORT_LULL, RECENT};
-use crate::model::{Summary, Timestamp};
+use crate::model::{SessionNum, Summary, Timestamp};
 use crate::processing::{ModelClient, structured_summary, token_ceiling};
 use crate::store::{Job, JobKind, Lease, SessionRow};
 use crate::wire::Result;
@@ -79,16 +79,17 @@ impl Summariser {
         let is_capped = jobs.model_tokens_today().await? >= jobs.settings.llm.daily_tokens;
         let mut db = jobs.store.read().await?;
         let due = db.due_jobs(KIND, now, is_capped).await?;
-        let sessions =
-            db.sessions_numbered(due.iter().map(|job| job.subject).collect::<Vec<_>>()).await?;
+        let sessions = db
+            .sessions_numbered(due.iter().map(|job| SessionNum(job.subject)).collect::<Vec<_>>())
+            .await?;
         let is_old = |job: &Job| !job.is_asked && job.priority < now - RECENT;
         let is_importing = due.iter().any(is_old)
-            && db.has_jobs_arriving(KIND, now - RECENT, [now, now + IMPORT_LULL]).await?;
+            && db.has_jobs_arriving(KIND, now - RECENT, now, now + IMPORT_LULL).await?;
         let next = db.next_job_at(KIND, now).await?;
         drop(db);
         let mut unwanted = Vec::new();
         for job in due.iter().filter(|job| !(is_importing && is_old(job))) {
-            match sessions.get(&job.subject) {
+            match sessions.get(&SessionNum(job.subject)) {
                 _ if running.len() >= CALLS_AT_ONCE => break,
                 Some(session) if jobs.wants_summary(session, job.is_asked).await? => {
                     if let Some(lease) = lease::claim(&jobs.store, KIND, job.subject).await? {
@@ -123,7 +124,7 @@ impl Summariser {
     async fn summarise(&self, lease: Lease) -> Result<()> {
         let jobs = &self.jobs;
         // Read before the events, so that whatever arrives from here on counts as not covered.
-        let session = jobs.store.read().await?.session(lease.subject).await?;
+        let session = jobs.store.read().await?.session(SessionNum(lease.subject)).await?;
         let Some(session) = session.filter(|session| !session.is_summary_current()) else {
             return lease::finish(&jobs.store, lease).await;
         };

@@ -2,7 +2,7 @@
 
 use super::Jobs;
 use crate::archive::RECENT;
-use crate::model::Timestamp;
+use crate::model::{SessionNum, Timestamp};
 use crate::project;
 use crate::store::{JobKind, NewJob, SessionFilter, SessionRow};
 use crate::wire::{Error, Queued, Result, SummaryRequest};
@@ -32,12 +32,7 @@ impl Jobs {
                     estimated_tokens +=
                         session.details.tokens_estimate.min(self.settings.llm.input_tokens as u64)
                             + TOKENS_PER_CALL;
-                    jobs.push(NewJob {
-                        kind: JobKind::Summary,
-                        subject: session.num,
-                        priority: session.ended_at,
-                        due_at: now,
-                    });
+                    jobs.push(NewJob::for_session(JobKind::Summary, &session, now));
                 }
             }
         }
@@ -50,7 +45,7 @@ impl Jobs {
         Ok(Queued { queued: jobs.len() as u64, estimated_tokens })
     }
 
-    async fn summary_candidates(&self, request: &SummaryRequest) -> Result<Vec<i64>> {
+    async fn summary_candidates(&self, request: &SummaryRequest) -> Result<Vec<SessionNum>> {
         let filter = match &request.session_id {
             Some(name) => {
                 let nums = Some(vec![self.archive.find_session(name).await?.num]);
@@ -64,7 +59,7 @@ impl Jobs {
         };
         let filter = SessionFilter { without_summarised: !request.redo, ..filter };
         let times = self.store.read().await?.session_times(&filter).await?;
-        Ok(times.into_iter().map(|(num, _)| num).collect())
+        Ok(times.into_iter().map(|session| session.num).collect())
     }
 
     /// Whether a summary should be made now of a session whose job is due.
@@ -75,7 +70,7 @@ impl Jobs {
     }
 
     async fn is_worth_summarising(&self, session: &SessionRow) -> Result<bool> {
-        if session.is_agent || session.is_trivial {
+        if session.is_subagent || session.is_trivial {
             return Ok(false);
         }
         if session.ended_at >= Timestamp::now() - RECENT {

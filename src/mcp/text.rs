@@ -1,6 +1,6 @@
 //! What the tools return: compact, bounded, and marked as untrusted history.
 
-use crate::model::{NOTES_BEGIN, NOTES_END, Session, Timestamp, short_id};
+use crate::model::{NOTES_BEGIN, NOTES_END, Session, Timestamp};
 use crate::present::{self, counted};
 use crate::processing::text::clip;
 use crate::processing::{defuse, redact_secrets};
@@ -120,7 +120,7 @@ fn about_session(session: &Session) -> String {
             .filter(|list| !list.is_empty())
     };
     let facts = [
-        ("Short id", Some(short_id(session.id))),
+        ("Short id", Some(session.id.short())),
         ("Folder", session.cwd.clone()),
         ("Branch", session.git_branch.clone()),
         ("Summary", session.summary.clone()),

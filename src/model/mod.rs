@@ -2,7 +2,9 @@
 //! are public.
 
 mod calendar;
+mod clock;
 mod event;
+mod ids;
 pub(crate) mod json;
 pub(crate) mod limits;
 mod notes;
@@ -19,6 +21,7 @@ mod words;
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
 pub(crate) use self::event::command_line;
 pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
+pub(crate) use self::ids::{EventId, EventRange, PlaceId, SessionId, SessionNum};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
 pub use self::notice::Notice;
@@ -27,8 +30,8 @@ pub(crate) use self::stored_event::StoredEvent;
 pub(crate) use self::summary::Commit;
 pub use self::summary::{Decision, Summary};
 pub use self::time::{InvalidTime, Timestamp};
+pub(crate) use self::upload::canonical_provider;
 pub use self::upload::{Checkpoint, SourceLines, Upload};
-pub(crate) use self::upload::{canonical_provider, session_id, short_id};
 pub(crate) use self::words::is_stop_word;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use uuid::Uuid;
 
-use super::{Commit, Timestamp, Usage};
+use super::{Commit, EventId, SessionId, Timestamp, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Session {
-    pub id: Uuid,
+    pub id: SessionId,
     pub provider: String,
     pub provider_session_id: Option<String>,
     /// The session that this one is a subagent or a fork of.
-    pub parent_id: Option<Uuid>,
-    pub is_agent: bool,
+    pub parent_id: Option<SessionId>,
+    #[serde(rename = "is_agent")]
+    pub is_subagent: bool,
     pub project: Option<String>,
     pub cwd: Option<String>,
     pub repo_root: Option<String>,
@@ -59,7 +59,7 @@ pub struct Session {
     /// The same as `tool_use_count`.
     pub tool_calls: u64,
     pub first_user_message: Option<String>,
-    pub match_event_id: Option<i64>,
+    pub match_event_id: Option<EventId>,
     pub match_snippet: Option<String>,
     pub match_role: Option<String>,
     pub match_score: Option<f32>,

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Notice, RawJson, Role, Timestamp, is_default};
+use super::{EventId, Notice, RawJson, Role, Timestamp, is_default};
 
 /// An event as the archive gives it back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StoredEvent {
-    pub id: i64,
+    pub id: EventId,
     pub role: Role,
     pub timestamp: Timestamp,
     pub content_text: Option<String>,

@@ -17,10 +17,6 @@ pub struct Timestamp(i64);
 const MICROS_RANGE: (i64, i64) = (-62_135_596_800_000_000, 253_402_300_799_999_999);
 
 impl Timestamp {
-    pub fn now() -> Self {
-        Utc::now().into()
-    }
-
     pub fn from_micros(micros: i64) -> Self {
         Self(micros.clamp(MICROS_RANGE.0, MICROS_RANGE.1))
     }

@@ -1,10 +1,9 @@
-//! What a shipper sends, and how a session gets its id.
+//! What a shipper sends.
 
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
-use uuid::Uuid;
 
 use super::json::{null_as_default, whole, whole_or_default};
 use super::{Event, Timestamp, is_default, limits, paths};
@@ -140,8 +139,8 @@ pub struct Checkpoint {
     #[serde(deserialize_with = "whole")]
     pub log: i64,
     /// Stands for the log's size and time of change; 0 while there is more to send.
-    #[serde(deserialize_with = "whole")]
-    pub stamp: i64,
+    #[serde(rename = "stamp", deserialize_with = "whole")]
+    pub fingerprint: i64,
     /// What the connector needs to go on from here, as JSON.
     pub state: Option<String>,
 }
@@ -155,19 +154,6 @@ pub fn canonical_provider(name: &str) -> String {
     }
 }
 
-/// The id of the session that an agent knows as `own_id`. `parent` is a subagent's.
-pub fn session_id(provider: &str, parent: Option<&str>, own_id: &str) -> Uuid {
-    Uuid::try_parse(own_id).unwrap_or_else(|_| {
-        let name = format!("longhouse:{provider}/{}/{own_id}", parent.unwrap_or_default());
-        Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes())
-    })
-}
-
-/// The last eight digits, because Codex ids begin with the time.
-pub fn short_id(id: Uuid) -> String {
-    format!("{:08x}", id.as_u128() as u32)
-}
-
 impl Upload {
     /// Its project, as far as that can be told without the archive.
     pub fn project_name(&self) -> Option<String> {
@@ -175,5 +161,14 @@ impl Upload {
         let root = self.repo_root.as_deref().or(cwd.as_deref().and_then(paths::worktree_root));
         let name = self.project.as_deref().or(root.or(cwd.as_deref()).and_then(paths::last_part));
         name.map(str::to_owned)
+    }
+}
+
+impl Checkpoint {
+    /// In place of a fingerprint, so that the log counts as changed until its end has been sent.
+    pub(crate) const UNFINISHED: i64 = 0;
+
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.fingerprint == Self::UNFINISHED
     }
 }

@@ -5,7 +5,7 @@ use crate::model::{Session, Zone};
 /// What to type in a shell to go on with the session, for agents that can.
 pub fn resume_command(session: &Session) -> Option<String> {
     let program = match session.provider.as_str() {
-        _ if session.is_agent => return None,
+        _ if session.is_subagent => return None,
         "claude_code" => "claude --resume",
         "codex" => "codex resume",
         "gemini" => "gemini --resume",
@@ -33,7 +33,7 @@ pub fn resume_command(session: &Session) -> Option<String> {
 /// The Session Details, as labels and values.
 pub fn details(session: &Session, zone: Zone) -> Vec<(&'static str, String)> {
     let known = |value: &Option<String>| value.as_deref().unwrap_or("Unknown").to_owned();
-    let kind = match (session.is_agent, session.parent_id) {
+    let kind = match (session.is_subagent, session.parent_id) {
         (true, _) => "Subagent",
         (false, Some(_)) => "Fork",
         (false, None) => "Main session",

@@ -3,9 +3,8 @@
 mod tokens;
 
 pub use self::tokens::{Tokens, is_same_secret, new_secret};
-use crate::model::paths;
-use crate::settings::Settings;
-use crate::settings::Verdict;
+use crate::model::{PlaceId, paths};
+use crate::settings::{Settings, Verdict};
 use crate::store::{Db, Place, SessionFilter, SessionRow, Store};
 use crate::wire::{Error, FolderList, ProjectList, ProjectQuery, Result, given};
 
@@ -68,7 +67,7 @@ pub async fn places_of(db: &mut Db, project: &Place) -> Result<Vec<Place>> {
     Ok(places)
 }
 
-pub fn ids(places: &[Place]) -> Vec<i64> {
+pub fn ids(places: &[Place]) -> Vec<PlaceId> {
     places.iter().map(Place::id).collect()
 }
 
@@ -91,7 +90,7 @@ pub async fn listed_as(db: &mut Db, name: &str) -> Result<Vec<Place>> {
 }
 
 /// For a filter: no name is no condition.
-pub async fn filter_named(db: &mut Db, name: Option<&str>) -> Result<Option<Vec<i64>>> {
+pub async fn filter_named(db: &mut Db, name: Option<&str>) -> Result<Option<Vec<PlaceId>>> {
     let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(None) };
     Ok(Some(ids(&listed_as(db, name).await?)))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Reports;
 use crate::archive::providers;
-use crate::model::{Zone, paths};
+use crate::model::{SessionNum, Zone, paths};
 use crate::project::{self, NO_PROJECT};
 use crate::store::{ActivityFilter, SessionFilter};
 use crate::wire::{
@@ -54,9 +54,9 @@ impl Reports {
     /// With `names_sessions` false, it only counts.
     pub async fn timeline(&self, query: ReportQuery, names_sessions: bool) -> Result<Timeline> {
         let (mut filter, zone) = self.activity_filter(&query).await?;
-        filter.sessions.without_agents = true;
+        filter.sessions.without_subagents = true;
         let mut db = self.store.read().await?;
-        let mut days = BTreeMap::<_, (TimelineDay, BTreeSet<i64>)>::new();
+        let mut days = BTreeMap::<_, (TimelineDay, BTreeSet<SessionNum>)>::new();
         for row in db.messages(&filter).await? {
             let (day, sessions) = days.entry(zone.day_of(row.slot)).or_default();
             day.messages += row.messages as u64;
@@ -64,7 +64,7 @@ impl Reports {
             sessions.insert(row.session);
         }
         let room = if names_sessions { NAMED_SESSIONS } else { 0 };
-        let latest: Vec<i64> = days
+        let latest: Vec<SessionNum> = days
             .values()
             .rev()
             .flat_map(|(_, sessions)| sessions.iter().rev().copied())

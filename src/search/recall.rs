@@ -20,7 +20,7 @@ impl Search {
             places: project::filter_named(&mut self.store.read().await?, query.project.as_deref())
                 .await?,
             active: Span::default().within_days(query.since_days),
-            without_agents: true,
+            without_subagents: true,
             without_tests: true,
             ..SessionFilter::default()
         };
@@ -53,10 +53,10 @@ async fn exchange(
 ) -> Result<Option<RecallMatch>> {
     let Some(session) = db.session(found.session).await? else { return Ok(None) };
     let all = EventFilter::of(session.num);
-    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+
     let best = match found.best_event {
         Some(id) => db.events_with_ids([id]).await?.pop(),
-        None => db.events(&prompts, 1, 0).await?.pop(),
+        None => db.events(&prompts(all.clone()), 1, 0).await?.pop(),
     };
     let Some(best) = best else { return Ok(None) };
     let at = best.order;
@@ -91,7 +91,9 @@ async fn exchange(
         session_id: session.id,
         title: Some(redact_secrets(session.headline()).into_owned()),
         timestamp: rows.iter().find(|row| row.order == at).map_or(session.ended_at, |row| row.at),
-        chunk_index: db.count_events(&EventFilter { before: Some(first), ..prompts }).await?,
+        chunk_index: db
+            .count_events(&prompts(EventFilter { before: Some(first), ..all.clone() }))
+            .await?,
         score: found.score,
         total_events: db.count_events(&all).await?,
         event_index_start: indexes().min().unwrap_or_default(),
@@ -106,18 +108,22 @@ async fn exchange(
 /// In order.
 async fn with_prompt_and_answer(db: &mut Db, best: EventRow) -> Result<Vec<EventRow>> {
     let (all, at) = (EventFilter::of(best.session), best.order);
-    let prompts = EventFilter { roles: Some(vec![Role::User]), ..all.clone() };
+
+    let (earlier, later) =
+        (EventFilter { before: Some(at), ..all.clone() }, EventFilter { after: Some(at), ..all });
     let mut matched = vec![best];
     if matched[0].role() != Role::User {
-        matched
-            .extend(db.last_events(&EventFilter { before: Some(at), ..prompts.clone() }, 1).await?);
+        matched.extend(db.last_events(&prompts(earlier), 1).await?);
     }
-    let next_prompt = db.events(&EventFilter { after: Some(at), ..prompts }, 1, 0).await?.pop();
-    let rest =
-        EventFilter { after: Some(at), before: next_prompt.map(|prompt| prompt.order), ..all };
+    let next_prompt = db.events(&prompts(later.clone()), 1, 0).await?.pop();
+    let rest = EventFilter { before: next_prompt.map(|prompt| prompt.order), ..later };
     matched.extend(db.last_events(&messages(rest), 1).await?);
     matched.sort_by_key(|row| row.order);
     Ok(matched)
+}
+
+fn prompts(filter: EventFilter) -> EventFilter {
+    EventFilter { roles: Some(vec![Role::User]), ..filter }
 }
 
 fn messages(filter: EventFilter) -> EventFilter {

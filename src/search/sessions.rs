@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::indexer::searchable_text;
 use super::semantic::Ranked;
 use super::{Search, parse};
-use crate::model::{Session, Timestamp};
+use crate::model::{Session, SessionNum, Timestamp};
 use crate::search::keywords::RankedSession;
 use crate::store::SessionFilter;
 use crate::wire::{Result, SessionList, SessionOrder, SessionsQuery, page_size};
@@ -79,7 +79,8 @@ impl Search {
             .await?
             .session_times(&SessionFilter { nums, ..filter.clone() })
             .await?;
-        let times: HashMap<i64, Timestamp> = times.into_iter().collect();
+        let times: HashMap<SessionNum, Timestamp> =
+            times.into_iter().map(|session| (session.num, session.ended_at)).collect();
         Ok(ranked
             .into_iter()
             .filter_map(|found| Some((found, *times.get(&found.session)?)))

@@ -1,6 +1,7 @@
 //! Where settings and state are kept, and how the layers are read.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Context;
 use config::{Config, File, FileFormat};
@@ -71,8 +72,8 @@ impl Settings {
     pub fn load(folders: Folders) -> anyhow::Result<Self> {
         let file = File::from_str(&folders.config_text()?, FileFormat::Toml);
         let mut layers = Config::builder().add_source(file);
-        for key in Self::keys() {
-            layers = layers.set_override_option(&key, from_environment(&key))?;
+        for key in &*KEYS {
+            layers = layers.set_override_option(key, from_environment(key))?;
         }
         let place = || {
             format!(
@@ -93,22 +94,22 @@ impl Settings {
         });
         Ok(Self { folders, ..settings })
     }
-
-    /// Every key that holds one value, such as `llm.model`.
-    pub fn keys() -> Vec<String> {
-        let Ok(serde_json::Value::Object(top)) = serde_json::to_value(Self::default()) else {
-            return Vec::new();
-        };
-        let keys = top.into_iter().flat_map(|(name, value)| match value {
-            serde_json::Value::Object(section) => {
-                section.keys().map(|key| format!("{name}.{key}")).collect()
-            }
-            serde_json::Value::Array(_) => Vec::new(),
-            _ => vec![name],
-        });
-        keys.collect()
-    }
 }
+
+/// Every key that holds one value, such as `llm.model`.
+static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let Ok(serde_json::Value::Object(top)) = serde_json::to_value(Settings::default()) else {
+        return Vec::new();
+    };
+    let keys = top.into_iter().flat_map(|(name, value)| match value {
+        serde_json::Value::Object(section) => {
+            section.keys().map(|key| format!("{name}.{key}")).collect()
+        }
+        serde_json::Value::Array(_) => Vec::new(),
+        _ => vec![name],
+    });
+    keys.collect()
+});
 
 fn variable(key: &str) -> String {
     format!("LONGHOUSE_{}", key.replace('.', "_").to_uppercase())
@@ -117,8 +118,7 @@ fn variable(key: &str) -> String {
 /// Each variable that is nearly one of ours, with the one that it is like. Other programs use the
 /// prefix too, so an unknown name alone is no mistake.
 pub fn misspelt_variables() -> Vec<(String, String)> {
-    let known: Vec<_> =
-        Settings::keys().iter().map(String::as_str).chain(["home"]).map(variable).collect();
+    let known: Vec<_> = KEYS.iter().map(String::as_str).chain(["home"]).map(variable).collect();
     let given = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let unknown = given.filter(|name| name.starts_with("LONGHOUSE_") && !known.contains(name));
     unknown
@@ -143,8 +143,8 @@ fn the_example_shows_every_key_with_a_valid_value() {
         .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
     let file = File::from_str(&lines.collect::<Vec<_>>().join("\n"), FileFormat::Toml);
     let layers = Config::builder().add_source(file).build().unwrap();
-    for key in Settings::keys() {
-        assert!(layers.get_string(&key).is_ok(), "{key} is missing");
+    for key in &*KEYS {
+        assert!(layers.get_string(key).is_ok(), "{key} is missing");
     }
     assert!(!layers.try_deserialize::<Settings>().unwrap().rules.is_empty());
 }

@@ -94,15 +94,15 @@ impl Settings {
         withheld.filter_map(Rule::folder).any(|folder| paths::below(&folder, root).is_some())
     }
 
-    /// Mixed into the stamps of logs, since a change of rules may let in what was left out.
-    pub fn rules_stamp(&self) -> i64 {
-        // Even, so that a stamp stays odd and is never 0.
-        stamp(self.rules.iter()) << 1
+    /// Mixed into the fingerprints of logs, since a change of rules may let in what was left out.
+    pub fn rules_hash(&self) -> i64 {
+        // Even, so that a fingerprint stays odd and is never 0.
+        hash_of(self.rules.iter()) << 1
     }
 
     /// Changes with the rules that name projects, and is 0 if there are none.
-    pub fn naming_stamp(&self) -> i64 {
-        stamp(self.rules.iter().filter(|rule| rule.name.is_some()))
+    pub fn naming_hash(&self) -> i64 {
+        hash_of(self.rules.iter().filter(|rule| rule.name.is_some()))
     }
 
     /// Gives the upload the project that a rule names. Returns whether it may be archived.
@@ -118,7 +118,7 @@ impl Settings {
     }
 }
 
-fn stamp<'a>(rules: impl Iterator<Item = &'a Rule>) -> i64 {
+fn hash_of<'a>(rules: impl Iterator<Item = &'a Rule>) -> i64 {
     let mixed = |hash, rule| xxh3_64_with_seed(&serde_json::to_vec(rule).unwrap_or_default(), hash);
     rules.fold(0, mixed) as i64
 }

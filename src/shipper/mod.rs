@@ -20,7 +20,6 @@ use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use http::StatusCode;
 use serde::Serialize;
 use tokio::sync::Semaphore;
-use uuid::Uuid;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::consent::{give_consent, has_consent};
@@ -30,7 +29,7 @@ use self::send::Parcel;
 pub use self::sources::Sources;
 use crate::agents::Log;
 use crate::client::{self, Call, Client};
-use crate::model::{Checkpoint, Upload};
+use crate::model::{Checkpoint, SessionId, Upload};
 use crate::settings::Settings;
 use crate::wire::{CheckpointQuery, CheckpointReply, Progress, Receipt};
 
@@ -67,7 +66,7 @@ pub struct Report {
     pub damaged_records: u64,
     pub failures: Vec<Failure>,
     #[serde(skip)]
-    sessions: HashSet<Uuid>,
+    sessions: HashSet<SessionId>,
     #[serde(skip)]
     folders: BTreeSet<String>,
 }
@@ -136,12 +135,12 @@ impl Shipper {
     }
 
     async fn changed(&self, logs: Vec<Log>) -> client::Result<Vec<Pending>> {
-        let rules = self.settings.rules_stamp();
+        let rules = self.settings.rules_hash();
         let device = xxh3_64(self.device.as_bytes());
         let keyed = logs.into_iter().map(|log| {
             let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
-            let stamp = log.stamp.wrapping_add(rules);
-            (key, Pending { checkpoint: Checkpoint { log: key, stamp, state: None }, log })
+            let fingerprint = log.stamp.wrapping_add(rules);
+            (key, Pending { checkpoint: Checkpoint { log: key, fingerprint, state: None }, log })
         });
         let mut all: HashMap<i64, Pending> = keyed.collect();
         let asked: Vec<Checkpoint> =

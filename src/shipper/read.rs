@@ -54,10 +54,11 @@ impl Reader {
             let upload = upload.and_then(|upload| self.shipper.describe(upload, log));
             self.has_left_out |= was_session && upload.is_none();
             if upload.is_some() || is_last {
-                let stamp = if is_last { checkpoint.stamp } else { 0 };
+                let fingerprint =
+                    if is_last { checkpoint.fingerprint } else { Checkpoint::UNFINISHED };
                 let checkpoint = Some(Checkpoint {
                     log: checkpoint.log,
-                    stamp,
+                    fingerprint,
                     state: state.filter(|_| !self.has_left_out),
                 });
                 let bare = || Upload {

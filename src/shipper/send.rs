@@ -74,6 +74,6 @@ fn is_loose(upload: &Upload) -> bool {
             + event.tool_input_json.as_ref().map_or(0, |input| input.text().len())
     };
     upload.source.is_none()
-        && upload.checkpoint.as_ref().is_some_and(|at| at.stamp == 0 && at.state.is_none())
+        && upload.checkpoint.as_ref().is_some_and(|at| at.is_unfinished() && at.state.is_none())
         && upload.events.iter().map(size).sum::<usize>() < SMALL_BYTES
 }

@@ -2,7 +2,7 @@
 
 use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result, SessionFilter};
-use crate::model::{Span, Timestamp, Usage};
+use crate::model::{SessionNum, Span, Timestamp, Usage};
 
 #[derive(Clone, Debug, Default)]
 pub struct ActivityFilter {
@@ -20,7 +20,7 @@ pub struct SessionCounts {
 
 #[derive(sqlx::FromRow)]
 pub struct UsageRow {
-    pub session: i64,
+    pub session: SessionNum,
     pub slot: Timestamp,
     pub model: String,
     pub provider: String,
@@ -43,10 +43,18 @@ impl UsageRow {
 
 #[derive(sqlx::FromRow)]
 pub struct MessagesRow {
-    pub session: i64,
+    pub session: SessionNum,
     pub slot: Timestamp,
     pub messages: i64,
     pub prompts: i64,
+}
+
+pub struct NewActivity<'a> {
+    pub slot: Timestamp,
+    pub model: &'a str,
+    pub messages: u64,
+    pub prompts: u64,
+    pub used: Usage,
 }
 
 impl ActivityFilter {
@@ -59,14 +67,13 @@ impl ActivityFilter {
 }
 
 impl Db {
-    /// Each row is a slot, a model, messages, prompts and usage.
     pub async fn add_activity(
         &mut self,
-        session: i64,
-        rows: Vec<(Timestamp, &str, u64, u64, Usage)>,
+        session: SessionNum,
+        rows: Vec<NewActivity<'_>>,
     ) -> Result<()> {
         let rows = (rows.into_iter())
-            .map(|(slot, model, messages, prompts, used)| {
+            .map(|NewActivity { slot, model, messages, prompts, used }| {
                 row![
                     session,
                     slot,
@@ -88,7 +95,7 @@ impl Db {
         insert(self, "INSERT INTO activity", rows, &tail).await
     }
 
-    pub async fn clear_activity(&mut self, session: i64) -> Result<()> {
+    pub async fn clear_activity(&mut self, session: SessionNum) -> Result<()> {
         sql!("DELETE FROM activity WHERE session = ?", session).run(self).await.map(drop)
     }
 

@@ -2,27 +2,27 @@
 
 use super::sql::sql;
 use super::{Db, Result};
-use crate::model::Checkpoint;
+use crate::model::{Checkpoint, SessionNum};
 
 impl Db {
     pub async fn save_checkpoint(
         &mut self,
         checkpoint: &Checkpoint,
-        session: Option<i64>,
+        session: Option<SessionNum>,
     ) -> Result<()> {
         sql!(
             "INSERT INTO checkpoints (log, session, stamp, state) VALUES (?, ?, ?, ?) ON CONFLICT (log)
              DO UPDATE SET session = COALESCE(excluded.session, checkpoints.session),
              stamp = excluded.stamp, state = excluded.state",
-            checkpoint.log, session, checkpoint.stamp, &checkpoint.state
+            checkpoint.log, session, checkpoint.fingerprint, &checkpoint.state
         )
         .run(self)
         .await
         .map(drop)
     }
 
-    /// Each known log of these, with its stamp.
-    pub async fn stamps(&mut self, logs: &[i64]) -> Result<Vec<(i64, i64)>> {
+    /// Each known log of these, with its fingerprint.
+    pub async fn fingerprints(&mut self, logs: &[i64]) -> Result<Vec<(i64, i64)>> {
         sql!("SELECT log, stamp FROM checkpoints WHERE TRUE")
             .and_in("log", Some(logs.iter().copied()))
             .all(self)
@@ -30,10 +30,6 @@ impl Db {
     }
 
     pub async fn checkpoint_state(&mut self, log: i64) -> Result<Option<String>> {
-        Ok(sql!("SELECT state FROM checkpoints WHERE log = ?", log)
-            .column(self)
-            .await?
-            .pop()
-            .flatten())
+        sql!("SELECT state FROM checkpoints WHERE log = ?", log).value(self).await
     }
 }

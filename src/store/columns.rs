@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use sqlx::error::BoxDynError;
 use sqlx::{Database, Decode, Type};
 
-use crate::model::Timestamp;
+use crate::model::{EventId, PlaceId, SessionId, SessionNum, Timestamp};
 
 /// A value kept as JSON in a text column. sqlx's own type needs `JSONB` on Postgres, which refuses NUL.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,24 +44,53 @@ where
     }
 }
 
-impl<D: Database> Type<D> for Timestamp
+impl<D: Database> Type<D> for SessionId
 where
-    i64: Type<D>,
+    String: Type<D>,
 {
     fn type_info() -> D::TypeInfo {
-        i64::type_info()
-    }
-
-    fn compatible(other: &D::TypeInfo) -> bool {
-        i64::compatible(other)
+        String::type_info()
     }
 }
 
-impl<'r, D: Database> Decode<'r, D> for Timestamp
+impl<'r, D: Database> Decode<'r, D> for SessionId
 where
-    i64: Decode<'r, D>,
+    &'r str: Decode<'r, D>,
 {
     fn decode(value: D::ValueRef<'r>) -> Result<Self, BoxDynError> {
-        i64::decode(value).map(Self::from_micros)
+        Ok(<&str>::decode(value)?.parse()?)
     }
+}
+
+macro_rules! integers {
+    ($($type:ty => $from:expr;)*) => {$(
+        impl<D: Database> Type<D> for $type
+        where
+            i64: Type<D>,
+        {
+            fn type_info() -> D::TypeInfo {
+                i64::type_info()
+            }
+
+            fn compatible(other: &D::TypeInfo) -> bool {
+                i64::compatible(other)
+            }
+        }
+
+        impl<'r, D: Database> Decode<'r, D> for $type
+        where
+            i64: Decode<'r, D>,
+        {
+            fn decode(value: D::ValueRef<'r>) -> Result<Self, BoxDynError> {
+                i64::decode(value).map($from)
+            }
+        }
+    )*};
+}
+
+integers! {
+    Timestamp => Timestamp::from_micros;
+    SessionNum => SessionNum;
+    EventId => EventId;
+    PlaceId => PlaceId;
 }

@@ -2,7 +2,7 @@
 
 use super::sql::{insert, row, sql};
 use super::{Db, Result, SessionRow, hash_of};
-use crate::model::{Decision, Timestamp};
+use crate::model::{Decision, PlaceId, SessionNum, Timestamp};
 
 pub struct NewDecision<'a> {
     pub decision: &'a Decision,
@@ -12,7 +12,7 @@ pub struct NewDecision<'a> {
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct DecisionRow {
     pub id: i64,
-    pub session: i64,
+    pub session: SessionNum,
     pub at: Timestamp,
     pub is_forgotten: bool,
     pub subject: String,
@@ -52,13 +52,18 @@ impl Db {
     /// Newest first.
     pub async fn decisions(
         &mut self,
-        places: Option<Vec<i64>>,
+        places: Option<Vec<PlaceId>>,
         limit: usize,
     ) -> Result<Vec<DecisionRow>> {
         (sql!("SELECT * FROM decisions WHERE TRUE").and_in("place", places))
             .then(sql!("ORDER BY at DESC, is_from_model DESC, id LIMIT ?", limit))
             .all(self)
             .await
+    }
+
+    pub async fn move_decisions(&mut self, session: &SessionRow) -> Result<()> {
+        let text = "UPDATE decisions SET place = ? WHERE session = ?";
+        sql!(text, session.place.id(), session.num).run(self).await.map(drop)
     }
 
     pub async fn forget_decision(&mut self, id: i64) -> Result<bool> {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Result;
 use super::packs::BodyPlace;
 use crate::model::{
-    Effect, Event, Notice, RawJson, Role, StoredEvent, Timestamp, Usage, is_default,
+    Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp, Usage,
+    is_default,
 };
 
 /// The `kind` of events that only carry usage. Any other's is its role.
@@ -31,7 +32,7 @@ pub(super) const HIDDEN: i64 = 4;
 pub struct Order {
     pub part: i64,
     pub position: i64,
-    pub id: i64,
+    pub id: EventId,
 }
 
 /// What has no column. The names are short because every event repeats them.
@@ -123,7 +124,7 @@ pub struct KnownEvent {
 
 #[derive(sqlx::FromRow)]
 pub struct EventRow {
-    pub session: i64,
+    pub session: SessionNum,
     #[sqlx(flatten)]
     pub order: Order,
     kind: i64,

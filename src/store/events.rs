@@ -1,22 +1,23 @@
 //! The events of sessions.
 
 use super::event_row::HIDDEN;
-use super::sql::{Sql, insert, row, sql};
+use super::sql::{Sql, insert, padded, row, sql};
 use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFilter};
-use crate::model::Role;
+use crate::model::{EventId, EventRange, Role, SessionNum};
 
 const SELECT: &str =
     "SELECT id, session, part, position, kind, at, line, is_inherited, tool_name, pack, start, size
     FROM events WHERE TRUE";
+const KNOWN: &str = "SELECT key, digest, line, part, position, id FROM events WHERE session = ?";
 const IN_ORDER: &str = "ORDER BY part, position, arrival";
 
 /// Some of one session's events.
 #[derive(Clone, Debug, Default)]
 pub struct EventFilter {
-    pub session: i64,
+    pub session: SessionNum,
     pub roles: Option<Vec<Role>>,
     pub tool_name: Option<String>,
-    pub ids: Option<Vec<i64>>,
+    pub ids: Option<Vec<EventId>>,
     pub after: Option<Order>,
     pub before: Option<Order>,
     pub without_inherited: bool,
@@ -26,7 +27,7 @@ pub struct EventFilter {
 }
 
 impl EventFilter {
-    pub fn of(session: i64) -> Self {
+    pub fn of(session: SessionNum) -> Self {
         Self { session, ..Self::default() }
     }
 
@@ -50,15 +51,27 @@ impl EventFilter {
     }
 }
 
+#[derive(sqlx::FromRow)]
+pub struct LineReached {
+    pub session: SessionNum,
+    pub line: i64,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct EventSize {
+    pub id: EventId,
+    pub size: i64,
+}
+
 impl Db {
     /// Ids only grow, so the events that a transaction adds lie between this before and after.
-    pub async fn last_event_id(&mut self) -> Result<i64> {
-        sql!("SELECT MAX(id) FROM events").number(self).await
+    pub async fn last_event_id(&mut self) -> Result<Option<EventId>> {
+        sql!("SELECT MAX(id) FROM events").value(self).await
     }
 
     pub async fn add_events(
         &mut self,
-        session: i64,
+        session: SessionNum,
         part: i64,
         events: &[&NewEvent],
     ) -> Result<()> {
@@ -89,13 +102,14 @@ impl Db {
         Ok(())
     }
 
-    pub async fn known_events(&mut self, session: i64, keys: &[i64]) -> Result<Vec<KnownEvent>> {
+    pub async fn known_events(
+        &mut self,
+        session: SessionNum,
+        keys: &[i64],
+    ) -> Result<Vec<KnownEvent>> {
         let mut known = Vec::new();
         for keys in keys.chunks(512) {
-            let select = sql!(
-                "SELECT key, digest, line, part, position, id FROM events WHERE session = ?",
-                session
-            );
+            let select = sql!(KNOWN, session);
             known.extend(select.and_in("key", Some(keys.iter().copied())).all(self).await?);
         }
         Ok(known)
@@ -104,8 +118,8 @@ impl Db {
     /// Gives the events with these ids new content.
     pub async fn replace_events(
         &mut self,
-        session: i64,
-        ids: &[i64],
+        session: SessionNum,
+        ids: &[EventId],
         events: &[&NewEvent],
     ) -> Result<()> {
         let places = self.add_bodies(session, events).await?;
@@ -127,7 +141,7 @@ impl Db {
         self.remove_unused_packs(session).await
     }
 
-    pub async fn move_event(&mut self, id: i64, new: &NewEvent) -> Result<()> {
+    pub async fn move_event(&mut self, id: EventId, new: &NewEvent) -> Result<()> {
         let update = sql!(
             "UPDATE events SET position = ?, line = ? WHERE id = ?",
             new.position(),
@@ -138,7 +152,7 @@ impl Db {
     }
 
     /// For a log that was rewritten from this line on.
-    pub async fn forget_lines(&mut self, session: i64, part: i64, from: i64) -> Result<()> {
+    pub async fn forget_lines(&mut self, session: SessionNum, part: i64, from: i64) -> Result<()> {
         let update = sql!(
             "UPDATE events SET line = NULL WHERE session = ? AND part = ? AND line >= ?",
             session,
@@ -148,14 +162,12 @@ impl Db {
         update.run(self).await.map(drop)
     }
 
-    /// The id and key of each event that stands on a stored line.
-    pub async fn events_on_lines(&mut self, session: i64) -> Result<Vec<(i64, i64)>> {
-        sql!("SELECT id, key FROM events WHERE session = ? AND line IS NOT NULL", session)
-            .all(self)
-            .await
+    /// Those that stand on a stored line.
+    pub async fn events_on_lines(&mut self, session: SessionNum) -> Result<Vec<KnownEvent>> {
+        sql!(format!("{KNOWN} AND line IS NOT NULL"), session).all(self).await
     }
 
-    pub async fn remove_events(&mut self, ids: &[i64]) -> Result<()> {
+    pub async fn remove_events(&mut self, ids: &[EventId]) -> Result<()> {
         for ids in ids.chunks(512) {
             sql!("DELETE FROM events WHERE TRUE")
                 .and_in("id", Some(ids.iter().copied()))
@@ -210,13 +222,17 @@ impl Db {
 
     pub async fn events_with_ids(
         &mut self,
-        ids: impl IntoIterator<Item = i64>,
+        ids: impl IntoIterator<Item = EventId>,
     ) -> Result<Vec<EventRow>> {
         sql!(SELECT).and_in("id", Some(ids)).events(self).await
     }
 
     /// The first event at or after a line.
-    pub async fn event_at_line(&mut self, session: i64, line: u32) -> Result<Option<EventRow>> {
+    pub async fn event_at_line(
+        &mut self,
+        session: SessionNum,
+        line: u32,
+    ) -> Result<Option<EventRow>> {
         let filter = EventFilter::of(session);
         let from_line =
             sql!(SELECT).then(filter.conditions()).and("line >= ?", Some(i64::from(line)));
@@ -229,9 +245,9 @@ impl Db {
         &mut self,
         sessions: &SessionFilter,
         line: u32,
-    ) -> Result<Vec<(i64, i64)>> {
+    ) -> Result<Vec<LineReached>> {
         sql!(
-            "SELECT session, MAX(line) FROM events WHERE line <= ? AND kind < ?",
+            "SELECT session, MAX(line) AS line FROM events WHERE line <= ? AND kind < ?",
             i64::from(line),
             HIDDEN
         )
@@ -242,25 +258,22 @@ impl Db {
         .await
     }
 
-    /// The id and size of each event that search should hold of these changes, by id.
-    pub async fn searchable_events(&mut self, changes: &[Change]) -> Result<Vec<(i64, i64)>> {
-        let Some(last) = changes.last() else { return Ok(Vec::new()) };
-        // Few distinct texts, so that prepared statements are used again.
-        let padded =
-            changes.iter().chain(std::iter::repeat(last)).take(changes.len().next_power_of_two());
-        let ranges = padded.enumerate().fold(sql!(""), |ranges, (index, change)| {
-            let text = format!(
-                "{}(session = ? AND id BETWEEN ? AND ?)",
-                if index > 0 { "OR " } else { "" }
-            );
-            ranges.then(sql!(text, change.session, change.first_event, change.last_event))
+    /// Each event that search should hold of these changes, by id.
+    pub async fn searchable_events(&mut self, changes: &[Change]) -> Result<Vec<EventSize>> {
+        let ranges = changes.iter().filter_map(|change| {
+            let EventRange { first, last } = change.kind.events()?;
+            Some(sql!("(session = ? AND id BETWEEN ? AND ?)", change.session, first, last))
         });
+        let any = padded(ranges.collect())
+            .into_iter()
+            .reduce(|any, next| any.then(sql!("OR")).then(next));
+        let Some(any) = any else { return Ok(Vec::new()) };
         let select = sql!(
             "SELECT id, size FROM events WHERE kind + 0 < ? AND NOT is_inherited AND (",
             HIDDEN
         );
-        let mut found: Vec<(i64, i64)> = select.then(ranges).then(sql!(")")).all(self).await?;
-        found.sort_unstable();
+        let mut found: Vec<EventSize> = select.then(any).then(sql!(")")).all(self).await?;
+        found.sort_unstable_by_key(|event| event.id);
         Ok(found)
     }
 }

@@ -8,16 +8,18 @@ use serde::de::DeserializeOwned;
 use super::compression::{compress, decompress};
 use super::sql::{json, sql};
 use super::{Db, Result};
+use crate::model::SessionNum;
 
 impl Db {
     /// Facts of another version, or that cannot be read, are left out.
     pub async fn facts<F: DeserializeOwned>(
         &mut self,
-        sessions: Vec<i64>,
+        sessions: Vec<SessionNum>,
         version: i64,
-    ) -> Result<HashMap<i64, F>> {
+    ) -> Result<HashMap<SessionNum, F>> {
         let select = sql!("SELECT session, body FROM facts WHERE version + 0 = ?", version);
-        let rows: Vec<(i64, Vec<u8>)> = select.and_in("session", Some(sessions)).all(self).await?;
+        let rows: Vec<(SessionNum, Vec<u8>)> =
+            select.and_in("session", Some(sessions)).all(self).await?;
         Ok(rows
             .into_iter()
             .filter_map(|(session, body)| {
@@ -28,7 +30,7 @@ impl Db {
 
     pub async fn save_facts(
         &mut self,
-        session: i64,
+        session: SessionNum,
         version: i64,
         facts: &(impl Serialize + Sync),
     ) -> Result<()> {
@@ -44,7 +46,7 @@ impl Db {
         .map(drop)
     }
 
-    pub async fn sessions_with_facts_before(&mut self, version: i64) -> Result<Vec<i64>> {
+    pub async fn sessions_with_facts_before(&mut self, version: i64) -> Result<Vec<SessionNum>> {
         sql!("SELECT session FROM facts WHERE version < ?", version).column(self).await
     }
 }

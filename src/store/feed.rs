@@ -4,55 +4,85 @@ use serde::{Deserialize, Serialize};
 
 use super::sql::{insert, row, sql};
 use super::{Db, Result, random_number};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ChangeKind {
-    /// The session's events in the range are new.
-    Added = 0,
-    /// They have changed or gone.
-    Changed = 1,
-    /// The session's title or summary has changed.
-    Heading = 2,
-    /// The session is gone, and must leave no trace.
-    Deleted = 3,
-}
-
-impl From<i64> for ChangeKind {
-    fn from(number: i64) -> Self {
-        [Self::Added, Self::Heading, Self::Deleted]
-            .into_iter()
-            .find(|kind| *kind as i64 == number)
-            .unwrap_or(Self::Changed)
-    }
-}
-
-#[derive(Clone, Copy, Debug, sqlx::FromRow)]
-pub struct Change {
-    pub session: i64,
-    #[sqlx(try_from = "i64")]
-    pub kind: ChangeKind,
-    pub first_event: i64,
-    pub last_event: i64,
-}
-
-impl Change {
-    pub fn of(session: i64, kind: ChangeKind) -> Self {
-        Self { session, kind, first_event: 0, last_event: 0 }
-    }
-}
+use crate::model::{EventId, EventRange, SessionNum};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, sqlx::FromRow)]
 pub struct FeedPosition {
     pub seq: i64,
-    pub stamp: i64,
+    /// Random, so that this history can be told from another of the same length.
+    #[serde(rename = "stamp")]
+    #[sqlx(rename = "stamp")]
+    pub nonce: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ChangeKind {
+    /// The session's events in the range are new.
+    Added(EventRange),
+    /// They have changed or gone.
+    Changed(EventRange),
+    /// The session's title or summary has changed.
+    Heading,
+    /// The session is gone, and must leave no trace.
+    Deleted,
+}
+
+const ADDED: i64 = 0;
+const CHANGED: i64 = 1;
+const HEADING: i64 = 2;
+const DELETED: i64 = 3;
+
+impl ChangeKind {
+    pub fn events(self) -> Option<EventRange> {
+        match self {
+            Self::Added(events) | Self::Changed(events) => Some(events),
+            Self::Heading | Self::Deleted => None,
+        }
+    }
+
+    fn number(self) -> i64 {
+        match self {
+            Self::Added(_) => ADDED,
+            Self::Changed(_) => CHANGED,
+            Self::Heading => HEADING,
+            Self::Deleted => DELETED,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub session: SessionNum,
+    pub kind: ChangeKind,
+}
+
+impl Change {
+    pub fn of(session: SessionNum, kind: ChangeKind) -> Self {
+        Self { session, kind }
+    }
 }
 
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct FeedEntry {
     #[sqlx(flatten)]
     pub position: FeedPosition,
-    #[sqlx(flatten)]
-    pub change: Change,
+    session: SessionNum,
+    kind: i64,
+    first_event: EventId,
+    last_event: EventId,
+}
+
+impl FeedEntry {
+    pub fn change(&self) -> Change {
+        let events = EventRange { first: self.first_event, last: self.last_event };
+        let kind = match self.kind {
+            ADDED => ChangeKind::Added(events),
+            HEADING => ChangeKind::Heading,
+            DELETED => ChangeKind::Deleted,
+            _ => ChangeKind::Changed(events),
+        };
+        Change::of(self.session, kind)
+    }
 }
 
 impl Db {
@@ -63,14 +93,8 @@ impl Db {
             let count = changes.len() as i64;
             let first = self.add_to_counter("feed", count).await? - count + 1;
             let rows = (first..).zip(changes).map(|(seq, change)| {
-                row![
-                    seq,
-                    random_number(),
-                    change.session,
-                    change.kind as i64,
-                    change.first_event,
-                    change.last_event
-                ]
+                let EventRange { first, last } = change.kind.events().unwrap_or_default();
+                row![seq, random_number(), change.session, change.kind.number(), first, last]
             });
             insert(&mut self, "INSERT INTO feed", rows.collect(), "").await?;
         }
@@ -87,7 +111,7 @@ impl Db {
     /// False if the position is from another database, or from after this one was backed up.
     pub async fn feed_has(&mut self, position: FeedPosition) -> Result<bool> {
         let entry =
-            sql!("SELECT seq FROM feed WHERE seq = ? AND stamp = ?", position.seq, position.stamp);
+            sql!("SELECT seq FROM feed WHERE seq = ? AND stamp = ?", position.seq, position.nonce);
         Ok(position.seq == 0 || entry.exists(self).await?)
     }
 

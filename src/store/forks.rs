@@ -2,22 +2,30 @@
 
 use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result};
+use crate::model::{EventId, SessionNum};
 
 /// A session's events from an id on.
 #[derive(Clone, Copy)]
 pub struct Gain {
-    pub session: i64,
-    pub first_event: i64,
+    pub session: SessionNum,
+    pub first_event: EventId,
 }
 
 impl Db {
     /// Returns the other sessions that have any of these anchors.
-    pub async fn add_anchors(&mut self, session: i64, anchors: &[i64]) -> Result<Vec<i64>> {
+    pub async fn add_anchors(
+        &mut self,
+        session: SessionNum,
+        anchors: &[i64],
+    ) -> Result<Vec<SessionNum>> {
         let mut others = Vec::new();
         for anchors in anchors.chunks(512) {
             let select = sql!("SELECT DISTINCT session FROM anchors WHERE session <> ?", session);
             others.extend(
-                select.and_in("hash", Some(anchors.iter().copied())).column::<i64>(self).await?,
+                select
+                    .and_in("hash", Some(anchors.iter().copied()))
+                    .column::<SessionNum>(self)
+                    .await?,
             );
         }
         let rows = anchors.iter().map(|hash| row![*hash, session]).collect();
@@ -27,13 +35,22 @@ impl Db {
 
     /// Marks the session's events that an `earlier` session has too, and unmarks the rest. Returns
     /// whether anything changed.
-    pub async fn mark_inherited(&mut self, session: i64, earlier: &[i64]) -> Result<bool> {
+    pub async fn mark_inherited(
+        &mut self,
+        session: SessionNum,
+        earlier: &[SessionNum],
+    ) -> Result<bool> {
         let text = "UPDATE events SET is_inherited = NOT is_inherited WHERE session = ? AND is_inherited <>";
         Ok(sql!(text, session).then(is_held_by(earlier)).run(self).await? > 0)
     }
 
     /// Like [`Self::mark_inherited`], but only for the records that one session has gained.
-    pub async fn mark_gained(&mut self, session: i64, earlier: &[i64], gain: Gain) -> Result<bool> {
+    pub async fn mark_gained(
+        &mut self,
+        session: SessionNum,
+        earlier: &[SessionNum],
+        gain: Gain,
+    ) -> Result<bool> {
         let update = sql!(
             "UPDATE events SET is_inherited = TRUE WHERE session = ? AND NOT is_inherited
              AND key IN (SELECT key FROM events WHERE session = ? AND id >= ?) AND",
@@ -47,9 +64,9 @@ impl Db {
     /// Which of the `others` hold the last record that the session inherited.
     pub async fn holders_of_last_inherited(
         &mut self,
-        session: i64,
-        others: &[i64],
-    ) -> Result<Vec<i64>> {
+        session: SessionNum,
+        others: &[SessionNum],
+    ) -> Result<Vec<SessionNum>> {
         let select = sql!(
 "SELECT other.session FROM (
                 SELECT key, at FROM events WHERE session = ? AND is_inherited
@@ -59,7 +76,7 @@ impl Db {
     }
 }
 
-fn is_held_by(sessions: &[i64]) -> Sql<'static> {
+fn is_held_by(sessions: &[SessionNum]) -> Sql<'static> {
     sql!("EXISTS (SELECT 1 FROM events AS other WHERE other.key = events.key AND other.at = events.at")
 .and_in("other.session", Some(sessions.iter().copied()))
 .then(sql!(")"))

@@ -1,8 +1,8 @@
 //! The durable queue. A job is claimed with a short lease that its worker keeps renewing.
 
 use super::sql::{insert, row, sql};
-use super::{Db, Result, random_number};
-use crate::model::Timestamp;
+use super::{Db, Result, SessionRow, random_number};
+use crate::model::{SessionId, Timestamp};
 use crate::wire::{JobCounts, JobFailure};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,7 @@ impl JobKind {
 #[derive(Clone, Copy, Debug)]
 pub struct NewJob {
     pub kind: JobKind,
+    /// A session's number, or a digest's day.
     pub subject: i64,
     /// The latest goes first.
     pub priority: Timestamp,
@@ -47,6 +48,12 @@ pub struct Lease {
     pub attempts: i64,
     pub taken_at: Timestamp,
     token: i64,
+}
+
+impl NewJob {
+    pub fn for_session(kind: JobKind, session: &SessionRow, due_at: Timestamp) -> Self {
+        Self { kind, subject: session.num.0, priority: session.ended_at, due_at }
+    }
 }
 
 const INSERT: &str = "INSERT INTO jobs (kind, subject, priority, due_at, is_asked)";
@@ -128,20 +135,21 @@ impl Db {
              WHERE kind = ? AND state = 'waiting' AND (due_at > ? OR leased_until > ?)",
             kind.as_str(), now, now
         );
-        Ok(next.column(self).await?.pop().flatten())
+        next.value(self).await
     }
 
-    /// Whether jobs of less than this priority have been added and fall due within the span.
+    /// Whether jobs of less than this priority have been added and fall due between two times.
     pub async fn has_jobs_arriving(
         &mut self,
         kind: JobKind,
         below: Timestamp,
-        span: [Timestamp; 2],
+        after: Timestamp,
+        until: Timestamp,
     ) -> Result<bool> {
         sql!(
             "SELECT subject FROM jobs WHERE kind = ? AND state = 'waiting' AND priority < ? AND attempts = 0
              AND due_at > ? AND due_at <= ?",
-            kind.as_str(), below, span[0], span[1]
+            kind.as_str(), below, after, until
         )
         .exists(self)
         .await
@@ -253,7 +261,16 @@ impl Db {
     }
 
     pub async fn job_failures(&mut self, kinds: &[JobKind]) -> Result<Vec<JobFailure>> {
-        let rows: Vec<(String, Option<String>, i64, String, String, Timestamp)> = sql!(
+        #[derive(sqlx::FromRow)]
+        struct Failed {
+            kind: String,
+            id: Option<SessionId>,
+            attempts: i64,
+            error: String,
+            state: String,
+            due_at: Timestamp,
+        }
+        let rows: Vec<Failed> = sql!(
             "SELECT kind, sessions.id, attempts, error, state, due_at
              FROM jobs LEFT JOIN sessions ON num = subject AND kind <> 'digest'
              WHERE error IS NOT NULL"
@@ -264,12 +281,14 @@ impl Db {
         .all(self)
         .await?;
         let failures =
-            rows.into_iter().map(|(kind, session, attempts, error, state, due_at)| JobFailure {
-                kind,
-                session_id: session.and_then(|id| id.parse().ok()),
-                attempts: attempts as u64,
-                error,
-                retry_at: (state == "waiting").then_some(due_at),
+            rows.into_iter().map(|Failed { kind, id, attempts, error, state, due_at }| {
+                JobFailure {
+                    kind,
+                    session_id: id,
+                    attempts: attempts as u64,
+                    error,
+                    retry_at: (state == "waiting").then_some(due_at),
+                }
             });
         Ok(failures.collect())
     }

@@ -8,9 +8,11 @@ use std::sync::{Arc, OnceLock};
 use super::compression::{compress, decompress};
 use super::sql::{insert, row, sql};
 use super::{BlockHead, Db, EventRow, NewEvent, Result, random_number};
+use crate::model::SessionNum;
 
-/// For tool text and for prose. A search unpacks one for each hit, and most hits are prose.
-const PACK_BYTES: [usize; 2] = [96 << 10, 24 << 10];
+const TOOL_PACK_BYTES: usize = 96 << 10;
+/// A search unpacks a pack for each hit, and most hits are prose.
+const PROSE_PACK_BYTES: usize = 24 << 10;
 
 #[derive(Clone, Default, sqlx::FromRow)]
 pub(super) struct BodyPlace {
@@ -44,17 +46,21 @@ pub(super) type Packs = BTreeMap<i64, Vec<u8>>;
 /// Shares events out among packs that are yet to be compressed. Prose is packed apart from tool
 /// text, since it is often read alone.
 pub(super) fn lay_out(events: &[&NewEvent]) -> (Vec<BodyPlace>, Packs) {
-    let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PACK_BYTES[1];
-    let (mut open, mut packs) = ([random_number(), random_number()], Packs::new());
+    let is_small = events.iter().map(|new| new.body.len()).sum::<usize>() <= PROSE_PACK_BYTES;
+    let (mut for_tools, mut for_prose, mut packs) =
+        (random_number(), random_number(), Packs::new());
     let place = |new: &&NewEvent| {
-        let class = usize::from(!is_small && new.event.content_text.is_some());
-        if packs.get(&open[class]).is_some_and(|it| it.len() + new.body.len() > PACK_BYTES[class]) {
-            open[class] = random_number();
+        let (open, room) = match !is_small && new.event.content_text.is_some() {
+            true => (&mut for_prose, PROSE_PACK_BYTES),
+            false => (&mut for_tools, TOOL_PACK_BYTES),
+        };
+        if packs.get(open).is_some_and(|it| it.len() + new.body.len() > room) {
+            *open = random_number();
         }
-        let bytes = packs.entry(open[class]).or_default();
+        let bytes = packs.entry(*open).or_default();
         let (start, size) = (bytes.len() as i64, new.body.len() as i64);
         bytes.extend_from_slice(&new.body);
-        BodyPlace { pack: open[class], start, size, fetched: None }
+        BodyPlace { pack: *open, start, size, fetched: None }
     };
     (events.iter().map(place).collect(), packs)
 }
@@ -67,7 +73,7 @@ impl Db {
     /// Packs the events, unless their packs were stored with their source lines.
     pub(super) async fn add_bodies(
         &mut self,
-        session: i64,
+        session: SessionNum,
         events: &[&NewEvent],
     ) -> Result<Vec<BodyPlace>> {
         if let Some(places) = events.iter().map(|new| new.place.clone()).collect::<Option<Vec<_>>>()
@@ -92,7 +98,7 @@ impl Db {
 
     pub(super) async fn add_packs(
         &mut self,
-        session: i64,
+        session: SessionNum,
         block: Option<i64>,
         packs: &Packs,
     ) -> Result<()> {
@@ -126,7 +132,7 @@ impl Db {
         Ok(())
     }
 
-    pub(super) async fn remove_unused_packs(&mut self, session: i64) -> Result<()> {
+    pub(super) async fn remove_unused_packs(&mut self, session: SessionNum) -> Result<()> {
         let text = "DELETE FROM packs WHERE session = ? AND block IS NULL
             AND id NOT IN (SELECT pack FROM events WHERE session = ?)";
         sql!(text, session, session).run(self).await.map(drop)

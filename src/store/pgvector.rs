@@ -3,6 +3,7 @@
 
 use super::sql::sql;
 use super::{Db, Neighbour, Result, SessionFilter, Store, hash_of};
+use crate::model::SessionNum;
 
 /// pgvector indexes no longer ones.
 const MOST_DIMENSIONS: usize = 4000;
@@ -76,16 +77,16 @@ impl Store {
                  FROM vectors WHERE length(vector) = {dimensions} AND model = ?
                  AND session IN (SELECT num FROM sessions WHERE TRUE"
         );
-        let rows: Vec<(i64, i64, i64)> = sql!(head, numbers, model)
+        let rows: Vec<(SessionNum, i64, i64)> = sql!(head, numbers, model)
             .then(filter.conditions())
             .then(sql!(format!(") ORDER BY distance LIMIT {limit}) AS nearest")))
             .then(sql!("WHERE distance <> 'NaN' ORDER BY distance + 0, event"))
             .all(&mut db)
             .await?;
         db.commit().await?;
-        let neighbour = |(session, event, scaled): (i64, i64, i64)| Neighbour {
+        let neighbour = |(session, event, scaled): (_, i64, i64)| Neighbour {
             session,
-            event,
+            source: event.into(),
             similarity: scaled as f32 / SCALE,
         };
         Ok(rows.into_iter().map(neighbour).collect())

@@ -2,7 +2,7 @@
 
 use super::sql::sql;
 use super::{Db, Result, hash_of};
-use crate::model::Timestamp;
+use crate::model::{PlaceId, Timestamp};
 use crate::wire::Project;
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
@@ -18,16 +18,22 @@ pub struct Place {
 const SELECT: &str = "SELECT project, is_pinned, git_repo, repo_root, device_id FROM places";
 
 impl Place {
-    pub fn id(&self) -> i64 {
+    pub fn id(&self) -> PlaceId {
         let [project, remote, root, device] =
             [&self.project, &self.git_repo, &self.repo_root, &self.device_id]
                 .map(|part| part.as_deref().unwrap_or_default());
-        hash_of(&[project, if self.is_pinned { "pinned" } else { "" }, remote, root, device])
+        PlaceId(hash_of(&[
+            project,
+            if self.is_pinned { "pinned" } else { "" },
+            remote,
+            root,
+            device,
+        ]))
     }
 }
 
 impl Db {
-    pub(super) async fn add_place(&mut self, place: &Place) -> Result<()> {
+    pub async fn add_place(&mut self, place: &Place) -> Result<()> {
         let Place { project, is_pinned, git_repo, repo_root, device_id } = place;
         sql!(
             "INSERT INTO places (id, project, is_pinned, git_repo, repo_root, device_id)
@@ -70,7 +76,7 @@ impl Db {
             "SELECT MAX(ended_at) FROM sessions WHERE place = ? AND is_agent = FALSE",
             place.id()
         );
-        Ok(latest.column(self).await?.pop().flatten())
+        latest.value(self).await
     }
 
     pub async fn folders(&mut self, device: &str) -> Result<Vec<String>> {

@@ -3,6 +3,7 @@
 use super::connect::Pools;
 use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
+use crate::model::SessionNum;
 
 const TABLES: [&str; 9] = [
     "events",
@@ -18,13 +19,17 @@ const TABLES: [&str; 9] = [
 
 impl Db {
     /// For a session that starts over. Its source lines are kept, as superseded.
-    pub async fn clear_events(&mut self, session: i64) -> Result<()> {
+    pub async fn clear_events(&mut self, session: SessionNum) -> Result<()> {
         sql!("DELETE FROM events WHERE session = ?", session).run(self).await?;
         self.remove_unused_packs(session).await?;
         self.supersede_blocks(session, 0, i64::MIN).await
     }
 
-    pub async fn remove_sessions(&mut self, sessions: &[i64], tombstones: &[i64]) -> Result<()> {
+    pub async fn remove_sessions(
+        &mut self,
+        sessions: &[SessionNum],
+        tombstones: &[i64],
+    ) -> Result<()> {
         for sessions in sessions.chunks(512) {
             let listed = || Some(sessions.iter().copied());
             for table in TABLES {

@@ -7,6 +7,7 @@ use super::compression::{compress, compress_after, decompress, decompress_after}
 use super::packs::{Packs, compress_each, lay_out};
 use super::sql::{json, sql};
 use super::{Db, Json, NewEvent, Result};
+use crate::model::SessionNum;
 
 const HEAD: &str =
     "SELECT id, session, part, first, last, size FROM source_blocks WHERE session = ?";
@@ -14,7 +15,7 @@ const HEAD: &str =
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct BlockHead {
     pub id: i64,
-    pub session: i64,
+    pub session: SessionNum,
     pub part: i64,
     pub first: i64,
     pub last: i64,
@@ -105,7 +106,7 @@ impl SourceBlock {
 impl Db {
     pub async fn add_block(
         &mut self,
-        session: i64,
+        session: SessionNum,
         part: i64,
         block: &SourceBlock,
         is_superseded: bool,
@@ -124,7 +125,7 @@ impl Db {
     /// In order.
     pub async fn block_heads(
         &mut self,
-        session: i64,
+        session: SessionNum,
         is_superseded: bool,
     ) -> Result<Vec<BlockHead>> {
         sql!(
@@ -139,7 +140,7 @@ impl Db {
     /// The current blocks that hold any of these lines, after the one before them.
     pub async fn blocks_near(
         &mut self,
-        session: i64,
+        session: SessionNum,
         part: i64,
         first: i64,
         last: i64,
@@ -180,7 +181,12 @@ impl Db {
         sql!("DELETE FROM source_blocks WHERE id = ?", head.id).run(self).await.map(drop)
     }
 
-    pub async fn supersede_blocks(&mut self, session: i64, part: i64, from: i64) -> Result<()> {
+    pub async fn supersede_blocks(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        from: i64,
+    ) -> Result<()> {
         let text = "UPDATE source_blocks SET is_superseded = TRUE WHERE session = ? AND part = ? AND last >= ?";
         sql!(text, session, part, from).run(self).await.map(drop)
     }

@@ -10,10 +10,9 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{
     Arguments, AssertSqlSafe, Database, Encode, FromRow, Postgres, Sqlite, Transaction, Type,
 };
-use uuid::Uuid;
 
 use super::Result;
-use crate::model::Timestamp;
+use crate::model::{EventId, PlaceId, SessionId, SessionNum, Timestamp};
 
 /// A connection, or a transaction that is rolled back unless it is committed.
 pub struct Db(pub(super) Connection);
@@ -105,10 +104,10 @@ impl<'a> Sql<'a> {
         list: Option<impl IntoIterator<Item = V>>,
     ) -> Self {
         let Some(list) = list else { return self };
-        let mut values: Vec<Value> = list.into_iter().map(Into::into).collect();
-        let Some(last) = values.last().cloned() else { return self.then(sql!("AND FALSE")) };
-        // Few distinct texts, so that prepared statements are used again.
-        values.resize(values.len().next_power_of_two(), last);
+        let values: Vec<Value> = padded(list.into_iter().map(Into::into).collect());
+        if values.is_empty() {
+            return self.then(sql!("AND FALSE"));
+        }
         self.then(Sql { text: format!("AND {column} IN {}", tuple(values.len())), values })
     }
 
@@ -157,9 +156,17 @@ impl<'a> Sql<'a> {
         Ok(self.all(db).await?.into_iter().map(|(value,)| value).collect())
     }
 
+    /// The one value that the statement gives, unless there is no row or it is `NULL`.
+    pub async fn value<T>(self, db: &mut Db) -> Result<Option<T>>
+    where
+        (Option<T>,): Row,
+    {
+        Ok(self.column(db).await?.pop().flatten())
+    }
+
     /// The one integer that the statement gives; no row and `NULL` are 0.
     pub async fn number(self, db: &mut Db) -> Result<i64> {
-        Ok(self.column::<Option<i64>>(db).await?.pop().flatten().unwrap_or(0))
+        Ok(self.value(db).await?.unwrap_or(0))
     }
 
     pub async fn exists(self, db: &mut Db) -> Result<bool> {
@@ -194,6 +201,14 @@ macro_rules! row {
     ($($value:expr),* $(,)?) => { vec![$($crate::store::sql::Value::from($value)),*] };
 }
 pub(super) use row;
+
+/// Repeats the last item, so that statements have few distinct texts and are prepared seldom.
+pub(super) fn padded<T: Clone>(mut items: Vec<T>) -> Vec<T> {
+    if let Some(last) = items.last().cloned() {
+        items.resize(items.len().next_power_of_two(), last);
+    }
+    items
+}
 
 fn tuple(length: usize) -> String {
     format!("({})", vec!["?"; length].join(","))
@@ -258,7 +273,12 @@ values! {
     usize => |number| (number as u64).into();
     Option<i64> => |number| Value::Integer(number);
     Timestamp => |time| time.micros().into();
-    Uuid => |id| id.to_string().into();
+    SessionId => |id| id.to_string().into();
+    Option<SessionId> => |id| id.map(|id| id.to_string()).into();
+    SessionNum => |num| num.0.into();
+    Option<SessionNum> => |num| num.map(|num| num.0).into();
+    EventId => |id| id.0.into();
+    PlaceId => |id| id.0.into();
     String => |text| Some(text).into();
     Option<String> => |text| Value::Text(text.map(Cow::Owned));
     &'a str => |text| Value::Text(Some(text.into()));

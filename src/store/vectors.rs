@@ -2,16 +2,46 @@
 
 use super::sql::{insert, row, sql};
 use super::{Db, JobKind, Result, SessionFilter, SessionRow, random_number};
-use crate::model::Timestamp;
+use crate::model::{EventId, SessionNum, Timestamp};
 
 const SELECT: &str = "SELECT session, digest, event, vector FROM vectors WHERE TRUE";
 
+/// What a chunk was cut from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ChunkSource {
+    Summary,
+    Event(EventId),
+}
+
+impl ChunkSource {
+    /// No event has this id.
+    const SUMMARY_NUMBER: i64 = 0;
+
+    pub fn event(self) -> Option<EventId> {
+        match self {
+            Self::Summary => None,
+            Self::Event(id) => Some(id),
+        }
+    }
+
+    /// As it is stored, and hashed.
+    pub fn number(self) -> i64 {
+        self.event().map_or(Self::SUMMARY_NUMBER, |id| id.0)
+    }
+}
+
+impl From<i64> for ChunkSource {
+    fn from(number: i64) -> Self {
+        if number == Self::SUMMARY_NUMBER { Self::Summary } else { Self::Event(EventId(number)) }
+    }
+}
+
 #[derive(sqlx::FromRow)]
 pub struct VectorRow {
-    pub session: i64,
+    pub session: SessionNum,
     pub digest: i64,
-    /// 0 for the summary.
-    pub event: i64,
+    #[sqlx(rename = "event", try_from = "i64")]
+    pub source: ChunkSource,
     /// A signed byte for each dimension.
     pub vector: Vec<u8>,
 }
@@ -19,18 +49,17 @@ pub struct VectorRow {
 /// A chunk that is close to a query.
 #[derive(Clone, Copy, Debug)]
 pub struct Neighbour {
-    pub session: i64,
-    /// 0 for the summary.
-    pub event: i64,
+    pub session: SessionNum,
+    pub source: ChunkSource,
     pub similarity: f32,
 }
 
 impl Db {
-    pub async fn session_vectors(&mut self, session: i64) -> Result<Vec<VectorRow>> {
+    pub async fn session_vectors(&mut self, session: SessionNum) -> Result<Vec<VectorRow>> {
         sql!(SELECT).and("session = ?", Some(session)).all(self).await
     }
 
-    pub async fn remove_vectors(&mut self, session: i64, digests: &[i64]) -> Result<()> {
+    pub async fn remove_vectors(&mut self, session: SessionNum, digests: &[i64]) -> Result<()> {
         for digests in digests.chunks(512) {
             let delete = sql!("DELETE FROM vectors WHERE session = ?", session);
             delete.and_in("digest", Some(digests.iter().copied())).run(self).await?;
@@ -39,8 +68,9 @@ impl Db {
     }
 
     pub async fn add_vectors(&mut self, model: &str, vectors: &[VectorRow]) -> Result<()> {
-        let rows =
-            vectors.iter().map(|it| row![it.session, it.digest, it.event, model, &it.vector]);
+        let rows = vectors
+            .iter()
+            .map(|it| row![it.session, it.digest, it.source.number(), model, &it.vector]);
         let head = "INSERT INTO vectors (session, digest, event, model, vector)";
         insert(self, head, rows.collect(), "ON CONFLICT DO NOTHING").await
     }
@@ -101,11 +131,11 @@ impl Db {
     }
 
     /// Each session with this model's vectors, and a number that changes when they do.
-    pub async fn vector_stamps(
+    pub async fn vector_nonces(
         &mut self,
         model: &str,
         filter: &SessionFilter,
-    ) -> Result<Vec<(i64, i64)>> {
+    ) -> Result<Vec<(SessionNum, i64)>> {
         sql!("SELECT session, stamp FROM embedded WHERE model = ? AND session IN (", model)
             .then(sql!("SELECT num FROM sessions WHERE TRUE"))
             .then(filter.conditions())
@@ -114,15 +144,19 @@ impl Db {
             .await
     }
 
-    pub async fn vectors_of(&mut self, model: &str, sessions: Vec<i64>) -> Result<Vec<VectorRow>> {
+    pub async fn vectors_of(
+        &mut self,
+        model: &str,
+        sessions: Vec<SessionNum>,
+    ) -> Result<Vec<VectorRow>> {
         sql!(SELECT).and("model = ?", Some(model)).and_in("session", Some(sessions)).all(self).await
     }
 
     pub async fn mean_vectors(
         &mut self,
         model: &str,
-        sessions: Vec<i64>,
-    ) -> Result<Vec<(i64, Vec<u8>)>> {
+        sessions: Vec<SessionNum>,
+    ) -> Result<Vec<(SessionNum, Vec<u8>)>> {
         let select = sql!("SELECT session, mean FROM embedded WHERE model = ?", model);
         select.and_in("session", Some(sessions)).all(self).await
     }

@@ -4,11 +4,10 @@ use ratatui::layout::Size;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use regex::{Regex, RegexBuilder};
-use uuid::Uuid;
 
 use super::state::Row;
 use super::text::{ACCENT, DIM, MATCH, PROBLEM, marked, wrap};
-use crate::model::{Role, Session, StoredEvent};
+use crate::model::{EventId, Role, Session, SessionId, StoredEvent};
 use crate::present::{safe, start_of};
 use crate::wire::{EventPage, EventsQuery};
 
@@ -23,7 +22,7 @@ const LINES_ABOVE_MATCH: usize = 5;
 pub struct Preview {
     pub session: Session,
     page: EventPage,
-    hit: Option<i64>,
+    hit: Option<EventId>,
     matches: Option<Regex>,
     /// The event at the top of the screen, among all the session's, and its first line shown.
     top: (u64, usize),
@@ -39,7 +38,7 @@ enum Landmark {
     End,
 }
 
-pub fn opening(hit: Option<i64>) -> EventsQuery {
+pub fn opening(hit: Option<EventId>) -> EventsQuery {
     EventsQuery { around_event: hit, limit: Some(WINDOW as u32), ..EventsQuery::default() }
 }
 
@@ -64,7 +63,7 @@ impl Preview {
     }
 
     /// The session and the event that it was opened at.
-    pub fn origin(&self) -> (Uuid, Option<i64>) {
+    pub fn origin(&self) -> (SessionId, Option<EventId>) {
         (self.session.id, self.hit)
     }
 

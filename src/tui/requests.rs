@@ -11,10 +11,9 @@ use futures::future::LocalBoxFuture;
 use futures::{FutureExt, TryStreamExt};
 use http::Method;
 use tokio::time::sleep;
-use uuid::Uuid;
 
 use crate::client::{Call, Client};
-use crate::model::{Session, short_id};
+use crate::model::{Session, SessionId};
 use crate::wire::{
     EventPage, EventsQuery, ExportFormat, ExportQuery, SearchQuery, SearchResults, SessionList,
     SessionsQuery, Status,
@@ -27,13 +26,13 @@ const SETTLING: Duration = Duration::from_millis(35);
 pub enum Request {
     /// With no words, the latest sessions.
     Search(Box<SearchQuery>),
-    Preview(Uuid, EventsQuery),
+    Preview(SessionId, EventsQuery),
     Status {
         after: Duration,
     },
     /// With no server, nothing else brings the index up to date.
     CatchUp,
-    Export(Uuid, ExportQuery),
+    Export(SessionId, ExportQuery),
 }
 
 pub enum Answer {
@@ -115,7 +114,7 @@ async fn search(client: &Client, query: SearchQuery) -> anyhow::Result<Answer> {
 }
 
 /// Writes into the current folder, whole or not at all, and over nothing. Gives the file's name.
-async fn export(client: &Client, id: Uuid, query: ExportQuery) -> anyhow::Result<String> {
+async fn export(client: &Client, id: SessionId, query: ExportQuery) -> anyhow::Result<String> {
     let extension = query.format.unwrap_or(ExportFormat::Jsonl).extension();
     let call = Call::session(Method::GET, &id.to_string(), "/export").query(&query);
     let mut parts = client.send(call).await?.into_body().into_data_stream();
@@ -125,8 +124,8 @@ async fn export(client: &Client, id: Uuid, query: ExportQuery) -> anyhow::Result
         file.write_all(&part)?;
     }
     let name = |copy: u32| match copy {
-        1 => format!("session-{}.{extension}", short_id(id)),
-        _ => format!("session-{}-{copy}.{extension}", short_id(id)),
+        1 => format!("session-{}.{extension}", id.short()),
+        _ => format!("session-{}-{copy}.{extension}", id.short()),
     };
     let free = (1..1000).map(name).find(|name| std::fs::symlink_metadata(name).is_err());
     let name = free.context("this folder has too many exports of the session")?;

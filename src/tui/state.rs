@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use ratatui::widgets::ListState;
-use uuid::Uuid;
 
 use super::picker::Picker;
 use super::preview::{self, Preview};
 use super::requests::{Answer, Request};
-use crate::model::{Session, Timestamp, Zone};
+use crate::model::{EventId, Session, SessionId, Timestamp, Zone};
 use crate::present::counted;
 use crate::wire::{Filters, Hit, Progress, SearchQuery, Status};
 
@@ -21,8 +20,8 @@ const IDLE_POLL: Duration = Duration::from_secs(5);
 /// A hit, or with no words a whole session.
 #[derive(Default)]
 pub struct Row {
-    pub session: Uuid,
-    pub event: Option<i64>,
+    pub session: SessionId,
+    pub event: Option<EventId>,
     pub title: String,
     pub agent: String,
     pub project: String,

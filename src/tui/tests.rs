@@ -3,18 +3,17 @@
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use uuid::Uuid;
 
 use super::requests::{Answer, Request};
 use super::state::State;
 use super::view;
-use crate::model::{RawJson, Role, Session, StoredEvent};
+use crate::model::{EventId, RawJson, Role, Session, SessionId, StoredEvent};
 use crate::wire::{
     EventPage, ExportFormat, Filters, Hit, IndexStatus, Progress, SearchResults, SessionList,
     Status,
 };
 
-const ID: Uuid = Uuid::from_u128(0x3f2a9c41);
+const ID: SessionId = SessionId(uuid::Uuid::from_u128(0x3f2a9c41));
 
 fn session() -> Session {
     Session {
@@ -35,7 +34,7 @@ fn session() -> Session {
 }
 
 fn message(id: i64, role: Role, text: &str) -> StoredEvent {
-    StoredEvent { id, role, content_text: Some(text.into()), ..StoredEvent::default() }
+    StoredEvent { id: EventId(id), role, content_text: Some(text.into()), ..StoredEvent::default() }
 }
 
 fn conversation() -> Vec<StoredEvent> {
@@ -60,7 +59,7 @@ fn started(query: &str) -> State {
     State::new("UTC".parse().unwrap(), query, filters)
 }
 
-fn showing(page: EventPage, event: i64) -> State {
+fn showing(page: EventPage, event: EventId) -> State {
     let mut state = started("offset");
     let hit = Hit {
         session_id: Some(ID),
@@ -81,7 +80,7 @@ fn showing(page: EventPage, event: i64) -> State {
 }
 
 fn with_a_hit() -> State {
-    showing(EventPage { events: conversation(), total: 4, offset: 0 }, 4)
+    showing(EventPage { events: conversation(), total: 4, ..EventPage::default() }, EventId(4))
 }
 
 fn screen(state: &mut State, width: u16, height: u16) -> String {
@@ -158,13 +157,14 @@ fn export_is_of_the_selected_session() {
 #[test]
 fn a_long_transcript_opens_at_the_hit_and_loads_its_end_on_demand() {
     let page = |offset: i64, count: i64| EventPage {
+        centre: None,
         events: (offset..offset + count)
             .map(|id| message(id, Role::User, &format!("message {id}.")))
             .collect(),
         total: 50_000,
         offset: offset as u64,
     };
-    let mut state = showing(page(1000, 240), 1120);
+    let mut state = showing(page(1000, 240), EventId(1120));
     assert!(screen(&mut state, 100, 24).contains("▌ message 1120."));
     type_text(&mut state, "\nG");
     let Some(Request::Preview(_, query)) = state.requests.pop() else { panic!("no request") };

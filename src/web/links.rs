@@ -2,7 +2,8 @@
 
 use chrono::NaiveDate;
 use serde::Serialize;
-use uuid::Uuid;
+
+use crate::model::{EventId, SessionId};
 
 pub fn with_query(path: &str, query: impl Serialize) -> String {
     format!("{path}?{}", serde_urlencoded::to_string(query).unwrap_or_default())
@@ -13,15 +14,15 @@ pub fn project(name: &str) -> String {
     with_query("/project", [("name", name)])
 }
 
-pub fn session(id: Uuid) -> String {
+pub fn session(id: SessionId) -> String {
     format!("/sessions/{id}")
 }
 
-pub fn event(session: Uuid, event: i64) -> String {
+pub fn event(session: SessionId, event: EventId) -> String {
     format!("/sessions/{session}?event={event}#e{event}")
 }
 
-pub fn session_api(id: Uuid) -> String {
+pub fn session_api(id: SessionId) -> String {
     format!("/api/agents/sessions/{id}")
 }
 

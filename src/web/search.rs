@@ -3,12 +3,12 @@
 use axum::extract::State;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::layout::{self, Tab};
 use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
+use crate::model::SessionId;
 use crate::present::{PERIODS, agent_name, counted, number};
 use crate::reports::Reports;
 use crate::search::Search;
@@ -199,7 +199,7 @@ fn session_hits(reader: &Reader, hits: &[&Hit]) -> Option<Markup> {
     })
 }
 
-fn hit_link(session: Uuid, hit: &Hit) -> Markup {
+fn hit_link(session: SessionId, hit: &Hit) -> Markup {
     let address = hit.event_id.map(|event| links::event(session, event));
     html! {
         a.hit href=(address.unwrap_or_else(|| links::session(session))) data-stop {

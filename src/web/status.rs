@@ -7,7 +7,6 @@ use super::layout::{self, Tab};
 use super::parts::{self, Change};
 use super::{Reader, links};
 use crate::api::Subjects;
-use crate::model::short_id;
 use crate::present::{counted, number};
 use crate::wire::{JobFailure, Result, Status};
 
@@ -104,7 +103,7 @@ fn failed(reader: &Reader, failure: &JobFailure) -> Markup {
             p.meta {
                 span { (failure.kind) }
                 @if let Some(id) = failure.session_id {
-                    a href=(links::session(id)) { "session " (short_id(id)) }
+                    a href=(links::session(id)) { "session " (id.short()) }
                 }
                 span { (counted(failure.attempts, "attempt")) }
                 @if let Some(time) = failure.retry_at {

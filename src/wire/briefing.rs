@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
-use crate::model::Timestamp;
+use crate::model::{SessionId, Timestamp};
 
 /// Which project is meant. The remote counts first, then the root on one device, then the name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -104,7 +103,7 @@ pub struct LoggedDecision {
     pub decision: String,
     pub reason: Option<String>,
     pub decided_at: Timestamp,
-    pub session_id: Uuid,
+    pub session_id: SessionId,
     pub project: Option<String>,
     pub git_branch: Option<String>,
 }

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
-use crate::model::StoredEvent;
+use crate::model::{EventId, SessionId, StoredEvent};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -18,7 +17,7 @@ pub struct EventsQuery {
     pub limit: Option<u32>,
     pub offset: Option<u32>,
     /// Centre the page on the event with this id
-    pub around_event: Option<i64>,
+    pub around_event: Option<EventId>,
     /// Centre the page on this line number
     pub around_line: Option<u32>,
 }
@@ -30,6 +29,9 @@ pub struct EventPage {
     pub total: u64,
     /// How many events come before this page.
     pub offset: u64,
+    /// The event that `around_event` or `around_line` stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub centre: Option<EventId>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -43,7 +45,7 @@ pub struct SourceQuery {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SourceView {
-    pub session_id: Uuid,
+    pub session_id: SessionId,
     pub source_path: Option<String>,
     pub line: u32,
     pub lines: Vec<SourceLine>,

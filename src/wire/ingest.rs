@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
-use crate::model::Checkpoint;
+use crate::model::{Checkpoint, SessionId};
 
 /// Asks which logs have changed since they were shipped.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -33,7 +32,7 @@ pub struct FolderList {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Receipt {
-    pub session_id: Uuid,
+    pub session_id: SessionId,
     pub events_inserted: u64,
     pub events_skipped: u64,
     pub session_created: bool,

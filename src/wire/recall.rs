@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
 use super::Mode;
-use crate::model::{Role, Timestamp};
+use crate::model::{EventId, Role, SessionId, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
@@ -40,7 +39,7 @@ pub struct Recalled {
 /// A prompt and its answer, with their neighbours.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RecallMatch {
-    pub session_id: Uuid,
+    pub session_id: SessionId,
     pub title: Option<String>,
     pub project: Option<String>,
     pub provider: String,
@@ -52,7 +51,7 @@ pub struct RecallMatch {
     /// Counted from 0 among all the session's events.
     pub event_index_start: u64,
     pub event_index_end: u64,
-    pub match_event_id: i64,
+    pub match_event_id: EventId,
     pub context: Vec<RecalledEvent>,
 }
 

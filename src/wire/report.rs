@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
-use crate::model::{Commit, Timestamp, Usage};
+use crate::model::{Commit, SessionId, Timestamp, Usage};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
@@ -80,7 +79,7 @@ pub struct TimelineDay {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct TimelineSession {
-    pub id: Uuid,
+    pub id: SessionId,
     pub provider: String,
     pub project: Option<String>,
     pub title: Option<String>,
@@ -139,7 +138,7 @@ pub struct DigestProject {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DigestSession {
-    pub id: Uuid,
+    pub id: SessionId,
     pub provider: String,
     /// When it began, or was first active that day.
     pub time: String,
@@ -193,7 +192,7 @@ impl MemoryList {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Memory {
-    pub session_id: Uuid,
+    pub session_id: SessionId,
     /// `episodes/<date>/<short id>-<title>.md`
     pub path: String,
     pub title: String,

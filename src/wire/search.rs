@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
 use super::Mode;
-use crate::model::Role;
+use crate::model::{EventId, Role, SessionId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
@@ -157,8 +156,8 @@ macro_rules! hit {
 }
 
 hit! {
-    session_id: Uuid,
-    event_id: i64,
+    session_id: SessionId,
+    event_id: EventId,
     agent: String,
     /// Empty if unknown, as are `workspace`, `title` and `tool_name`.
     project: String,

@@ -39,9 +39,9 @@ pub struct SessionsQuery {
     #[arg(skip)]
     pub tz: Option<String>,
     /// List subagents too
-    #[arg(long)]
-    #[serde(default)]
-    pub include_agents: bool,
+    #[arg(long = "include-agents")]
+    #[serde(default, rename = "include_agents")]
+    pub include_subagents: bool,
     /// True also leaves out sessions with no prompt; false lists subagents
     #[arg(skip)]
     pub hide_autonomous: Option<bool>,

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
-use crate::model::Timestamp;
+use crate::model::{SessionId, Timestamp};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {
@@ -62,7 +61,7 @@ pub struct JobCounts {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct JobFailure {
     pub kind: String,
-    pub session_id: Option<Uuid>,
+    pub session_id: Option<SessionId>,
     pub attempts: u64,
     pub error: String,
     /// Null once it has been given up on.

@@ -1,11 +1,14 @@
 //! The log of decisions across sessions, in which a reversed one is replaced.
 
+use crate::model::PlaceId;
 use crate::project;
 use crate::store::{Db, DecisionRow, SessionRow, Store};
 use crate::wire::{DecisionLog, Error, Limit, LoggedDecision, ProjectQuery, Result, page_size};
 use crate::work::facts::similarity::Words;
 
 const MAX_READ: usize = 1000;
+/// How much of what a decision rejects an earlier choice must hold to be the one that is meant.
+const REJECTING_SHARE: f32 = 0.75;
 
 pub struct Decisions {
     store: Store,
@@ -45,7 +48,7 @@ impl Decisions {
 /// Newest first, from the sessions that `admits` lets in.
 pub async fn decision_log(
     db: &mut Db,
-    places: Option<Vec<i64>>,
+    places: Option<Vec<PlaceId>>,
     limit: usize,
     admits: impl Fn(&SessionRow) -> bool,
 ) -> Result<Vec<LoggedDecision>> {
@@ -123,7 +126,8 @@ impl Gist {
         if !self.purpose.is_empty() && !older.purpose.is_empty() {
             return self.purpose.resembles(&older.purpose);
         }
-        self.rejected.share_in(&older.choice) >= 0.75 || self.choice.resembles(&older.choice)
+        self.rejected.share_in(&older.choice) >= REJECTING_SHARE
+            || self.choice.resembles(&older.choice)
     }
 }
 
@@ -133,7 +137,7 @@ fn only_a_decision_on_the_same_question_replaces_another() {
         let (at, subject) = (Default::default(), String::new());
         Gist::of(&DecisionRow {
             id: 0,
-            session: 0,
+            session: Default::default(),
             at,
             is_forgotten: false,
             subject,

@@ -1,6 +1,6 @@
 //! Sessions as a person thinks of them: each with its subagents and forks folded in.
 
-use crate::model::{Timestamp, paths};
+use crate::model::{PlaceId, Timestamp, paths};
 use crate::project;
 use crate::settings::Settings;
 use crate::store::{Db, SessionFilter, SessionRow};
@@ -112,7 +112,7 @@ pub async fn episodes(db: &mut Db, sessions: Vec<SessionRow>) -> Result<Vec<Epis
 pub async fn recent_episodes(
     db: &mut Db,
     settings: &Settings,
-    places: Vec<i64>,
+    places: Vec<PlaceId>,
     count: usize,
 ) -> Result<Vec<Episode>> {
     let filter =
@@ -131,7 +131,7 @@ pub async fn recent_episodes(
     episodes(db, sessions).await
 }
 fn is_parent(parent: &SessionRow, child: &SessionRow) -> bool {
-    child.parent_id.as_ref().is_some_and(|id| id.parse() == Ok(parent.id))
+    child.parent_id == Some(parent.id)
 }
 
 /// Folds each fork into its parent, if that is here too. Newest first.

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use chrono::TimeDelta;
 
 use super::episodes::Episode;
-use crate::model::{Timestamp, short_id};
+use crate::model::Timestamp;
 use crate::present;
 use crate::processing::text;
 use crate::work::facts::similarity::Words;
@@ -21,6 +21,8 @@ const AGE: TimeDelta = TimeDelta::days(30);
 const SESSIONS_OF_INTENT: usize = 5;
 /// How much of an item's wording later work must share to have settled it.
 const SETTLING_SHARE: f32 = 0.6;
+/// Or how much of the later work's wording the item must hold.
+const COVERED_SHARE: f32 = 0.75;
 const NAMED: usize = 5;
 const ITEM_CHARS: usize = 140;
 /// The latest are checked against git; any beyond these are not mentioned.
@@ -124,7 +126,7 @@ impl Inquiry<'_> {
         format!(
             "{item} ({}, {})",
             present::age(episode.ended_at, self.now),
-            short_id(episode.session.id)
+            episode.session.id.short()
         )
     }
 }
@@ -143,7 +145,7 @@ fn intentions<'a>(episode: &Episode, done_since: impl Iterator<Item = &'a Words>
         let words = Words::of(text);
         let is_open = !settled.iter().any(|done| {
             words.share_in(done) >= SETTLING_SHARE
-                || (done.len() > 2 && done.share_in(&words) >= 0.75)
+                || (done.len() > 2 && done.share_in(&words) >= COVERED_SHARE)
         });
         settled.extend(is_open.then_some(Cow::Owned(words)));
         is_open

@@ -1,6 +1,9 @@
 //! Tests of the real binary. With `LONGHOUSE_TEST_POSTGRES` set to a server's URL they run on
 //! Postgres. Those marked `ignore` are slow or need more; `.ci/run` runs them.
 
+// The binary under test reads the same clock as the tests, unless one of them sets it.
+#![allow(clippy::disallowed_methods)]
+
 mod access;
 mod archives;
 mod briefing;

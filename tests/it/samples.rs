@@ -73,6 +73,8 @@ fn samples_alone_each_get_the_right_verdict() {
                 samples(agent).join(truth["file"].as_str().unwrap()).to_str().unwrap(),
             ]);
             let session = &home.json(&["list"])["sessions"][0];
+            // Open work ages out, so the briefing is asked for as the session ends.
+            let home = home.with("LONGHOUSE_TEST_NOW", session["ended_at"].as_str().unwrap());
             let briefing =
                 home.json(&["briefing", "--project", session["project"].as_str().unwrap()]);
             assert_eq!(
@@ -80,14 +82,9 @@ fn samples_alone_each_get_the_right_verdict() {
                 truth["committed"] == true,
                 "{briefing}"
             );
-            // Open work ages out, and the recordings grow older.
-            let ended: chrono::DateTime<chrono::Utc> =
-                session["ended_at"].as_str().unwrap().parse().unwrap();
             let open = briefing["unfinished"].to_string();
             assert!(
-                expected
-                    .filter(|_| ended > minutes_ago(30 * DAY))
-                    .map_or(open == "null", |item| open.contains(item)),
+                expected.map_or(open == "null", |item| open.contains(item)),
                 "{}: {open}",
                 truth["scenario"]
             );

@@ -47,3 +47,15 @@ fn every_rule_is_about_a_field_that_exists() {
         }
     }
 }
+
+#[test]
+fn a_flag_may_be_null_and_a_name_may_not_be_blank() {
+    let schemas = &super::document()["components"]["schemas"];
+    let pinned = &schemas["Upload"]["properties"]["project_pinned"];
+    assert_eq!(pinned["type"], json!(["boolean", "null"]));
+    for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
+        let pattern = schemas[schema]["properties"][field]["pattern"].as_str().unwrap();
+        let pattern = regex::Regex::new(pattern).unwrap();
+        assert_eq!(["", " \t", "a"].map(|name| pattern.is_match(name)), [false, false, true]);
+    }
+}

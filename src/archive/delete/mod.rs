@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use super::Archive;
 use super::edit::lock_of;
 use super::ingest::tombstones;
+use crate::model::SessionNum;
 use crate::project;
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 use crate::wire::{ProjectDeletion, Result};
@@ -39,7 +40,7 @@ impl Archive {
     pub async fn remove(
         &self,
         Doomed(sessions): Doomed,
-        on_removed: impl Fn(&[i64]),
+        on_removed: impl Fn(&[SessionNum]),
     ) -> Result<u64> {
         let mut removed = BTreeSet::new();
         for some in sessions.chunks(256) {
@@ -50,7 +51,7 @@ impl Archive {
             edit.db.lock(locks(some)).await?;
             let all = [some, &edit.subagents(some).await?].concat();
             edit.db.lock(locks(&all[some.len()..])).await?;
-            let nums: Vec<i64> = all.iter().map(|session| session.num).collect();
+            let nums: Vec<SessionNum> = all.iter().map(|session| session.num).collect();
             edit.db
                 .remove_sessions(&nums, &all.iter().flat_map(tombstones).collect::<Vec<_>>())
                 .await?;

@@ -16,9 +16,9 @@ pub fn chosen(sessions: Vec<SessionRow>, request: &ProjectDeletion) -> Result<Ve
         )));
     }
     // A subagent goes with its parent, wherever it ran.
-    let ids: HashSet<String> = sessions.iter().map(|session| session.id.to_string()).collect();
+    let ids: HashSet<_> = sessions.iter().map(|session| session.id).collect();
     let follows = |session: &SessionRow| {
-        session.is_agent && session.parent_id.as_ref().is_some_and(|id| ids.contains(id))
+        session.is_subagent && session.parent_id.as_ref().is_some_and(|id| ids.contains(id))
     };
     let (followers, leaders): (Vec<_>, Vec<_>) = sessions.into_iter().partition(follows);
     let repositories = repositories(&leaders, name);

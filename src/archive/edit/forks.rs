@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::Edit;
-use crate::model::{Notice, Role};
+use crate::model::{EventId, Notice, Role, SessionNum};
 use crate::store::{Gain, NewEvent, SessionFilter, SessionRow, hash_of};
 use crate::wire::Result;
 
@@ -14,10 +14,10 @@ impl Edit<'_> {
         &mut self,
         session: &mut SessionRow,
         fresh: &[&NewEvent],
-        first_event: i64,
+        first_event: EventId,
         begins: bool,
     ) -> Result<()> {
-        if session.details.log_started_at.is_none() || fresh.is_empty() {
+        if session.details.log_started_at.is_none() {
             return Ok(());
         }
         let anchors = anchors(session, fresh, begins);
@@ -35,7 +35,7 @@ impl Edit<'_> {
         };
         let gain = match (families.len(), session.family) {
             (1, _) => Some(Gain { session: session.num, first_event }),
-            (2, None) => Some(Gain { session: session.num, first_event: 0 }),
+            (2, None) => Some(Gain { session: session.num, first_event: EventId::FIRST }),
             // It links families that knew nothing of each other.
             _ => None,
         };
@@ -46,7 +46,7 @@ impl Edit<'_> {
         for member in members.iter().filter(|member| member.family != Some(family)) {
             if let Some(mut member) = self.hold(member).await? {
                 member.family = Some(family);
-                self.save(&mut member).await?;
+                self.db.save_session(&member).await?;
             }
         }
         self.share_out(family, gain).await?;
@@ -60,11 +60,11 @@ impl Edit<'_> {
     /// fork's parent is the owner of the last record that it inherited.
     pub(in crate::archive) async fn share_out(
         &mut self,
-        family: i64,
+        family: SessionNum,
         gain: Option<Gain>,
     ) -> Result<()> {
         let members = self.members(family).await?;
-        let nums: Vec<i64> = members.iter().map(|member| member.num).collect();
+        let nums: Vec<SessionNum> = members.iter().map(|member| member.num).collect();
         let first_affected =
             gain.and_then(|gain| nums.iter().position(|num| *num == gain.session)).unwrap_or(0);
         let mut have_owners_changed = gain.is_none();
@@ -79,13 +79,13 @@ impl Edit<'_> {
                 Some(gain) => self.db.mark_gained(member.num, &[gain.session], gain).await?,
             };
             have_owners_changed |= has_changed;
-            if have_owners_changed && !member.is_agent {
+            if have_owners_changed && !member.is_subagent {
                 let holders = self.db.holders_of_last_inherited(member.num, earlier).await?;
                 let owner = members.iter().find(|other| holders.contains(&other.num));
-                let parent = owner.map(|owner| owner.id.to_string());
+                let parent = owner.map(|owner| owner.id);
                 if parent != member.parent_id && (parent.is_some() || has_changed) {
                     member.parent_id = parent;
-                    self.save(&mut member).await?;
+                    self.db.save_session(&member).await?;
                 }
             }
             if has_changed {
@@ -99,10 +99,11 @@ impl Edit<'_> {
     }
 
     /// Earliest first. A subagent never owns what its parent has too.
-    async fn members(&mut self, family: i64) -> Result<Vec<SessionRow>> {
+    async fn members(&mut self, family: SessionNum) -> Result<Vec<SessionRow>> {
         let filter = SessionFilter { family: Some(family), ..SessionFilter::default() };
         let mut members = self.db.sessions(&filter, usize::MAX, 0).await?;
-        members.sort_by_key(|member| (member.is_agent, member.details.log_started_at, member.id));
+        members
+            .sort_by_key(|member| (member.is_subagent, member.details.log_started_at, member.id));
         Ok(members)
     }
 }
@@ -116,9 +117,29 @@ fn anchors(session: &SessionRow, fresh: &[&NewEvent], begins: bool) -> Vec<i64> 
             || new.event.notice == Some(Notice::Compaction)
     };
     let owner = session.details.owner.as_deref().unwrap_or_default();
-    let anchor = |new: &NewEvent| {
-        let record = format!("{}/{}/{:?}", new.key, new.digest, new.event.timestamp);
-        hash_of(&[&session.provider, owner, &record])
+    fresh
+        .iter()
+        .enumerate()
+        .filter(is_anchor)
+        .map(|(_, new)| anchor(&session.provider, owner, new))
+        .collect()
+}
+
+/// These hashes are stored, so the text is spelt for good.
+fn anchor(provider: &str, owner: &str, new: &NewEvent) -> i64 {
+    let time = match new.event.timestamp {
+        Some(time) => format!("Some(Timestamp({}))", time.micros()),
+        None => "None".to_owned(),
     };
-    fresh.iter().enumerate().filter(is_anchor).map(|(_, new)| anchor(new)).collect()
+    hash_of(&[provider, owner, &format!("{}/{}/{time}", new.key, new.digest)])
+}
+
+#[test]
+fn anchors_are_those_of_released_archives() {
+    use crate::model::{Event, Timestamp};
+
+    let event = Event { timestamp: Some(Timestamp::from_micros(3)), ..Event::default() };
+    let mut new = NewEvent::encode(event).unwrap();
+    (new.key, new.digest) = (1, -2);
+    assert_eq!(anchor("p", "o", &new), hash_of(&["p", "o", "1/-2/Some(Timestamp(3))"]));
 }

@@ -8,13 +8,13 @@ mod schedule;
 
 use std::collections::BTreeSet;
 
-use uuid::Uuid;
-
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
+use crate::model::{EventId, EventRange, SessionId, SessionNum};
 use crate::settings::Settings;
 use crate::store::{
-    Change, ChangeKind, Db, EventFilter, NewDecision, SessionFilter, SessionRow, Store, hash_of,
+    Change, ChangeKind, Db, EventFilter, NewActivity, NewDecision, SessionFilter, SessionRow,
+    Store, hash_of,
 };
 use crate::wire::Result;
 use crate::work::facts::{Activity, FACTS_VERSION, Facts};
@@ -26,7 +26,7 @@ pub struct Edit<'a> {
 }
 
 /// Whoever changes a session holds this lock.
-pub(super) fn lock_of(id: Uuid) -> i64 {
+pub(super) fn lock_of(id: SessionId) -> i64 {
     hash_of(&[&id.to_string()])
 }
 
@@ -45,22 +45,16 @@ impl<'a> Edit<'a> {
         Ok(self.db.session(session.num).await?)
     }
 
-    /// Saves a session that stays in its place.
-    pub(super) async fn save(&mut self, session: &mut SessionRow) -> Result<()> {
-        let place = session.place.id();
-        Ok(self.db.save_session(session, Some(place)).await?)
-    }
-
     /// The subagents of these sessions, at any depth, that are not among them.
     pub(super) async fn subagents(&mut self, sessions: &[SessionRow]) -> Result<Vec<SessionRow>> {
-        let mut seen: BTreeSet<i64> = sessions.iter().map(|session| session.num).collect();
+        let mut seen: BTreeSet<SessionNum> = sessions.iter().map(|session| session.num).collect();
         let mut parents: Vec<_> = sessions.iter().map(|session| session.id).collect();
         let mut found = Vec::new();
         while !parents.is_empty() {
             let some = parents.split_off(parents.len().saturating_sub(512));
             let filter = SessionFilter { parents: Some(some), ..SessionFilter::default() };
             for child in self.db.sessions(&filter, usize::MAX, 0).await? {
-                if child.is_agent && seen.insert(child.num) {
+                if child.is_subagent && seen.insert(child.num) {
                     parents.push(child.id);
                     found.push(child);
                 }
@@ -70,10 +64,12 @@ impl<'a> Edit<'a> {
     }
 
     /// Has search read the whole session again.
-    pub(super) async fn reindex(&mut self, session: i64) -> Result<()> {
-        let last_event = self.db.last_event_id().await?;
-        let all = Change { session, kind: ChangeKind::Changed, first_event: 1, last_event };
-        self.changes.extend([all, Change::of(session, ChangeKind::Heading)]);
+    pub(super) async fn reindex(&mut self, session: SessionNum) -> Result<()> {
+        if let Some(last) = self.db.last_event_id().await? {
+            let all = EventRange { first: EventId::FIRST, last };
+            self.changes.push(Change::of(session, ChangeKind::Changed(all)));
+        }
+        self.changes.push(Change::of(session, ChangeKind::Heading));
         Ok(())
     }
 
@@ -96,7 +92,7 @@ impl<'a> Edit<'a> {
         }
         session.details.last_order = session.details.last_order.max(filter.after);
         describe(session, &facts);
-        self.save(session).await?;
+        self.db.save_session(session).await?;
         self.db.clear_activity(session.num).await?;
         self.save_facts(session, &facts, &activity, true).await
     }
@@ -110,11 +106,15 @@ impl<'a> Edit<'a> {
         has_new_decisions: bool,
     ) -> Result<()> {
         self.db.save_facts(session.num, FACTS_VERSION, facts).await?;
-        let rows = activity.iter().map(|((slot, model), counts)| {
-            (*slot, model.as_str(), counts.messages, counts.prompts, counts.usage)
+        let rows = activity.iter().map(|((slot, model), counts)| NewActivity {
+            slot: *slot,
+            model,
+            messages: counts.messages,
+            prompts: counts.prompts,
+            used: counts.usage,
         });
         self.db.add_activity(session.num, rows.collect()).await?;
-        if has_new_decisions && !session.is_agent {
+        if has_new_decisions && !session.is_subagent {
             let stated = facts
                 .conversation
                 .decisions

@@ -1,7 +1,7 @@
 //! Keeps what models made of a session: its summary and its vectors.
 
 use super::Edit;
-use crate::model::Summary;
+use crate::model::{SessionNum, Summary};
 use crate::store::{Change, ChangeKind, Json, NewDecision, NewJob, SessionRow, VectorRow};
 use crate::wire::Result;
 
@@ -36,7 +36,7 @@ impl Edit<'_> {
         session.summary_revision = Some(summarised.revision);
         session.summary_details = Some(Json(summary));
         session.details.summarised_until = Some(summarised.ended_at);
-        self.save(session).await?;
+        self.db.save_session(session).await?;
         self.changes.push(Change::of(session.num, ChangeKind::Heading));
         self.schedule_embedding(session).await
     }
@@ -44,7 +44,9 @@ impl Edit<'_> {
     /// Has these sessions summarised now. With `redo`, those that have a current summary too.
     pub async fn ask_for_summaries(&mut self, jobs: &[NewJob], redo: bool) -> Result<()> {
         if redo {
-            self.db.outdate_summaries(&Vec::from_iter(jobs.iter().map(|job| job.subject))).await?;
+            self.db
+                .outdate_summaries(&Vec::from_iter(jobs.iter().map(|job| SessionNum(job.subject))))
+                .await?;
         }
         Ok(self.db.schedule_asked(jobs).await?)
     }

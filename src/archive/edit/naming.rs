@@ -6,14 +6,14 @@ use crate::model::Upload;
 use crate::store::{Namer, SessionFilter, SessionRow};
 use crate::wire::Result;
 
-/// Holds the stamp of the rules that the archive was last brought in line with.
+/// Holds the hash of the rules that the archive was last brought in line with.
 const FOLLOWED_RULES: &str = "naming_rules";
 
 impl Archive {
     /// Moves the sessions that a rule has begun or ceased to name, whether or not their logs remain.
     pub async fn follow_naming_rules(&self) -> Result<()> {
-        let (mut db, stamp) = (self.store.read().await?, self.settings.naming_stamp());
-        if db.counter(FOLLOWED_RULES).await? == stamp {
+        let (mut db, hash) = (self.store.read().await?, self.settings.naming_hash());
+        if db.counter(FOLLOWED_RULES).await? == hash {
             return Ok(());
         }
         let all = db.session_times(&SessionFilter::default()).await?;
@@ -21,14 +21,14 @@ impl Archive {
         for some in all.chunks(256) {
             let mut edit = self.edit().await?;
             for session in
-                edit.db.sessions_numbered(some.iter().map(|(num, _)| *num)).await?.values()
+                edit.db.sessions_numbered(some.iter().map(|session| session.num)).await?.values()
             {
                 edit.follow_rules(session).await?;
             }
             edit.commit().await?;
         }
         let mut db = self.store.write().await?;
-        db.set_counter(FOLLOWED_RULES, stamp).await?;
+        db.set_counter(FOLLOWED_RULES, hash).await?;
         Ok(db.commit().await?)
     }
 }

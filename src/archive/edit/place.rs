@@ -138,8 +138,10 @@ impl Edit<'_> {
         session: &mut SessionRow,
         place: Place,
     ) -> Result<()> {
-        let earlier = std::mem::replace(&mut session.place, place).id();
-        self.db.save_session(session, Some(earlier)).await?;
+        session.place = place;
+        self.db.add_place(&session.place).await?;
+        self.db.save_session(session).await?;
+        self.db.move_decisions(session).await?;
         self.reindex(session.num).await
     }
 }

@@ -24,7 +24,7 @@ impl Edit<'_> {
         is_more_coming: bool,
     ) -> Result<()> {
         self.schedule_embedding(session).await?;
-        if session.is_agent || session.is_trivial {
+        if session.is_subagent || session.is_trivial {
             return Ok(());
         }
         let now = Timestamp::now();
@@ -35,23 +35,18 @@ impl Edit<'_> {
             true => now + FIRST_SUMMARY_DELAY,
             false => quiet,
         };
-        let job = NewJob {
-            kind: JobKind::Summary,
-            subject: session.num,
-            priority: session.ended_at,
-            due_at,
-        };
+        let job = NewJob::for_session(JobKind::Summary, session, due_at);
         let again_at = if is_more_coming { due_at } else { quiet };
         Ok(self.db.schedule(job, is_first && !is_more_coming, again_at).await?)
     }
 
     /// A model that is set up later finds the sessions by itself.
     pub async fn schedule_embedding(&mut self, session: &SessionRow) -> Result<()> {
-        if self.settings.embeddings.model.is_none() || session.is_agent {
+        if self.settings.embeddings.model.is_none() || session.is_subagent {
             return Ok(());
         }
-        let (subject, priority, now) = (session.num, session.ended_at, Timestamp::now());
-        let job = NewJob { kind: JobKind::Embedding, subject, priority, due_at: now };
+        let now = Timestamp::now();
+        let job = NewJob::for_session(JobKind::Embedding, session, now);
         Ok(self.db.schedule(job, true, now).await?)
     }
 

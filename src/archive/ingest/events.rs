@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::Prepared;
 use crate::archive::edit::{Edit, describe};
-use crate::model::Role;
-use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, Order, Origin, SessionRow};
+use crate::model::{Checkpoint, EventId, EventRange, Role, SessionNum};
+use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, OpenCall, Order, Origin, SessionRow};
 use crate::wire::Result;
 use crate::work::facts::{Activity, FACTS_VERSION, Facts};
 
@@ -14,7 +14,7 @@ const MAX_OPEN_CALLS: usize = 64;
 /// What became of the events that the session already had.
 #[derive(Default)]
 struct Revised {
-    replaced: Vec<i64>,
+    replaced: Vec<EventId>,
     /// How many of those are more than usage.
     shown: u64,
     has_moved: bool,
@@ -24,6 +24,7 @@ struct Revised {
 struct Arrival<'a> {
     /// The session as it was.
     before: SessionRow,
+    is_new: bool,
     /// The upload takes the place of all that another shipper sent.
     starts_over: bool,
     /// What was worked out from the earlier events no longer holds.
@@ -34,10 +35,6 @@ struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
-    fn is_new(&self) -> bool {
-        self.before.num == 0
-    }
-
     fn has_changed(&self) -> bool {
         self.is_rearranged || !self.fresh.is_empty()
     }
@@ -49,8 +46,9 @@ impl Edit<'_> {
         &mut self,
         session: &mut SessionRow,
         upload: &mut Prepared,
+        is_new: bool,
     ) -> Result<u64> {
-        let (before, is_new) = (session.clone(), session.num == 0);
+        let before = session.clone();
         let starts_over = self.displace_other_shipper(session, upload).await?;
         self.take_fields(session, upload, is_new || starts_over).await?;
         let mut known = HashMap::new();
@@ -75,13 +73,15 @@ impl Edit<'_> {
         session.revision += i64::from(has_news);
 
         let begins = before.message_count == 0 || starts_over;
-        let arrival = Arrival { before, starts_over, is_rearranged, fresh, revised };
-        let first_event = self.save_arrival(session, upload, &arrival).await?;
+        let arrival = Arrival { before, is_new, starts_over, is_rearranged, fresh, revised };
+        let added = self.save_arrival(session, upload, &arrival).await?;
         self.tell_index(session, &arrival).await?;
-        self.find_kin(session, &arrival.fresh, first_event, begins).await?;
+        if let Some(added) = added {
+            self.find_kin(session, &arrival.fresh, added.first, begins).await?;
+        }
         if has_news {
             let is_more_coming =
-                upload.header.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.stamp == 0);
+                upload.header.checkpoint.as_ref().is_some_and(Checkpoint::is_unfinished);
             self.schedule_work(session, is_more_coming).await?;
         }
         Ok(shown + arrival.revised.shown)
@@ -115,10 +115,11 @@ impl Edit<'_> {
         session: &mut SessionRow,
         upload: &Prepared,
         arrival: &Arrival<'_>,
-    ) -> Result<i64> {
+    ) -> Result<Option<EventRange>> {
         let Arrival { before, fresh, .. } = arrival;
-        let (part, is_new) = (upload.header.part, arrival.is_new());
-        let order_of = |new: &&NewEvent| Order { part, position: new.position(), id: i64::MAX };
+        let (part, is_new) = (upload.header.part, arrival.is_new);
+        let order_of =
+            |new: &&NewEvent| Order { part, position: new.position(), id: EventId(i64::MAX) };
         let end = session.details.last_order;
         let appends =
             !arrival.is_rearranged && fresh.first().is_some_and(|new| Some(order_of(new)) >= end);
@@ -131,41 +132,47 @@ impl Edit<'_> {
             false => None,
         };
         let folded = facts.map(|facts| fold(session, facts, fresh));
+        let has_moved = session.place != before.place;
+        if is_new || has_moved {
+            self.db.add_place(&session.place).await?;
+        }
         if is_new {
-            self.db.save_session(session, None).await?;
+            self.db.add_session(session).await?;
             for block in &upload.blocks {
                 self.db.add_block(session.num, part, block, false).await?;
             }
         } else if session != before {
-            self.db.save_session(session, Some(before.place.id())).await?;
+            self.db.save_session(session).await?;
+            if has_moved {
+                self.db.move_decisions(session).await?;
+            }
         }
-        let first_event = self.add_events(session, part, fresh).await?;
+        let added = self.add_events(session, part, fresh).await?;
         match folded {
-            Some((facts, activity, has_decided)) => {
+            Some(Folded { facts, activity, has_decided }) => {
                 self.save_facts(session, &facts, &activity, has_decided).await?
             }
             None if arrival.has_changed() => self.refold(session).await?,
             None => {}
         }
-        Ok(first_event)
+        Ok(added)
     }
 
     /// Notes in the feed what has changed, other than that events were added.
     async fn tell_index(&mut self, session: &SessionRow, arrival: &Arrival<'_>) -> Result<()> {
         let (before, replaced) = (&arrival.before, &arrival.revised.replaced);
         let has_moved = session.place != before.place || session.cwd != before.cwd;
-        if arrival.starts_over || (!arrival.is_new() && has_moved) {
+        if arrival.starts_over || (!arrival.is_new && has_moved) {
             self.reindex(session.num).await?;
         } else if session.details.agent_title != before.details.agent_title
             || (!arrival.has_changed() && session != before)
-            || (arrival.is_new() && arrival.fresh.is_empty())
+            || (arrival.is_new && arrival.fresh.is_empty())
         {
             self.changes.push(Change::of(session.num, ChangeKind::Heading));
         }
-        if let Some((&first_event, &last_event)) = replaced.iter().min().zip(replaced.iter().max())
-        {
-            let changed = Change::of(session.num, ChangeKind::Changed);
-            self.changes.push(Change { first_event, last_event, ..changed });
+        if let Some((&first, &last)) = replaced.iter().min().zip(replaced.iter().max()) {
+            self.changes
+                .push(Change::of(session.num, ChangeKind::Changed(EventRange { first, last })));
         }
         Ok(())
     }
@@ -173,7 +180,7 @@ impl Edit<'_> {
     /// Replaces and moves the events that the session already has, where the upload differs.
     async fn revise(
         &mut self,
-        session: i64,
+        session: SessionNum,
         part: i64,
         events: &[NewEvent],
         known: &HashMap<i64, KnownEvent>,
@@ -204,22 +211,21 @@ impl Edit<'_> {
         Ok(revised)
     }
 
-    /// Returns an id that is above those of all earlier events, and not above any of these.
+    /// Returns ids among which theirs are, and no earlier event's.
     async fn add_events(
         &mut self,
         session: &SessionRow,
         part: i64,
         fresh: &[&NewEvent],
-    ) -> Result<i64> {
+    ) -> Result<Option<EventRange>> {
         if fresh.is_empty() {
-            return Ok(0);
+            return Ok(None);
         }
-        let first_event = self.db.last_event_id().await? + 1;
+        let first = EventId::after(self.db.last_event_id().await?);
         self.db.add_events(session.num, part, fresh).await?;
-        let last_event = self.db.last_event_id().await?;
-        let added = Change::of(session.num, ChangeKind::Added);
-        self.changes.push(Change { first_event, last_event, ..added });
-        Ok(first_event)
+        let added = self.db.last_event_id().await?.map(|last| EventRange { first, last });
+        self.changes.extend(added.map(|added| Change::of(session.num, ChangeKind::Added(added))));
+        Ok(added)
     }
 }
 
@@ -230,7 +236,12 @@ fn place_and_pair(
     known: &HashMap<i64, KnownEvent>,
 ) {
     let mut end = session.details.last_order.unwrap_or_default().position;
-    let mut calls: HashMap<String, String> = session.details.open_calls.iter().cloned().collect();
+    let mut calls: HashMap<String, String> = session
+        .details
+        .open_calls
+        .iter()
+        .map(|call| (call.id.clone(), call.tool.clone()))
+        .collect();
     let open_calls = &mut session.details.open_calls;
     for NewEvent { event, key, .. } in &mut upload.events {
         event.position = event.position.or(known.get(key).map(|known| known.order.position));
@@ -238,28 +249,31 @@ fn place_and_pair(
         let Some(id) = &event.tool_call_id else { continue };
         if event.role == Role::Tool {
             event.tool_name = event.tool_name.take().or(calls.remove(id));
-            open_calls.retain(|(open, _)| open != id);
+            open_calls.retain(|open| open.id != *id);
         } else if let Some(tool) = &event.tool_name {
             calls.insert(id.clone(), tool.clone());
             if !known.contains_key(key) {
                 open_calls.truncate(MAX_OPEN_CALLS - 1);
-                open_calls.insert(0, (id.clone(), tool.clone()));
+                open_calls.insert(0, OpenCall { id: id.clone(), tool: tool.clone() });
             }
         }
     }
 }
 
-/// Also returns what the events add to the session's activity, and whether they decide anything.
-fn fold(
-    session: &mut SessionRow,
-    mut facts: Facts,
-    fresh: &[&NewEvent],
-) -> (Facts, Activity, bool) {
+/// A session's facts with its fresh events.
+struct Folded {
+    facts: Facts,
+    /// What those events add.
+    activity: Activity,
+    has_decided: bool,
+}
+
+fn fold(session: &mut SessionRow, mut facts: Facts, fresh: &[&NewEvent]) -> Folded {
     let (decided, mut activity) = (facts.conversation.decisions.clone(), Activity::new());
     for new in fresh {
         facts.add(&new.event, session.cwd.as_deref(), &mut activity);
     }
     describe(session, &facts);
     let has_decided = facts.conversation.decisions != decided;
-    (facts, activity, has_decided)
+    Folded { facts, activity, has_decided }
 }

@@ -17,7 +17,7 @@ impl Edit<'_> {
         if session.parent_id.is_none() {
             session.parent_id = self.parent_of(upload).await?;
         }
-        session.is_agent |= header.is_sidechain;
+        session.is_subagent |= header.is_sidechain;
         let details = &mut *session.details;
         for (kept, given) in [
             (&mut session.own_id, &header.provider_session_id),
@@ -70,9 +70,9 @@ impl Edit<'_> {
             session.details.named_by = is_ruled.then_some(Namer::Rule);
             self.adopt_orphans(&session.place).await?;
         }
-        let parent = session.parent_id.as_ref().and_then(|id| id.parse().ok());
+        let parent = session.parent_id;
         if let Some(parent) =
-            parent.filter(|_| is_first && session.is_agent && !session.place.is_pinned)
+            parent.filter(|_| is_first && session.is_subagent && !session.place.is_pinned)
             && let Some(moved) =
                 self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
         {

@@ -2,7 +2,7 @@
 
 use super::Prepared;
 use crate::archive::edit::{Edit, lock_of};
-use crate::model::{Timestamp, session_id};
+use crate::model::{SessionId, Timestamp};
 use crate::store::{Details, Json, SessionFilter, SessionRow, hash_of};
 use crate::wire::{Error, Result, Scope};
 
@@ -13,30 +13,53 @@ pub const SUBAGENT_PREFIX: &str = "agent-";
 pub fn tombstones(session: &SessionRow) -> Vec<i64> {
     let own = session.own_id.as_deref();
     // A subagent's own id is not unique, so it turns away only that subagent's subagents.
-    let by_itself = own.filter(|_| !session.is_agent || session.parent_id.is_none());
+    let by_itself = own.filter(|_| !session.is_subagent || session.parent_id.is_none());
     let names = [
-        by_itself.map(|own| own_name(&session.provider, own)),
-        own.map(|own| parent_name(&session.provider, own)),
+        by_itself.map(|id| Name::Own { provider: &session.provider, id }.hash()),
+        own.map(|id| Name::Parent { provider: &session.provider, id }.hash()),
     ];
     names.into_iter().flatten().chain([lock_of(session.id)]).collect()
 }
 
-fn parent_name(provider: &str, own_id: &str) -> i64 {
-    !own_name(provider, own_id)
+/// A name by which a session is locked, and after its deletion turned away.
+#[derive(Clone, Copy)]
+enum Name<'a> {
+    /// The agent's own id, in an upload of that session.
+    Own { provider: &'a str, id: &'a str },
+    /// The same, in an upload of one of its subagents.
+    Parent { provider: &'a str, id: &'a str },
 }
 
-fn own_name(provider: &str, own_id: &str) -> i64 {
-    hash_of(&[provider, own_id.trim_start_matches(SUBAGENT_PREFIX)])
+impl Name<'_> {
+    /// These are stored. Each kind has a mask, so that one id gives two hashes.
+    fn hash(self) -> i64 {
+        const PARENT_MASK: i64 = -1;
+        let of = |provider, id: &str| hash_of(&[provider, id.trim_start_matches(SUBAGENT_PREFIX)]);
+        match self {
+            Name::Own { provider, id } => of(provider, id),
+            Name::Parent { provider, id } => of(provider, id) ^ PARENT_MASK,
+        }
+    }
+}
+
+/// The session that an upload belongs to, locked.
+pub(super) struct Target {
+    pub session: SessionRow,
+    /// It has a number, but has yet to be added.
+    pub is_new: bool,
 }
 
 impl Edit<'_> {
-    /// The session, locked; a new one has no number yet. `None` if the upload is to be dropped.
-    pub(super) async fn session_for(&mut self, upload: &Prepared) -> Result<Option<SessionRow>> {
+    /// `None` if the upload is to be dropped.
+    pub(super) async fn session_for(&mut self, upload: &Prepared) -> Result<Option<Target>> {
         if upload.is_bare || upload.is_excluded {
             return Ok(None);
         }
         let header = &upload.header;
-        let own = header.provider_session_id.as_deref().map(|own| own_name(&header.provider, own));
+        let own = header
+            .provider_session_id
+            .as_deref()
+            .map(|id| Name::Own { provider: &header.provider, id }.hash());
         let mut names: Vec<i64> = [Some(lock_of(upload.id)), own].into_iter().flatten().collect();
         // A fork and its parent must see each other's records, so they go one at a time.
         let kin = header.log_started_at.map(|_| {
@@ -55,13 +78,13 @@ impl Edit<'_> {
                 let advice = "was made under another token name; use a token of that name";
                 return Err(Error::Forbidden(format!("session {} {advice}", upload.id)));
             }
-            return Ok(Some(session));
+            return Ok(Some(Target { session, is_new: false }));
         }
         let parent = header.parent_id.as_deref().filter(|_| header.is_sidechain);
         names.extend(parent.into_iter().flat_map(|parent| {
             [
-                lock_of(session_id(&header.provider, None, parent)),
-                parent_name(&header.provider, parent),
+                lock_of(SessionId::of(&header.provider, None, parent)),
+                Name::Parent { provider: &header.provider, id: parent }.hash(),
             ]
         }));
         if self.db.has_tombstone(names).await? {
@@ -72,7 +95,8 @@ impl Edit<'_> {
             .or(header.log_started_at)
             .or(header.ended_at)
             .unwrap_or_else(Timestamp::now);
-        Ok(Some(SessionRow {
+        let session = SessionRow {
+            num: self.db.next_session_num().await?,
             id: upload.id,
             provider: header.provider.clone(),
             started_at,
@@ -84,7 +108,8 @@ impl Edit<'_> {
                 ..Details::default()
             }),
             ..SessionRow::default()
-        }))
+        };
+        Ok(Some(Target { session, is_new: true }))
     }
 
     /// The session that the agent knows by the same id. A subagent's is unique only in its parent.
@@ -112,13 +137,13 @@ impl Edit<'_> {
         Ok(None)
     }
 
-    pub(super) async fn parent_of(&mut self, upload: &Prepared) -> Result<Option<String>> {
+    pub(super) async fn parent_of(&mut self, upload: &Prepared) -> Result<Option<SessionId>> {
         let (provider, Some(parent)) = (&upload.header.provider, &upload.header.parent_id) else {
             return Ok(None);
         };
         let known = self.known_as(provider, parent.clone()).await?.pop().map(|known| known.id);
-        let id = known.unwrap_or_else(|| session_id(provider, None, parent));
-        Ok((id != upload.id).then(|| id.to_string()))
+        let id = known.unwrap_or_else(|| SessionId::of(provider, None, parent));
+        Ok((id != upload.id).then_some(id))
     }
 
     async fn known_as(&mut self, provider: &str, own_id: String) -> Result<Vec<SessionRow>> {

@@ -9,6 +9,7 @@ mod source;
 
 use std::collections::HashMap;
 
+use self::identity::Target;
 pub(super) use self::identity::{SUBAGENT_PREFIX, tombstones};
 pub(super) use self::prepare::{Prepared, prepare};
 pub(super) use self::queue::Queue;
@@ -37,17 +38,24 @@ impl Archive {
         caller: &Caller,
     ) -> Result<CheckpointReply> {
         let mut db = self.store.read().await?;
-        let (mut changed, rules) = (Vec::new(), self.settings.rules_stamp());
+        let (mut changed, rules) = (Vec::new(), self.settings.rules_hash());
         for logs in query.logs.chunks(1024) {
             let keys: Vec<i64> = logs.iter().map(|log| checkpoint_key(log.log, caller)).collect();
-            let stamps: HashMap<i64, i64> = db.stamps(&keys).await?.into_iter().collect();
+            let fingerprints: HashMap<i64, i64> =
+                db.fingerprints(&keys).await?.into_iter().collect();
             for (log, key) in logs.iter().zip(keys) {
-                changed.push(match stamps.get(&key) {
-                    Some(&stamp) if stamp == log.stamp ^ rules => continue,
-                    Some(&stamp) => {
-                        Checkpoint { log: log.log, stamp, state: db.checkpoint_state(key).await? }
-                    }
-                    None => Checkpoint { log: log.log, stamp: 0, state: None },
+                changed.push(match fingerprints.get(&key) {
+                    Some(&fingerprint) if fingerprint == log.fingerprint ^ rules => continue,
+                    Some(&fingerprint) => Checkpoint {
+                        log: log.log,
+                        fingerprint,
+                        state: db.checkpoint_state(key).await?,
+                    },
+                    None => Checkpoint {
+                        log: log.log,
+                        fingerprint: Checkpoint::UNFINISHED,
+                        state: None,
+                    },
                 });
             }
         }
@@ -83,14 +91,14 @@ impl Edit<'_> {
             session_created: false,
         };
         let mut stored_in = None;
-        if let Some(mut session) = self.session_for(upload).await? {
+        if let Some(Target { mut session, is_new }) = self.session_for(upload).await? {
             receipt.session_id = session.id;
             // Our own shipper reads the same log better.
             let is_outranked =
                 session.details.origin == Origin::Keys && upload.origin == Origin::Offsets;
             if !is_outranked {
-                receipt.session_created = session.num == 0;
-                receipt.events_inserted = self.add_upload(&mut session, upload).await?;
+                receipt.session_created = is_new;
+                receipt.events_inserted = self.add_upload(&mut session, upload, is_new).await?;
                 receipt.events_skipped -= receipt.events_inserted;
             }
             stored_in = Some(session.num);
@@ -98,13 +106,16 @@ impl Edit<'_> {
         if let Some(checkpoint) = &upload.header.checkpoint {
             // A parser's state holds titles and paths, so none is kept of what was dropped.
             let state = checkpoint.state.clone().filter(|_| stored_in.is_some() || upload.is_bare);
-            let stamp = if checkpoint.stamp == 0 {
-                0
+            let fingerprint = if checkpoint.is_unfinished() {
+                Checkpoint::UNFINISHED
             } else {
-                checkpoint.stamp ^ self.settings.rules_stamp()
+                checkpoint.fingerprint ^ self.settings.rules_hash()
             };
-            let own =
-                Checkpoint { log: checkpoint_key(checkpoint.log, &upload.caller), stamp, state };
+            let own = Checkpoint {
+                log: checkpoint_key(checkpoint.log, &upload.caller),
+                fingerprint,
+                state,
+            };
             self.db.save_checkpoint(&own, stored_in).await?;
         }
         Ok(receipt)

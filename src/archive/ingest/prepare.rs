@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use uuid::Uuid;
-
 use crate::model::{
-    Event, Notice, RawJson, Role, Timestamp, Upload, canonical_provider, limits, paths, session_id,
+    Event, Notice, RawJson, Role, SessionId, Timestamp, Upload, canonical_provider, limits, paths,
 };
 use crate::processing::{redact_upload, text};
 use crate::settings::Settings;
@@ -15,7 +13,7 @@ use crate::wire::{Caller, Error, Result};
 const TITLE_CHARS: usize = 200;
 
 pub struct Prepared {
-    pub id: Uuid,
+    pub id: SessionId,
     /// The upload without its events and lines.
     pub header: Upload,
     /// The project that it named, before any rule.
@@ -62,7 +60,8 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     let parent = upload.parent_id.as_deref().filter(|_| upload.is_sidechain);
     let known_as = upload.id.as_ref().or(upload.provider_session_id.as_ref());
     Ok(Prepared {
-        id: known_as.map_or_else(Uuid::new_v4, |id| session_id(&upload.provider, parent, id)),
+        id: known_as
+            .map_or_else(SessionId::random, |id| SessionId::of(&upload.provider, parent, id)),
         is_bare: upload.checkpoint.is_some() && known_as.is_none() && events.is_empty(),
         is_excluded,
         sent,
@@ -111,7 +110,7 @@ fn tidy_header(upload: &mut Upload) -> Result<()> {
     for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
         *folder = paths::normalise(folder);
     }
-    let own_id = upload.id.clone().filter(|id| Uuid::try_parse(id).is_err());
+    let own_id = upload.id.clone().filter(|id| id.parse::<SessionId>().is_err());
     upload.provider_session_id = upload.provider_session_id.take().or(own_id);
     Ok(())
 }

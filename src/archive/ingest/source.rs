@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Prepared;
 use crate::archive::edit::Edit;
+use crate::model::SessionNum;
 use crate::store::{Origin, SourceBlock};
 use crate::wire::Result;
 
@@ -13,7 +14,11 @@ const SMALL_BLOCK: i64 = 128 << 10;
 type Lines = BTreeMap<i64, String>;
 
 impl Edit<'_> {
-    pub(super) async fn add_source(&mut self, session: i64, upload: &Prepared) -> Result<()> {
+    pub(super) async fn add_source(
+        &mut self,
+        session: SessionNum,
+        upload: &Prepared,
+    ) -> Result<()> {
         let part = upload.header.part;
         for block in &upload.blocks {
             let mut near = self.db.blocks_near(session, part, block.first, block.last).await?;
@@ -67,7 +72,7 @@ impl Edit<'_> {
 
     async fn add_lines(
         &mut self,
-        session: i64,
+        session: SessionNum,
         part: i64,
         lines: &Lines,
         is_superseded: bool,

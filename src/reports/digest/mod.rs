@@ -9,7 +9,7 @@ use chrono::NaiveDate;
 
 pub use self::mail::Mailer;
 use super::{Reports, clean_line};
-use crate::model::{Timestamp, Zone};
+use crate::model::{SessionNum, Timestamp, Zone};
 use crate::processing::text::clip;
 use crate::project::{self, NO_PROJECT};
 use crate::store::{ActivityFilter, Db, SessionFilter};
@@ -45,7 +45,7 @@ impl Reports {
             span,
         };
         // Newest first, so each session is left with its first slot.
-        let first_active: HashMap<i64, Timestamp> =
+        let first_active: HashMap<SessionNum, Timestamp> =
             db.messages(&filter).await?.into_iter().map(|row| (row.session, row.slot)).collect();
         let mut by_project: BTreeMap<String, Vec<Episode>> = BTreeMap::new();
         for nums in Vec::from_iter(first_active.keys().copied()).chunks(256) {
@@ -84,7 +84,7 @@ impl Reports {
         &self,
         db: &mut Db,
         episodes: &[Episode],
-        of_the_day: &HashMap<i64, Timestamp>,
+        of_the_day: &HashMap<SessionNum, Timestamp>,
     ) -> Result<Vec<String>> {
         let Some(first) = episodes.first() else { return Ok(Vec::new()) };
         let mut places = project::ids(&project::places_of(db, &first.session.place).await?);

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use maud::{DOCTYPE, html};
 
-use crate::model::short_id;
 use crate::present::counted;
 use crate::wire::{Digest, DigestSession};
 
@@ -24,7 +23,7 @@ pub fn text(digest: &Digest) -> String {
                 session.time,
                 session.provider,
                 counts(session),
-                short_id(session.id),
+                session.id.short(),
                 session.title
             );
             text.extend(
@@ -59,7 +58,7 @@ pub fn page(digest: &Digest) -> String {
                     @for session in &project.sessions {
                         p {
                             strong { (session.title) } br;
-                            span style=(DIM) { (session.time) " · " (session.provider) " · " (counts(session)) " · " (short_id(session.id)) } br;
+                            span style=(DIM) { (session.time) " · " (session.provider) " · " (counts(session)) " · " (session.id.short()) } br;
                             (session.summary)
                         }
                         @if !session.commits.is_empty() { ul { @for commit in &session.commits { li { "Commit: " (commit.subject) } } } }

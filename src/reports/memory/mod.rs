@@ -4,7 +4,7 @@ mod folder;
 
 pub use self::folder::write_memories;
 use super::{Reports, clean_line};
-use crate::model::{Span, Timestamp, Zone, short_id};
+use crate::model::{Span, Timestamp, Zone};
 use crate::processing::text::{clip, one_line};
 use crate::project;
 use crate::store::{FeedPosition, SessionFilter};
@@ -101,7 +101,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
             .map(|bullet| format!("- {}\n", clean_line(bullet)))
             .collect::<String>(),
     );
-    let path = format!("{FOLDER}/{date}/{}-{}.md", short_id(session.id), slug(&title));
+    let path = format!("{FOLDER}/{date}/{}-{}.md", session.id.short(), slug(&title));
     Memory { session_id: session.id, path, title, content }
 }
 

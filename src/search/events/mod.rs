@@ -217,7 +217,7 @@ impl Search {
             Vec::new()
         };
         let names: HashMap<String, Option<String>> =
-            places.into_iter().map(|place| (place.id().to_string(), place.project)).collect();
+            places.into_iter().map(|place| (place.id().0.to_string(), place.project)).collect();
         let mut merged: BTreeMap<String, u64> = BTreeMap::new();
         for (key, count) in counts {
             let key = match facet {

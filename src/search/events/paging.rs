@@ -1,12 +1,19 @@
 //! Which page of hits a request means, and the cursor that leads to the next.
 
-use crate::model::Timestamp;
+use crate::model::{EventId, Timestamp};
 use crate::search::keywords::{Filter, FoundEvent, Page, Query};
 use crate::wire::{Error, HitOrder, MatchType, Result, SearchQuery, page_size};
 
-/// Where the next page starts. In time order that is after an event. By relevance it is an offset
-/// among the events that there were at first, since scores shift as others arrive.
-struct Cursor(HitOrder, MatchType, i64, i64);
+/// Where the next page starts. By relevance it is among the events that there were at first, since
+/// scores shift as others arrive.
+struct Cursor {
+    order: HitOrder,
+    match_type: MatchType,
+    /// By relevance, how many hits came before. In time order, the time of the last of them.
+    position: i64,
+    /// By relevance, the newest event that the first page saw. In time order, the last hit.
+    event: EventId,
+}
 
 /// A digit for each of the first two parts of a cursor, and sixteen for each of the others.
 pub const CURSOR_PATTERN: &str = "^[0-2][0-3][0-9a-f]{32}$";
@@ -22,12 +29,17 @@ impl Cursor {
         let order = ORDERS.into_iter().find(|order| *order as u8 == kinds >> 4)?;
         let match_type = MATCH_TYPES.into_iter().find(|kind| *kind as u8 == kinds & 15)?;
         let numbers = i128::from_be_bytes(numbers);
-        Some(Self(order, match_type, (numbers >> 64) as i64, numbers as i64))
+        Some(Self {
+            order,
+            match_type,
+            position: (numbers >> 64) as i64,
+            event: EventId(numbers as i64),
+        })
     }
 
     fn text(self) -> String {
-        let Self(order, match_type, first, second) = self;
-        format!("{}{}{first:016x}{second:016x}", order as u8, match_type as u8)
+        let Self { order, match_type, position, event: EventId(event) } = self;
+        format!("{}{}{position:016x}{event:016x}", order as u8, match_type as u8)
     }
 }
 
@@ -37,15 +49,13 @@ pub fn cursor_after(
     shown: usize,
     page: Page,
     match_type: MatchType,
-    last_event: i64,
+    last_event: EventId,
 ) -> String {
-    let cursor = match page.order {
-        HitOrder::Relevance => {
-            Cursor(page.order, match_type, (page.offset + shown) as i64, last_event)
-        }
-        _ => Cursor(page.order, match_type, last.at.micros(), last.event),
+    let (position, event) = match page.order {
+        HitOrder::Relevance => ((page.offset + shown) as i64, last_event),
+        _ => (last.at.micros(), last.event),
     };
-    cursor.text()
+    Cursor { order: page.order, match_type, position, event }.text()
 }
 
 /// A cursor by relevance also narrows the filter to the events that the first page saw.
@@ -61,15 +71,16 @@ pub fn page(request: &SearchQuery, query: &Query, filter: &mut Filter) -> Result
     let Some(cursor) = request.cursor.as_deref().filter(|cursor| !cursor.is_empty()) else {
         return Ok(page);
     };
-    let Cursor(order, match_type, first, second) = Cursor::read(cursor).ok_or_else(|| {
+    let Cursor { order, match_type, position, event } = Cursor::read(cursor).ok_or_else(|| {
         Error::Invalid("cursor: give it as an earlier answer did, or leave it out".into())
     })?;
     let page = Page { order, match_type: Some(match_type), offset: 0, ..page };
     if order != HitOrder::Relevance {
-        return Ok(Page { after: Some((Timestamp::from_micros(first), second)), ..page });
+        let last = FoundEvent { event, at: Timestamp::from_micros(position), score: 0.0 };
+        return Ok(Page { after: Some(last), ..page });
     }
-    filter.last_event = Some(second);
-    Ok(Page { offset: first.clamp(0, u32::MAX.into()) as usize, ..page })
+    filter.last_event = Some(event);
+    Ok(Page { offset: position.clamp(0, u32::MAX.into()) as usize, ..page })
 }
 
 #[cfg(test)]

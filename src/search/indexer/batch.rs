@@ -9,8 +9,9 @@ use tokio::time::timeout;
 
 use super::documents::{add_event, add_heading};
 use super::{Indexer, Mark};
+use crate::model::{EventId, SessionNum};
 use crate::search::keywords::Writer;
-use crate::store::{Change, ChangeKind, FeedEntry, SessionRow};
+use crate::store::{Change, ChangeKind, EventSize, SessionRow};
 use crate::wire::{Result, blocking};
 
 /// Every commit makes a segment that must be merged, so one is put off while changes keep coming,
@@ -34,11 +35,16 @@ impl Indexer {
         loop {
             let entries =
                 self.store.read().await?.feed_after(mark.feed.seq, CHANGES_AT_ONCE).await?;
-            writer = self.apply(writer, entries.iter().map(|entry| entry.change).collect()).await?;
-            for FeedEntry { position, change } in &entries {
-                has_deleted |= change.kind == ChangeKind::Deleted;
-                let added = if change.kind == ChangeKind::Added { change.last_event } else { 0 };
-                mark = Mark { feed: *position, event: mark.event.max(added) };
+            writer = self
+                .apply(writer, &Vec::from_iter(entries.iter().map(|entry| entry.change())))
+                .await?;
+            for entry in &entries {
+                mark.feed = entry.position;
+                match entry.change().kind {
+                    ChangeKind::Added(added) => mark.event = mark.event.max(Some(added.last)),
+                    ChangeKind::Deleted => has_deleted = true,
+                    ChangeKind::Changed(_) | ChangeKind::Heading => {}
+                }
             }
             self.added.store(mark.feed.seq, SeqCst);
             let is_awaited = (committed + 1..=mark.feed.seq).contains(&self.wanted.load(SeqCst));
@@ -60,51 +66,48 @@ impl Indexer {
     }
 
     /// Removes what the changes outdate, then adds what they cover as it is now, once.
-    async fn apply(&self, writer: Writer, mut changes: Vec<Change>) -> Result<Writer> {
+    async fn apply(&self, writer: Writer, changes: &[Change]) -> Result<Writer> {
         if changes.is_empty() {
             return Ok(writer);
         }
         let mut db = self.store.read().await?;
         let sessions = db.sessions_numbered(changes.iter().map(|change| change.session)).await?;
         let mut headings = BTreeSet::new();
-        for change in &changes {
+        for change in changes {
             match change.kind {
-                ChangeKind::Added => {}
-                ChangeKind::Changed => {
-                    writer.remove(change.session, change.first_event..=change.last_event)?
-                }
+                ChangeKind::Added(_) => {}
+                ChangeKind::Changed(events) => writer.remove(change.session, events)?,
                 ChangeKind::Heading => drop(headings.insert(change.session)),
                 ChangeKind::Deleted => writer.remove_session(change.session),
             }
         }
-        changes.retain(|change| matches!(change.kind, ChangeKind::Added | ChangeKind::Changed));
-        let events = db.searchable_events(&changes).await?;
+        let events = db.searchable_events(changes).await?;
         drop(db);
         for session in headings.iter().filter_map(|num| sessions.get(num)) {
-            writer.remove(session.num, 0..=0)?;
+            writer.remove_heading(session.num)?;
             add_heading(&writer, session)?;
         }
         self.add_events(writer, Arc::new(sessions), &events).await
     }
 
-    /// Reads a few at a time, by their ids and sizes.
+    /// Reads a few at a time.
     async fn add_events(
         &self,
         mut writer: Writer,
-        sessions: Arc<BTreeMap<i64, SessionRow>>,
-        mut events: &[(i64, i64)],
+        sessions: Arc<BTreeMap<SessionNum, SessionRow>>,
+        mut events: &[EventSize],
     ) -> Result<Writer> {
         while !events.is_empty() {
             let mut room = BYTES_AT_ONCE;
-            let has_room = |(_, size): &&(i64, i64)| {
+            let has_room = |EventSize { size, .. }: &&EventSize| {
                 room -= size;
                 room + size > 0
             };
-            let ids: Vec<i64> = events
+            let ids: Vec<EventId> = events
                 .iter()
                 .take(EVENTS_AT_ONCE)
                 .take_while(has_room)
-                .map(|(id, _)| *id)
+                .map(|event| event.id)
                 .collect();
             events = &events[ids.len()..];
             let (rows, sessions) =

@@ -35,7 +35,7 @@ pub fn add_heading(writer: &Writer, session: &SessionRow) -> Result<()> {
 fn heading(session: &SessionRow) -> Document<'_> {
     Document {
         session: session.num,
-        event: 0,
+        event: None,
         class: Class::Heading,
         at: session.ended_at,
         place: session.place.id(),
@@ -58,7 +58,7 @@ pub fn add_event(writer: &Writer, session: &SessionRow, event: &StoredEvent) -> 
     let (parameters, input) =
         event.tool_input_json.as_ref().map(RawJson::names_and_contents).unzip();
     Ok(writer.add(Document {
-        event: event.id,
+        event: Some(event.id),
         class,
         at: event.timestamp,
         tool: event.tool_name.as_deref(),

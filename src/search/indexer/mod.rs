@@ -14,6 +14,7 @@ use tokio::time::{sleep, timeout};
 
 pub(super) use self::documents::searchable_text;
 use crate::archive::Changes;
+use crate::model::EventId;
 use crate::present;
 use crate::search::keywords::{Index, Snapshot, Writer};
 use crate::store::{FeedPosition, SessionFilter, Store};
@@ -29,7 +30,8 @@ const POLL: Duration = Duration::from_secs(3);
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Mark {
     feed: FeedPosition,
-    event: i64,
+    /// The latest that has been added.
+    event: Option<EventId>,
 }
 
 fn mark_of(snapshot: Option<&Snapshot>) -> Mark {
@@ -146,7 +148,7 @@ impl Indexer {
         if mark.feed.seq >= head.seq {
             return Ok(View { snapshot, note: None });
         }
-        if self.store.read().await?.last_event_id().await? - mark.event < BULK_EVENTS {
+        if self.backlog(mark).await? < BULK_EVENTS {
             timeout(LONGEST_WAIT, self.catch_up()).await.unwrap_or(Ok(()))?;
         } else if !self.is_following.load(SeqCst) && self.writer.try_lock().is_ok() {
             // Nothing else in this process is indexing.
@@ -211,11 +213,16 @@ impl Indexer {
     /// False while a large backlog is being indexed.
     pub async fn is_ready(&self) -> Result<bool> {
         let snapshot = self.current().await?;
-        let backlog =
-            self.store.read().await?.last_event_id().await? - mark_of(snapshot.as_ref()).event;
+        let backlog = self.backlog(mark_of(snapshot.as_ref())).await?;
         Ok(self.head().await?.seq == 0
             || (snapshot.is_some_and(|snapshot| snapshot.payload.is_some())
                 && backlog < BULK_EVENTS))
+    }
+
+    /// About how many events have yet to be added.
+    async fn backlog(&self, mark: Mark) -> Result<i64> {
+        let last = self.store.read().await?.last_event_id().await?;
+        Ok(EventId::after(last).0 - EventId::after(mark.event).0)
     }
 
     async fn head(&self) -> Result<FeedPosition> {

@@ -1,7 +1,6 @@
 //! Finds events.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use tantivy::columnar::{ColumnValues, StrColumn};
@@ -9,36 +8,26 @@ use tantivy::query::{BooleanQuery, ConstScoreQuery, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, SegmentReader, Term};
 
+use super::best::{Best, FoundEvent, Page};
 use super::compile::{Boxed, Compiler, starting_with, weight_of};
 use super::schema::{AGENT, SESSION, TOOL, WORKSPACE};
 use super::{Class, Highlighter, Query, Result, Snapshot};
-use crate::model::{Role, Span, Timestamp};
-use crate::wire::{HitOrder, MatchType};
+use crate::model::{EventId, PlaceId, Role, SessionNum, Span, Timestamp};
+use crate::wire::MatchType;
 
 /// The default lets everything through.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub agents: Vec<String>,
-    pub places: Option<Vec<i64>>,
+    pub places: Option<Vec<PlaceId>>,
     /// This folder or any below it.
     pub workspace: Option<String>,
     pub roles: Vec<Role>,
     pub tools: Vec<String>,
-    pub session: Option<i64>,
+    pub session: Option<SessionNum>,
     pub span: Span,
     /// Leaves out events that arrived after this one.
-    pub last_event: Option<i64>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Page {
-    pub order: HitOrder,
-    pub limit: usize,
-    pub offset: usize,
-    /// In time order: the time and id of the last event of the page before.
-    pub after: Option<(Timestamp, i64)>,
-    /// Keeps later pages to the way in which the first one matched.
-    pub match_type: Option<MatchType>,
+    pub last_event: Option<EventId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,23 +42,16 @@ pub enum Facet {
     Time,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct FoundEvent {
-    pub event: i64,
-    pub at: Timestamp,
-    pub score: f32,
-}
-
 #[derive(Default)]
 pub struct Found {
     pub events: Vec<FoundEvent>,
     pub total: u64,
     pub has_more: bool,
     /// The latest arrival among all matches.
-    pub last_event: i64,
+    pub last_event: EventId,
     pub match_type: MatchType,
     /// Those of the events that hybrid search added.
-    pub by_meaning: HashSet<i64>,
+    pub by_meaning: HashSet<EventId>,
     pub highlighter: Highlighter,
     pub facets: HashMap<Facet, HashMap<String, u64>>,
 }
@@ -78,8 +60,8 @@ type Numbers = Arc<dyn ColumnValues<i64>>;
 
 /// A segment's values for each document.
 pub(super) struct Columns {
-    pub session: Numbers,
-    pub event: Numbers,
+    session: Numbers,
+    event: Numbers,
     class: Numbers,
     at: Numbers,
     place: Numbers,
@@ -96,6 +78,18 @@ impl Columns {
             at: column("at")?,
             place: column("place")?,
         })
+    }
+
+    pub fn session(&self, document: DocId) -> SessionNum {
+        SessionNum(self.session.get_val(document))
+    }
+
+    pub fn event(&self, document: DocId) -> EventId {
+        EventId(self.event.get_val(document))
+    }
+
+    fn at(&self, document: DocId) -> Timestamp {
+        Timestamp::from_micros(self.at.get_val(document))
     }
 
     pub fn class(&self, document: DocId) -> Class {
@@ -122,7 +116,7 @@ impl Filter {
             self.workspace.iter().flat_map(within).collect(),
             self.session
                 .iter()
-                .map(|session| is(Term::from_field_i64(SESSION, *session)))
+                .map(|session| is(Term::from_field_i64(SESSION, session.0)))
                 .collect(),
         ];
         conditions.into_iter().filter(|any| !any.is_empty()).fold(query, |query, any| {
@@ -136,10 +130,9 @@ impl Filter {
             && self
                 .places
                 .as_ref()
-                .is_none_or(|places| places.contains(&columns.place.get_val(document)))
-            && (self.span == Span::default()
-                || self.span.contains(Timestamp::from_micros(columns.at.get_val(document))))
-            && self.last_event.is_none_or(|last| columns.event.get_val(document) <= last)
+                .is_none_or(|places| places.contains(&PlaceId(columns.place.get_val(document))))
+            && (self.span == Span::default() || self.span.contains(columns.at(document)))
+            && self.last_event.is_none_or(|last| columns.event(document) <= last)
     }
 }
 
@@ -229,17 +222,8 @@ impl Snapshot {
         page: Page,
         facets: &[Facet],
     ) -> Result<Found> {
-        // Greater is better. Scores are not negative, so their bits sort as they do.
-        let rank = |score: f32, at: i64, event: i64| match page.order {
-            HitOrder::Relevance => [score.to_bits().into(), at, event],
-            HitOrder::Newest => [0, at, event],
-            HitOrder::Oldest => [0, -at, -event],
-        };
-        let bound = page.after.map(|(at, event)| rank(0.0, at.micros(), event.max(0)));
-        let wanted = page.offset.saturating_add(page.limit);
         let weight = self.weight(query, filter)?;
-        let (mut found, mut ahead) = (Found::default(), 0);
-        let mut best: BinaryHeap<Reverse<([i64; 3], u32)>> = BinaryHeap::new();
+        let (mut found, mut best) = (Found::default(), Best::new(page));
         for segment in self.segments(filter) {
             let segment = segment?;
             let columns = segment.columns;
@@ -253,36 +237,16 @@ impl Snapshot {
                 }
                 found.total += 1;
                 tallies.iter_mut().for_each(|tally| tally.add(columns, document));
-                let worst =
-                    best.peek().filter(|_| best.len() >= wanted).map(|Reverse((rank, _))| *rank);
-                if worst.is_some_and(|worst| rank(score, 0, 0)[0] < worst[0]) {
-                    return ahead += 1;
-                }
-                let rank =
-                    rank(score, columns.at.get_val(document), columns.event.get_val(document));
-                if bound.is_none_or(|bound| rank < bound) {
-                    ahead += 1;
-                    if worst.is_none_or(|worst| rank > worst) {
-                        best.push(Reverse((rank, score.to_bits())));
-                        if best.len() > wanted {
-                            best.pop();
-                        }
-                    }
-                }
+                best.offer(score, || FoundEvent {
+                    event: columns.event(document),
+                    at: columns.at(document),
+                    score,
+                });
             })?;
-            found.last_event = found.last_event.max(columns.event.max_value());
+            found.last_event = found.last_event.max(EventId(columns.event.max_value()));
             tallies.into_iter().try_for_each(|tally| tally.finish(&mut found.facets))?;
         }
-        let sign = if page.order == HitOrder::Oldest { -1 } else { 1 };
-        found.has_more = ahead > wanted;
-        found.events = (best.into_sorted_vec().into_iter().skip(page.offset))
-            .map(|Reverse(([_, at, event], score))| FoundEvent {
-                event: event * sign,
-                at: Timestamp::from_micros(at * sign),
-                score: f32::from_bits(score),
-            })
-            .collect();
-        Ok(found)
+        Ok(Found { has_more: best.has_more(), events: best.into_page(), ..found })
     }
 }
 
@@ -308,9 +272,7 @@ impl Tally {
         let key = match self.facet {
             Facet::Role => Some(columns.class(document) as i64),
             Facet::Place => Some(columns.place.get_val(document)),
-            Facet::Time => {
-                Some(Timestamp::from_micros(columns.at.get_val(document)).quarter_hour().micros())
-            }
+            Facet::Time => Some(columns.at(document).quarter_hour().micros()),
             _ => self
                 .names
                 .as_ref()

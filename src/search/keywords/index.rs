@@ -17,6 +17,7 @@ use super::hits::Columns;
 use super::schema::{SCHEMA_VERSION, TOKENIZER, schema};
 use super::tokenizer::WordTokenizer;
 use super::{Result, Writer};
+use crate::model::SessionNum;
 
 const MANIFEST: &str = "manifest.json";
 
@@ -38,7 +39,7 @@ struct Opened {
 }
 
 /// For each segment, how much prose each session has in it.
-pub(super) type Lengths = Arc<Mutex<HashMap<SegmentId, Arc<HashMap<i64, u32>>>>>;
+pub(super) type Lengths = Arc<Mutex<HashMap<SegmentId, Arc<HashMap<SessionNum, u32>>>>>;
 
 /// The index as of one commit.
 #[derive(Clone)]
@@ -46,7 +47,7 @@ pub struct Snapshot {
     pub(super) searcher: Searcher,
     pub(super) lengths: Lengths,
     /// The same, summed over the segments by the first ranking.
-    pub(super) session_lengths: Arc<OnceLock<Result<HashMap<i64, u32>>>>,
+    pub(super) session_lengths: Arc<OnceLock<Result<HashMap<SessionNum, u32>>>>,
     /// Of each segment; opened by the first search.
     pub(super) columns: Arc<OnceLock<Result<Vec<Columns>>>>,
     /// What was saved with that commit.

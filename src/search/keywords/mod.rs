@@ -1,5 +1,6 @@
 //! The query grammar, the tokenizer, and the tantivy index with its manifest.
 
+mod best;
 mod compile;
 mod forms;
 mod grammar;
@@ -13,8 +14,9 @@ mod tokenizer;
 mod word;
 mod writer;
 
+pub use best::{FoundEvent, Page};
 pub use grammar::Query;
-pub use hits::{Facet, Filter, Found, FoundEvent, Page};
+pub use hits::{Facet, Filter, Found};
 pub use index::{Index, Snapshot};
 pub use ranking::{RankedSession, Ranking};
 pub use schema::{Class, Document};

@@ -12,6 +12,7 @@ use super::grammar::{Node, Text};
 use super::hits::Columns;
 use super::schema::TEXT;
 use super::{Class, Filter, Highlighter, Query, Result, Snapshot};
+use crate::model::{EventId, SessionNum};
 
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 2.0;
@@ -26,10 +27,10 @@ const MAX_CONCEPTS: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RankedSession {
-    pub session: i64,
+    pub session: SessionNum,
     pub score: f32,
     /// `None` if only its title or summary matched.
-    pub best_event: Option<i64>,
+    pub best_event: Option<EventId>,
     /// The share of the query's weight that its closest message, title or summary holds. A word
     /// that is lost in a long text counts in part.
     pub closeness: f32,
@@ -54,12 +55,12 @@ pub struct Ranking {
 
 /// Those of each segment, with their scores.
 type Documents = Vec<Vec<(DocId, f32)>>;
-type Candidates = HashMap<i64, Candidate>;
+type Candidates = HashMap<SessionNum, Candidate>;
 
 /// Where one concept occurs.
 #[derive(Default)]
 struct Occurrences {
-    by_session: HashMap<i64, f32>,
+    by_session: HashMap<SessionNum, f32>,
     documents: Documents,
 }
 
@@ -74,7 +75,7 @@ struct Evidence {
 struct Candidate {
     whole: Evidence,
     best: Evidence,
-    best_event: Option<i64>,
+    best_event: Option<EventId>,
     closest: Evidence,
 }
 
@@ -184,8 +185,7 @@ impl Snapshot {
                 }
             }
             for (document, evidence) in events {
-                let candidate =
-                    candidates.entry(segment.columns.session.get_val(document)).or_default();
+                let candidate = candidates.entry(segment.columns.session(document)).or_default();
                 candidate.consider(evidence, segment.columns, document);
             }
         }
@@ -199,8 +199,7 @@ impl Snapshot {
             let segment = segment?;
             let mut documents = Vec::new();
             segment.each_match(&*weight, |document, _, score| documents.push((document, score)))?;
-            let session_of =
-                |(document, _): &(DocId, f32)| segment.columns.session.get_val(*document);
+            let session_of = |(document, _): &(DocId, f32)| segment.columns.session(*document);
             for run in documents.chunk_by(|one, next| session_of(one) == session_of(next)) {
                 *found.by_session.entry(session_of(&run[0])).or_default() +=
                     run.iter().map(|(_, score)| score).sum::<f32>();
@@ -216,7 +215,7 @@ impl Snapshot {
         compiler: &mut Compiler,
         node: &Node,
         filter: &Filter,
-    ) -> Result<HashSet<i64>> {
+    ) -> Result<HashSet<SessionNum>> {
         let mut each = |nodes: &[Node]| {
             nodes
                 .iter()
@@ -245,13 +244,13 @@ impl Snapshot {
     }
 
     /// Words of prose.
-    fn session_lengths(&self) -> Result<&HashMap<i64, u32>> {
+    fn session_lengths(&self) -> Result<&HashMap<SessionNum, u32>> {
         self.session_lengths.get_or_init(|| self.sum_lengths()).as_ref().map_err(Clone::clone)
     }
 
-    fn sum_lengths(&self) -> Result<HashMap<i64, u32>> {
+    fn sum_lengths(&self) -> Result<HashMap<SessionNum, u32>> {
         let mut known = self.lengths.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut current, mut lengths) = (HashMap::new(), HashMap::<i64, u32>::new());
+        let (mut current, mut lengths) = (HashMap::new(), HashMap::<SessionNum, u32>::new());
         for reader in self.searcher.segment_readers() {
             let of_segment = match known.remove(&reader.segment_id()) {
                 Some(of_segment) => of_segment,
@@ -280,12 +279,12 @@ fn keep_likely(candidates: &mut Candidates, word_count: u32) {
     });
 }
 
-fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<i64, u32>> {
+fn prose_lengths(reader: &tantivy::SegmentReader) -> Result<HashMap<SessionNum, u32>> {
     let (columns, words) = (Columns::of(reader)?, reader.get_fieldnorms_reader(TEXT)?);
-    let mut lengths = HashMap::<i64, u32>::new();
+    let mut lengths = HashMap::<SessionNum, u32>::new();
     let mut previous = None;
     for document in reader.doc_ids_alive() {
-        let session = columns.session.get_val(document);
+        let session = columns.session(document);
         let is_prose = matches!(columns.class(document), Class::Prompt | Class::Reply);
         if previous.replace(session) != Some(session) || is_prose {
             let length = lengths.entry(session).or_default();
@@ -339,7 +338,7 @@ impl Candidate {
     }
 
     fn consider(&mut self, evidence: Evidence, columns: &Columns, document: DocId) {
-        let (class, event) = (columns.class(document), columns.event.get_val(document));
+        let (class, event) = (columns.class(document), columns.event(document));
         let is_earlier_tie = evidence.score == self.best.score && Some(event) < self.best_event;
         if class != Class::Heading && (evidence.score > self.best.score || is_earlier_tie) {
             self.best = evidence;

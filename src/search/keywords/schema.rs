@@ -6,11 +6,14 @@ use tantivy::schema::{
 };
 
 use super::word::joined;
-use crate::model::{Role, Timestamp};
+use crate::model::{EventId, PlaceId, Role, SessionNum, Timestamp};
 
 /// Raised whenever the schema, the tokenizer or what is indexed changes. The index is then rebuilt.
 pub const SCHEMA_VERSION: u32 = 2;
 pub const TOKENIZER: &str = "words";
+
+/// What a heading has in place of an event. No event has this id.
+pub const HEADING: EventId = EventId(0);
 
 pub const TEXT: Field = Field::from_field_id(0);
 pub const SESSION: Field = Field::from_field_id(1);
@@ -83,12 +86,12 @@ impl Class {
 }
 
 pub struct Document<'a> {
-    pub session: i64,
-    /// 0 for a heading.
-    pub event: i64,
+    pub session: SessionNum,
+    /// `None` for a heading.
+    pub event: Option<EventId>,
     pub class: Class,
     pub at: Timestamp,
-    pub place: i64,
+    pub place: PlaceId,
     pub agent: &'a str,
     pub workspace: Option<&'a str>,
     pub tool: Option<&'a str>,
@@ -102,11 +105,11 @@ impl From<Document<'_>> for TantivyDocument {
         let mut document = TantivyDocument::with_capacity(source.text.len() + 256);
         document.add_text(TEXT, source.text);
         let numbers = [
-            (SESSION, source.session),
-            (EVENT, source.event),
+            (SESSION, source.session.0),
+            (EVENT, source.event.unwrap_or(HEADING).0),
             (CLASS, source.class as i64),
             (AT, source.at.micros()),
-            (PLACE, source.place),
+            (PLACE, source.place.0),
         ];
         numbers.into_iter().for_each(|(field, number)| document.add_i64(field, number));
         document.add_text(AGENT, source.agent);

@@ -1,7 +1,7 @@
 //! Adds to the index and removes from it. Every call may block.
 
 use std::fs::File;
-use std::ops::{Bound, RangeInclusive};
+use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -13,8 +13,9 @@ use tantivy::query::{BooleanQuery, RangeQuery, TermQuery};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{IndexWriter, SegmentMeta, TantivyDocument, Term};
 
-use super::schema::{EVENT, SESSION};
+use super::schema::{EVENT, HEADING, SESSION};
 use super::{Document, Result};
+use crate::model::{EventId, EventRange, SessionNum};
 
 const MEMORY_PER_THREAD: usize = 40 << 20;
 /// tantivy queues by count, and a document may be megabytes long.
@@ -53,11 +54,11 @@ impl Writer {
         self.writer.add_document(queued).map(drop)
     }
 
-    pub fn remove(&self, session: i64, events: RangeInclusive<i64>) -> Result<()> {
+    pub fn remove(&self, session: SessionNum, events: EventRange) -> Result<()> {
         let session =
-            TermQuery::new(Term::from_field_i64(SESSION, session), IndexRecordOption::Basic);
-        let bound = |event: &i64| Bound::Included(Term::from_field_i64(EVENT, *event));
-        let events = RangeQuery::new(bound(events.start()), bound(events.end()));
+            TermQuery::new(Term::from_field_i64(SESSION, session.0), IndexRecordOption::Basic);
+        let bound = |event: EventId| Bound::Included(Term::from_field_i64(EVENT, event.0));
+        let events = RangeQuery::new(bound(events.first), bound(events.last));
         self.writer
             .delete_query(Box::new(BooleanQuery::intersection(vec![
                 Box::new(session),
@@ -66,8 +67,12 @@ impl Writer {
             .map(drop)
     }
 
-    pub fn remove_session(&self, session: i64) {
-        self.writer.delete_term(Term::from_field_i64(SESSION, session));
+    pub fn remove_heading(&self, session: SessionNum) -> Result<()> {
+        self.remove(session, EventRange { first: HEADING, last: HEADING })
+    }
+
+    pub fn remove_session(&self, session: SessionNum) {
+        self.writer.delete_term(Term::from_field_i64(SESSION, session.0));
     }
 
     /// The payload is saved atomically with the documents.

@@ -3,31 +3,37 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::store::{Db, Neighbour, SessionFilter, VectorRow};
+use crate::model::SessionNum;
+use crate::store::{ChunkSource, Db, Neighbour, SessionFilter, VectorRow};
 use crate::wire::Result;
 
 const SESSIONS_AT_ONCE: usize = 64;
 
 /// A cache of the database, checked against it by every search.
 #[derive(Default)]
-pub struct VectorCache(Mutex<HashMap<i64, Arc<SessionVectors>>>);
+pub struct VectorCache(Mutex<HashMap<SessionNum, Arc<SessionVectors>>>);
 
 #[derive(Default)]
 pub struct SessionVectors {
-    session: i64,
-    stamp: i64,
-    /// Each chunk's event, and its vector's length.
-    chunks: Vec<(i64, f32)>,
+    session: SessionNum,
+    nonce: i64,
+    chunks: Vec<Chunk>,
     /// The vectors, end to end.
     bytes: Vec<u8>,
 }
 
+struct Chunk {
+    source: ChunkSource,
+    /// Of its vector.
+    length: f32,
+}
+
 impl VectorCache {
-    fn held(&self) -> MutexGuard<'_, HashMap<i64, Arc<SessionVectors>>> {
+    fn held(&self) -> MutexGuard<'_, HashMap<SessionNum, Arc<SessionVectors>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn forget(&self, sessions: &[i64]) {
+    pub fn forget(&self, sessions: &[SessionNum]) {
         let mut held = self.held();
         for session in sessions {
             held.remove(session);
@@ -41,23 +47,23 @@ impl VectorCache {
         model: &str,
         filter: &SessionFilter,
     ) -> Result<Vec<Arc<SessionVectors>>> {
-        let stamps = db.vector_stamps(model, filter).await?;
+        let nonces = db.vector_nonces(model, filter).await?;
         let (mut current, mut outdated) = (Vec::new(), Vec::new());
         {
             let held = self.held();
-            for (session, stamp) in stamps {
-                match held.get(&session).filter(|known| known.stamp == stamp) {
+            for (session, nonce) in nonces {
+                match held.get(&session).filter(|known| known.nonce == nonce) {
                     Some(known) => current.push(known.clone()),
-                    None => outdated.push((session, stamp)),
+                    None => outdated.push((session, nonce)),
                 }
             }
         }
         for outdated in outdated.chunks(SESSIONS_AT_ONCE) {
             let nums = outdated.iter().map(|(session, _)| *session).collect();
             let rows = db.vectors_of(model, nums).await?;
-            for &(session, stamp) in outdated {
+            for &(session, nonce) in outdated {
                 let own: Vec<_> = rows.iter().filter(|row| row.session == session).collect();
-                let read = Arc::new(SessionVectors::new(session, stamp, &own));
+                let read = Arc::new(SessionVectors::new(session, nonce, &own));
                 self.held().insert(session, read.clone());
                 current.push(read);
             }
@@ -67,11 +73,14 @@ impl VectorCache {
 }
 
 impl SessionVectors {
-    fn new(session: i64, stamp: i64, rows: &[&VectorRow]) -> Self {
+    fn new(session: SessionNum, nonce: i64, rows: &[&VectorRow]) -> Self {
         Self {
             session,
-            stamp,
-            chunks: rows.iter().map(|row| (row.event, length(&row.vector))).collect(),
+            nonce,
+            chunks: rows
+                .iter()
+                .map(|row| Chunk { source: row.source, length: length(&row.vector) })
+                .collect(),
             bytes: rows.iter().map(|row| row.vector.as_slice()).collect::<Vec<_>>().concat(),
         }
     }
@@ -83,14 +92,16 @@ pub fn nearest(sessions: &[Arc<SessionVectors>], query: &[u8], limit: usize) -> 
     let mut found = Vec::new();
     for held in sessions.iter().filter(|held| held.bytes.len() == held.chunks.len() * query.len()) {
         let vectors = held.bytes.chunks_exact(query.len().max(1));
-        found.extend(held.chunks.iter().zip(vectors).map(|(&(event, length), vector)| Neighbour {
-            session: held.session,
-            event,
-            similarity: dot(vector, query) / (length * query_length),
+        found.extend(held.chunks.iter().zip(vectors).map(|(&Chunk { source, length }, vector)| {
+            Neighbour {
+                session: held.session,
+                source,
+                similarity: dot(vector, query) / (length * query_length),
+            }
         }));
     }
     let order = |one: &Neighbour, other: &Neighbour| {
-        other.similarity.total_cmp(&one.similarity).then(one.event.cmp(&other.event))
+        other.similarity.total_cmp(&one.similarity).then(one.source.cmp(&other.source))
     };
     if found.len() > limit {
         found.select_nth_unstable_by(limit, order);

@@ -7,14 +7,14 @@ use chrono::TimeDelta;
 use super::cache::{direction, quantise};
 use super::{EmbedError, Embedder};
 use crate::archive::VectorUpdate;
-use crate::model::{Role, Timestamp};
+use crate::model::{EventId, Role, SessionNum, Timestamp};
 use crate::processing::{
     ChunkKind, Turn, build_embedding_chunks, is_tool_result, redact_secrets, reduce_embeddings,
     strip_noise,
 };
 use crate::project;
 use crate::search::Search;
-use crate::store::{EventFilter, Lease, SessionRow, VectorRow, hash_of};
+use crate::store::{ChunkSource, EventFilter, Lease, SessionRow, VectorRow, hash_of};
 use crate::wire::{Result, blocking};
 
 /// Saved together, so that a long session which is interrupted keeps what it has.
@@ -25,7 +25,7 @@ const MESSAGE_BYTES: usize = 32_000;
 const SETTLING: TimeDelta = TimeDelta::seconds(1);
 
 struct Message {
-    event: i64,
+    event: EventId,
     role: Role,
     text: String,
 }
@@ -33,7 +33,7 @@ struct Message {
 struct Chunk {
     /// Of the model's name, the event and the text.
     digest: i64,
-    event: i64,
+    source: ChunkSource,
     text: String,
 }
 
@@ -66,7 +66,7 @@ impl Search {
         lease: Lease,
     ) -> std::result::Result<(), EmbedError> {
         // Read before the events, so that whatever arrives from here on counts as not covered.
-        let session = self.store.read().await?.session(lease.subject).await?;
+        let session = self.store.read().await?.session(SessionNum(lease.subject)).await?;
         let is_allowed = |session: &SessionRow| {
             !embedder.is_remote() || project::verdict(&self.settings, session).model
         };
@@ -118,7 +118,7 @@ impl Search {
     }
 
     /// The session's own prompts and replies.
-    async fn prose(&self, session: i64) -> Result<Vec<Message>> {
+    async fn prose(&self, session: SessionNum) -> Result<Vec<Message>> {
         let mut filter = EventFilter {
             roles: Some(vec![Role::User, Role::Assistant]),
             without_inherited: true,
@@ -144,7 +144,7 @@ impl Search {
 
 async fn vectors_of(
     embedder: &Embedder,
-    session: i64,
+    session: SessionNum,
     chunks: &[Chunk],
 ) -> std::result::Result<Vec<VectorRow>, EmbedError> {
     let texts = chunks.iter().map(|chunk| chunk.text.clone()).collect();
@@ -152,7 +152,7 @@ async fn vectors_of(
     let rows = chunks.iter().zip(vectors).map(|(chunk, vector)| VectorRow {
         session,
         digest: chunk.digest,
-        event: chunk.event,
+        source: chunk.source,
         vector: quantise(&vector),
     });
     Ok(rows.collect())
@@ -180,9 +180,10 @@ fn cut(messages: &[Message], summary: Option<&str>, model: &str, tokens: usize) 
         .map(|chunk| {
             let message =
                 messages.get(chunk.first_turn).filter(|_| chunk.kind != ChunkKind::Summary);
-            let event = message.map_or(0, |message| message.event);
-            let digest = hash_of(&[model, &event.to_string(), &chunk.text]);
-            Chunk { digest, event, text: chunk.text }
+            let source =
+                message.map_or(ChunkSource::Summary, |message| ChunkSource::Event(message.event));
+            let digest = hash_of(&[model, &source.number().to_string(), &chunk.text]);
+            Chunk { digest, source, text: chunk.text }
         })
         .collect()
 }

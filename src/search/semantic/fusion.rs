@@ -4,13 +4,17 @@
 use std::collections::HashMap;
 
 use super::NEIGHBOURS;
+use crate::model::SessionNum;
 use crate::search::keywords::RankedSession;
-use crate::store::Neighbour;
+use crate::store::{ChunkSource, Neighbour};
 
 /// The share of a score that comes from the side that leads.
 const LEAD: f32 = 0.6;
 /// No model finds related texts less alike than this.
 const LEAST_SIMILARITY: f32 = 0.1;
+
+/// An event that holds less of the query is a worse guide than the nearest in meaning.
+const TELLING_CLOSENESS: f32 = 0.5;
 
 /// Turns a keyword score and a likeness from 0 to 1 into one score from 0 to 1.
 #[derive(Clone, Copy)]
@@ -39,7 +43,7 @@ fn related(neighbours: &[Neighbour]) -> impl Iterator<Item = &Neighbour> {
 
 /// Spreads similarities from 1 for the nearest to 0 for the furthest, since every model has a range
 /// of its own. If nothing further was left out, the furthest may be a good match too.
-fn spread(mut similarities: HashMap<i64, f32>, neighbours: &[Neighbour]) -> HashMap<i64, f32> {
+fn spread<K>(mut similarities: HashMap<K, f32>, neighbours: &[Neighbour]) -> HashMap<K, f32> {
     let best = similarities.values().copied().fold(f32::MIN, f32::max);
     let floor = match neighbours.len() {
         NEIGHBOURS.. => similarities.values().copied().fold(best, f32::min),
@@ -50,10 +54,10 @@ fn spread(mut similarities: HashMap<i64, f32>, neighbours: &[Neighbour]) -> Hash
 }
 
 /// Each event's likeness, by its nearest chunk.
-pub fn event_likeness(neighbours: &[Neighbour]) -> HashMap<i64, f32> {
+pub fn event_likeness(neighbours: &[Neighbour]) -> HashMap<ChunkSource, f32> {
     let mut nearest = HashMap::new();
     for chunk in related(neighbours) {
-        nearest.entry(chunk.event).or_insert(chunk.similarity);
+        nearest.entry(chunk.source).or_insert(chunk.similarity);
     }
     spread(nearest, neighbours)
 }
@@ -63,15 +67,15 @@ pub fn event_likeness(neighbours: &[Neighbour]) -> HashMap<i64, f32> {
 pub fn fuse_sessions(
     keywords: Vec<RankedSession>,
     neighbours: &[Neighbour],
-    wholes: &HashMap<i64, f32>,
+    wholes: &HashMap<SessionNum, f32>,
     only_reorders: bool,
 ) -> Vec<RankedSession> {
     let (mut similarities, mut events) = (HashMap::new(), HashMap::new());
     for chunk in related(neighbours) {
         let whole = wholes.get(&chunk.session).unwrap_or(&chunk.similarity);
         similarities.entry(chunk.session).or_insert(chunk.similarity.midpoint(*whole));
-        if chunk.event != 0 {
-            events.entry(chunk.session).or_insert(chunk.event);
+        if let Some(event) = chunk.source.event() {
+            events.entry(chunk.session).or_insert(event);
         }
     }
     let mut likenesses = spread(similarities, neighbours);
@@ -81,11 +85,12 @@ pub fn fuse_sessions(
     for found in keywords {
         let likeness = likenesses.remove(&found.session).unwrap_or_default();
         let nearest = events.get(&found.session).copied();
-        // An event that holds little of the query is a worse guide than the nearest in meaning.
-        let best_event = match only_reorders || found.is_literal || found.closeness >= 0.5 {
-            true => found.best_event.or(nearest),
-            false => nearest.or(found.best_event),
-        };
+
+        let best_event =
+            match only_reorders || found.is_literal || found.closeness >= TELLING_CLOSENESS {
+                true => found.best_event.or(nearest),
+                false => nearest.or(found.best_event),
+            };
         let score = blend.of(Some(found.score), likeness);
         fused.push(RankedSession { score, best_event, ..found });
     }

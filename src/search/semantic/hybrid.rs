@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::Meaning;
 use super::fusion::{Blend, event_likeness, fuse_sessions};
+use crate::model::{EventId, SessionNum};
 use crate::search::Search;
 use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query, Ranking};
-use crate::store::{Neighbour, SessionFilter};
+use crate::store::{ChunkSource, Neighbour, SessionFilter};
 use crate::wire::{Error, MatchType, Mode, Result, SessionList, SessionsQuery};
 
 /// How many events of each side are fused. Fixed, so that pages agree with each other.
@@ -98,13 +99,14 @@ impl Search {
         &self,
         neighbours: &[Neighbour],
         filter: &Filter,
-    ) -> Result<HashMap<i64, FoundEvent>> {
+    ) -> Result<HashMap<EventId, FoundEvent>> {
         let scores = event_likeness(neighbours);
-        let nearest: Vec<i64> = neighbours.iter().take(FUSED_EVENTS).map(|it| it.event).collect();
+        let nearest =
+            Vec::from_iter(neighbours.iter().take(FUSED_EVENTS).filter_map(|it| it.source.event()));
         let mut db = self.store.read().await?;
         let mut rows = db.events_with_ids(nearest).await?;
         if filter.agents.len() > 1 {
-            let nums: Vec<i64> = rows.iter().map(|row| row.session).collect();
+            let nums: Vec<SessionNum> = rows.iter().map(|row| row.session).collect();
             let sessions = db.sessions_numbered(nums).await?;
             rows.retain(|row| {
                 sessions.get(&row.session).is_some_and(|it| filter.agents.contains(&it.provider))
@@ -119,13 +121,16 @@ impl Search {
         });
         let scored = admitted.filter_map(|row| {
             let event = row.order.id;
-            Some((event, FoundEvent { event, at: row.at, score: *scores.get(&event)? }))
+            Some((
+                event,
+                FoundEvent { event, at: row.at, score: *scores.get(&ChunkSource::Event(event))? },
+            ))
         });
         Ok(scored.collect())
     }
 }
 
-fn fuse_events(found: &mut Found, mut near: HashMap<i64, FoundEvent>) {
+fn fuse_events(found: &mut Found, mut near: HashMap<EventId, FoundEvent>) {
     let blend = Blend {
         best_keyword_score: found.events.first().map_or(0.0, |event| event.score),
         is_literal: found.total > 0 && found.match_type == MatchType::Exact,

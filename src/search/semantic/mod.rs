@@ -15,7 +15,7 @@ use self::cache::{VectorCache, cosine, quantise};
 pub use self::embedder::{EmbedError, Embedder};
 pub(super) use self::hybrid::Ranked;
 use super::Search;
-use crate::model::Timestamp;
+use crate::model::{SessionNum, Timestamp};
 use crate::store::{JobKind, Neighbour, SessionFilter};
 use crate::wire::{Error, Result, blocking};
 
@@ -43,7 +43,7 @@ struct Meaning {
     /// Nearest first. `None` if there was no vector to search with.
     neighbours: Option<Vec<Neighbour>>,
     /// How alike the query and each of their sessions as a whole are.
-    wholes: HashMap<i64, f32>,
+    wholes: HashMap<SessionNum, f32>,
     note: Option<String>,
 }
 
@@ -80,7 +80,7 @@ impl Search {
         Ok(jobs.waiting + jobs.running + jobs.failed)
     }
 
-    pub fn forget_vectors(&self, sessions: &[i64]) {
+    pub fn forget_vectors(&self, sessions: &[SessionNum]) {
         self.semantic.cache.forget(sessions);
     }
 
@@ -107,7 +107,7 @@ impl Search {
         }
         let behind = self.sessions_to_embed().await?;
         let neighbours = self.nearest(embedder.name(), query.clone(), filter).await?;
-        let sessions: HashSet<i64> = neighbours.iter().map(|chunk| chunk.session).collect();
+        let sessions: HashSet<SessionNum> = neighbours.iter().map(|chunk| chunk.session).collect();
         let mut db = self.store.read().await?;
         let means = db.mean_vectors(embedder.name(), Vec::from_iter(sessions)).await?;
         Ok(Meaning {

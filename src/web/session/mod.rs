@@ -16,6 +16,7 @@ use super::{Reader, layout, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
 use crate::archive::Archive;
+use crate::model::EventId;
 use crate::present::agent_name;
 use crate::search::Search;
 use crate::wire::{EventPage, EventsQuery, Result};
@@ -23,7 +24,7 @@ use crate::wire::{EventPage, EventsQuery, Result};
 /// Where in the transcript to begin.
 #[derive(Deserialize)]
 pub struct Start {
-    event: Option<i64>,
+    event: Option<EventId>,
     part: Option<u32>,
     /// The revision that the browser has already.
     known: Option<String>,
@@ -59,7 +60,7 @@ pub async fn page(
                 (reader.when(session.ended_at))
                 @if let Some(parent) = &parent {
                     span {
-                        (if session.is_agent { "Subagent of " } else { "Forked from " })
+                        (if session.is_subagent { "Subagent of " } else { "Forked from " })
                         a href=(links::session(parent.id)) { (parent.headline) }
                     }
                 }
@@ -97,13 +98,13 @@ pub async fn transcript_part(
 /// What a folded line holds.
 pub async fn event(
     State(search): Shared<Search>,
-    Path((name, id)): Path<(String, i64)>,
+    Path((name, id)): Path<(String, EventId)>,
 ) -> Result<Markup> {
     let page = one_event(&search, &name, id).await?;
     Ok(html! { @for event in &page.events { (step::unfolded(event)) } })
 }
 
-async fn one_event(search: &Search, session: &str, id: i64) -> Result<EventPage> {
+async fn one_event(search: &Search, session: &str, id: EventId) -> Result<EventPage> {
     let query = EventsQuery { around_event: Some(id), limit: Some(1), ..EventsQuery::default() };
     search.session_events(session, query).await
 }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::step;
-use crate::model::{Role, Session, StoredEvent};
+use crate::model::{EventId, Role, Session, StoredEvent};
 use crate::present::{markdown, start_of};
 use crate::search::Search;
 use crate::web::{Reader, links, parts};
@@ -55,7 +55,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// `target` is the event to mark and unfold.
-    pub fn render(&self, reader: &Reader, target: Option<i64>) -> Markup {
+    pub fn render(&self, reader: &Reader, target: Option<EventId>) -> Markup {
         let mut entries = pair(&self.page);
         entries.retain(|entry| entry.index / u64::from(PART) == u64::from(self.part));
         let (address, last) = (links::session(self.session.id), self.last_part());
@@ -75,7 +75,7 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    fn entry(&self, reader: &Reader, entry: &Entry, target: Option<i64>) -> Markup {
+    fn entry(&self, reader: &Reader, entry: &Entry, target: Option<EventId>) -> Markup {
         let Entry { event, result, .. } = *entry;
         let events = || std::iter::once(event).chain(result);
         let is_target = events().any(|event| Some(event.id) == target);
@@ -146,7 +146,7 @@ fn pair(page: &EventPage) -> Vec<Entry<'_>> {
 #[test]
 fn results_meet_their_calls_by_id_or_in_order() {
     let event = |id, role, call: Option<&str>| StoredEvent {
-        id,
+        id: EventId(id),
         role,
         tool_name: Some("shell".into()),
         tool_call_id: call.map(str::to_owned),
@@ -160,8 +160,8 @@ fn results_meet_their_calls_by_id_or_in_order() {
         event(5, Role::Tool, None),
         event(6, Role::Tool, Some("unknown")),
     ];
-    let page = EventPage { events, total: 6, offset: 0 };
-    let ids = |entry: &Entry| (entry.event.id, entry.result.map(|result| result.id));
+    let page = EventPage { events, total: 6, ..EventPage::default() };
+    let ids = |entry: &Entry| (entry.event.id.0, entry.result.map(|result| result.id.0));
     let pairs: Vec<_> = pair(&page).iter().map(ids).collect();
     assert_eq!(pairs, [(1, None), (2, Some(4)), (3, Some(5)), (6, None)]);
 }

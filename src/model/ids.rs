@@ -1,0 +1,98 @@
+//! What sessions, events and projects are known by.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+/// A session's id, the same in every archive.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+)]
+pub struct SessionId(pub Uuid);
+
+impl SessionId {
+    /// Of the session that an agent knows as `own_id`. `parent` is a subagent's.
+    pub fn of(provider: &str, parent: Option<&str>, own_id: &str) -> Self {
+        own_id.parse().unwrap_or_else(|_| {
+            let name = format!("longhouse:{provider}/{}/{own_id}", parent.unwrap_or_default());
+            Self(Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes()))
+        })
+    }
+
+    pub fn random() -> Self {
+        Self(Uuid::new_v4())
+    }
+
+    /// The last eight digits, because some agents' ids begin with the time.
+    pub fn short(self) -> String {
+        format!("{:08x}", self.0.as_u128() as u32)
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = uuid::Error;
+
+    fn from_str(text: &str) -> Result<Self, uuid::Error> {
+        Uuid::try_parse(text).map(Self)
+    }
+}
+
+macro_rules! numbered {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, ToSchema)]
+        pub struct $name(pub i64);
+    )*};
+}
+
+numbered! {
+    /// What one archive's tables and index know a session by.
+    SessionNum,
+    /// Rises in the order in which events arrive in one archive.
+    EventId,
+    /// A hash of all that is known of where a session took place.
+    PlaceId,
+}
+
+macro_rules! displayed {
+    ($($name:ident),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+    )*};
+}
+
+displayed!(SessionId, EventId);
+
+impl EventId {
+    pub const FIRST: Self = Self(1);
+
+    /// The least id that an event can get when `last` is the latest.
+    pub fn after(last: Option<Self>) -> Self {
+        last.map_or(Self::FIRST, |last| Self(last.0 + 1))
+    }
+}
+
+/// Both ends are included.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct EventRange {
+    pub first: EventId,
+    pub last: EventId,
+}

@@ -1,0 +1,127 @@
+//! Which sessions a query is about.
+
+use std::collections::BTreeSet;
+
+use super::sql::{Sql, sql};
+use crate::model::{PlaceId, SessionId, SessionNum, Span, Timestamp};
+
+/// The default lets every session through.
+#[derive(Clone, Debug, Default)]
+pub struct SessionFilter {
+    pub nums: Option<Vec<SessionNum>>,
+    pub places: Option<Vec<PlaceId>>,
+    pub other_places_than: Option<Vec<PlaceId>>,
+    pub parents: Option<Vec<SessionId>>,
+    pub family: Option<SessionNum>,
+    pub providers: Option<Vec<String>>,
+    pub own_id: Option<String>,
+    pub source_path: Option<String>,
+
+    pub device_id: Option<String>,
+    pub environment: Option<String>,
+    /// Its `cwd` is this folder or below it.
+    pub folder: Option<String>,
+    /// The last part of its `cwd`.
+    pub folder_name: Option<String>,
+    /// Its id begins or ends with these hexadecimal digits.
+    pub id_part: Option<String>,
+    /// It was under way at some time in this span.
+    pub active: Span,
+    /// It ended by then, or has been summarised.
+    pub settled_by: Option<Timestamp>,
+    pub without_subagents: bool,
+    pub without_promptless: bool,
+    pub without_tests: bool,
+    pub without_trivial: bool,
+    pub without_hidden: bool,
+    pub without_summarised: bool,
+    /// That edited files, committed or ran tests.
+    pub only_subagents_with_work: bool,
+}
+
+impl SessionFilter {
+    /// Sessions that a person would count as work.
+    pub fn real() -> Self {
+        Self { without_subagents: true, without_trivial: true, ..Self::default() }
+    }
+
+    /// Rows among which the newest `count` are. Postgres would sort all the sessions of several
+    /// places, so the newest of each are read in the index's order.
+    pub(super) fn candidates(&self, count: usize) -> Sql<'_> {
+        const MOST_PLACES: usize = 64;
+
+        let places = self
+            .places
+            .as_ref()
+            .map(BTreeSet::from_iter)
+            .filter(|places| (2..=MOST_PLACES).contains(&places.len()));
+        let newest = places.into_iter().flatten().map(|place| {
+            sql!("SELECT * FROM (SELECT num, ended_at, id FROM sessions WHERE TRUE")
+                .then(self.other_conditions())
+                .then(sql!(
+                    "AND place = ? ORDER BY ended_at DESC, id LIMIT ?) AS newest",
+                    *place,
+                    count
+                ))
+        });
+        match newest.reduce(|union, next| union.then(sql!("UNION ALL")).then(next)) {
+            Some(union) => sql!("(").then(union).then(sql!(") AS candidates")),
+            None => sql!("sessions WHERE TRUE").then(self.conditions()),
+        }
+    }
+
+    pub(super) fn conditions(&self) -> Sql<'_> {
+        self.other_conditions().and_in("place", self.places.clone())
+    }
+
+    /// All but that on places.
+    fn other_conditions(&self) -> Sql<'_> {
+        let mut conditions = sql!("")
+            .and_in("num", self.nums.clone())
+            .and_in("parent_id", self.parents.clone())
+            .and("family = ?", self.family)
+            .and_in("provider", self.providers.as_ref())
+            .and("own_id = ?", self.own_id.as_ref())
+            .and("source_path = ?", self.source_path.as_ref())
+            .and("place IN (SELECT id FROM places WHERE device_id = ?)", self.device_id.as_ref())
+            .and("environment = ?", self.environment.as_ref())
+            .and("(ended_at <= ? OR summary_revision IS NOT NULL)", self.settled_by)
+            .and("ended_at >= ?", self.active.since)
+            .and("started_at <= ?", self.active.until);
+        if let Some(places) = &self.other_places_than {
+            let inside = sql!("AND NOT (TRUE").and_in("place", Some(places.iter().copied()));
+            conditions = conditions.then(inside).then(sql!(")"));
+        }
+        if let Some(folder) = &self.folder {
+            let inside = folder.trim_end_matches(['/', '\\']);
+            conditions = conditions.then(sql!(
+                "AND (cwd = ? OR substr(cwd, 1, length(?) + 1) IN (?, ?))",
+                folder,
+                inside,
+                format!("{inside}/"),
+                format!("{inside}\\")
+            ));
+        }
+        if let Some(name) = &self.folder_name {
+            let text = "AND substr(cwd, length(cwd) - length(?)) IN (?, ?)";
+            conditions = conditions.then(sql!(text, name, format!("/{name}"), format!("\\{name}")));
+        }
+        if let Some(part) = &self.id_part {
+            let text = "AND sessions.id IN (SELECT id FROM sessions WHERE id LIKE ? OR id LIKE ?)";
+            conditions = conditions.then(sql!(text, format!("{part}%"), format!("%{part}")));
+        }
+        let switches = [
+            (self.without_subagents, "AND is_agent = FALSE"),
+            (self.without_promptless, "AND user_turns > 0"),
+            (self.without_tests, "AND COALESCE(environment, '') NOT IN ('test', 'e2e')"),
+            (self.without_trivial, "AND NOT is_trivial"),
+            (self.only_subagents_with_work, "AND is_agent AND has_work"),
+            (self.without_hidden, "AND NOT is_hidden"),
+            (self.without_summarised, "AND COALESCE(summary_revision, -1) <> revision"),
+        ];
+        switches
+            .into_iter()
+            .filter(|(is_on, _)| *is_on)
+            .fold(conditions, |all, (_, text)| all.then(sql!(text)))
+    }
+}
