@@ -11,6 +11,7 @@ mod metrics;
 pub mod observe;
 mod operations;
 pub mod peer;
+mod projects;
 mod reports;
 mod search;
 mod sessions;
@@ -44,8 +45,9 @@ fn routes() -> OpenApiRouter<Subjects> {
         .routes(routes!(reports::stats))
         .routes(routes!(reports::timeline))
         .routes(routes!(reports::filters))
-        .routes(routes!(reports::projects))
-        .routes(routes!(reports::folders))
+        .routes(routes!(projects::projects))
+        .routes(routes!(projects::merge))
+        .routes(routes!(projects::folders))
         .routes(routes!(reports::digest, reports::send_digest))
         .routes(routes!(reports::memories))
         .routes(routes!(operations::status))

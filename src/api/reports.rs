@@ -5,11 +5,9 @@ use axum::extract::State;
 
 use super::Shared;
 use super::extract::Params;
-use crate::project::Projects;
 use crate::reports::Reports;
 use crate::wire::{
-    Digest, DigestQuery, Filters, FolderList, FoldersQuery, MemoriesQuery, MemoryList, ProjectList,
-    ReportQuery, Result, Stats, Timeline,
+    Digest, DigestQuery, Filters, MemoriesQuery, MemoryList, ReportQuery, Result, Stats, Timeline,
 };
 
 /// Sessions, messages and tokens, in all and by agent, project, model and day
@@ -37,21 +35,6 @@ pub async fn filters(
     Params(query): Params<ReportQuery>,
 ) -> Result<Json<Filters>> {
     reports.filters(query).await.map(Json)
-}
-
-/// Projects by last activity
-#[utoipa::path(get, path = "/projects", tag = "reports", responses((status = 200, body = ProjectList)))]
-pub async fn projects(State(projects): Shared<Projects>) -> Result<Json<ProjectList>> {
-    projects.list().await.map(Json)
-}
-
-/// The folders in which a device's sessions took place
-#[utoipa::path(get, path = "/folders", tag = "reports", params(FoldersQuery), responses((status = 200, body = FolderList)))]
-pub async fn folders(
-    State(projects): Shared<Projects>,
-    Params(query): Params<FoldersQuery>,
-) -> Result<Json<FolderList>> {
-    projects.folders(&query.device_id).await.map(Json)
 }
 
 /// A day's sessions, by project

@@ -35,7 +35,7 @@ impl Local {
         let subjects = Subjects {
             projects: Projects::new(store.clone()).into(),
             tokens: Tokens::new(store.clone()).into(),
-            decisions: Decisions::new(store.clone()).into(),
+            decisions: Decisions::new(store.clone(), settings.clone()).into(),
             briefer: briefer.into(),
             jobs: Jobs::new(store.clone(), settings.clone(), archive.clone()).into(),
             upkeep: Upkeep::new(archive.clone(), search.clone(), reports.clone()).into(),

@@ -18,14 +18,22 @@ pub use self::process::{init_logging, protect_files, stop_signal, unlock_sqlite_
 pub use self::server::serve;
 use crate::api::Subjects;
 use crate::client::Client;
+use crate::project;
 use crate::settings::Settings;
-use crate::store::Store;
+use crate::store::{OpenError, Store};
 
 /// One process's settings and, once it needs that, its own database.
 pub struct App {
     pub settings: Arc<Settings>,
     local: OnceCell<Local>,
     settings_checked: Once,
+}
+
+pub enum Readiness {
+    Ready(Client),
+    NoArchive,
+    /// An earlier version wrote the archive, and it has yet to be brought up to date.
+    Outdated,
 }
 
 impl App {
@@ -47,10 +55,17 @@ impl App {
     }
 
     /// Like [`Self::client`], but it neither creates nor migrates a database.
-    pub async fn client_without_setup(&self) -> anyhow::Result<Client> {
-        match self.server_client()? {
-            Some(client) => Ok(client),
-            None => Ok(self.open(false).await?.client.clone()),
+    pub async fn client_without_setup(&self) -> anyhow::Result<Readiness> {
+        if let Some(client) = self.server_client()? {
+            return Ok(Readiness::Ready(client));
+        }
+        match self.open(false).await {
+            Ok(local) => Ok(Readiness::Ready(local.client.clone())),
+            Err(error) => match error.downcast_ref() {
+                Some(OpenError::NotReady) => Ok(Readiness::NoArchive),
+                Some(OpenError::Outdated) => Ok(Readiness::Outdated),
+                _ => Err(error),
+            },
         }
     }
 
@@ -105,6 +120,13 @@ impl App {
                 } else {
                     Store::open_existing(&url).await?
                 };
+                // The step of a migration that SQL cannot do.
+                if project::has_ungrouped(&mut store.read().await?).await? {
+                    anyhow::ensure!(may_migrate, OpenError::Outdated);
+                    let mut db = store.write().await?;
+                    project::regroup(&mut db, &[]).await?;
+                    db.commit().await?;
+                }
                 Ok(Local::new(store, self.settings.clone()))
             })
             .await

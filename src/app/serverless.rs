@@ -38,6 +38,13 @@ impl App {
         self.own_search()?.sessions_to_embed().await.ok()
     }
 
+    /// Works out again what an earlier version made of the sessions.
+    pub async fn update_outdated(&self) -> anyhow::Result<()> {
+        let Some(local) = self.local.get() else { return Ok(()) };
+        let updating = local.subjects.upkeep.update_index(false);
+        Ok(self.alone("upgrade.lock", updating).await?.transpose().map(drop)?)
+    }
+
     /// Updates the index and runs the jobs that are due now or within `horizon`. One process at
     /// a time does so, which keeps to the limit on model calls.
     pub async fn run_due_jobs(&self, horizon: Duration) -> anyhow::Result<()> {

@@ -46,28 +46,19 @@ impl Archive {
         Ok(SessionList { sessions, total, has_real_sessions: true, note: None })
     }
 
-    pub async fn session_filter(&self, query: &SessionsQuery) -> Result<SessionFilter> {
-        let mut places = None;
-        if let Some(name) = given(&query.project) {
-            let mut db = self.store.read().await?;
-            let mut found = project::listed_as(&mut db, name).await?;
-            if found.is_empty() {
-                found = db.places().await?;
-                found.retain(|place| {
-                    place
-                        .project
-                        .as_ref()
-                        .is_some_and(|own| own.to_lowercase().contains(&name.to_lowercase()))
-                });
-            }
-            places = Some(project::ids(&found));
-        }
+    /// Also gives what there is to say of the project that it names.
+    pub async fn session_filter(
+        &self,
+        query: &SessionsQuery,
+    ) -> Result<(SessionFilter, Option<String>)> {
+        let selected =
+            project::select_like(&mut self.store.read().await?, given(&query.project)).await?;
         let span = self
             .settings
             .zone_named(query.tz.as_deref())?
             .span(given(&query.since), given(&query.until))?;
-        Ok(SessionFilter {
-            places,
+        let filter = SessionFilter {
+            places: selected.places,
             providers: providers(given(&query.provider)),
             device_id: query.device_id.clone(),
             environment: query.environment.clone(),
@@ -77,7 +68,8 @@ impl Archive {
             without_promptless: query.hide_autonomous == Some(true),
             without_tests: !query.include_test && query.environment.is_none(),
             ..SessionFilter::default()
-        })
+        };
+        Ok((filter, selected.note))
     }
 }
 

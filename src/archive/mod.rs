@@ -8,6 +8,7 @@ mod export;
 mod find;
 mod ingest;
 mod list;
+mod outdated;
 mod rebuild;
 mod related;
 mod status;

@@ -1,4 +1,4 @@
-//! Making again all that is derived: events from source lines, and facts from events.
+//! Makes events again from their stored source lines.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -8,9 +8,8 @@ use super::edit::Edit;
 use super::ingest::prepare;
 use crate::agents::CONNECTORS;
 use crate::model::{SessionNum, Upload, paths};
-use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Caller, Progress, Result, blocking};
-use crate::work::facts::FACTS_VERSION;
 
 impl Archive {
     /// Parses every session's stored source lines again.
@@ -22,23 +21,6 @@ impl Archive {
             let result = self.parse_again(session.num).await;
             self.note_import(None);
             result?;
-        }
-        Ok(())
-    }
-
-    /// Works out again what an earlier version, or other rules, made of the sessions.
-    pub async fn update_outdated(&self) -> Result<()> {
-        self.follow_naming_rules().await?;
-        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
-        for nums in outdated.chunks(32) {
-            let mut edit = self.edit().await?;
-            for session in edit.db.sessions_numbered(nums.to_vec()).await?.values() {
-                if let Some(mut session) = edit.hold(session).await? {
-                    edit.refold(&mut session).await?;
-                    edit.changes.push(Change::of(session.num, ChangeKind::Heading));
-                }
-            }
-            edit.commit().await?;
         }
         Ok(())
     }

@@ -33,7 +33,7 @@ impl Archive {
         let session = self.find_session(name).await?;
         let (parent, children) = self.family(&session.clone().into()).await?;
         let mut db = self.store.read().await?;
-        let places = project::ids(&project::places_of(&mut db, &session.place).await?);
+        let places = project::places_beside(&mut db, &session).await?;
         let active = Span {
             since: Some(session.started_at - ABOUT_THE_SAME_TIME),
             until: Some(session.ended_at + ABOUT_THE_SAME_TIME),

@@ -4,6 +4,7 @@ use super::Archive;
 use super::edit::Edit;
 use crate::model::{Session, limits};
 use crate::processing::{redact_secrets, text};
+use crate::project;
 use crate::store::{Change, ChangeKind, Namer, Place, SessionRow};
 use crate::wire::{Error, Result, SessionPatch};
 
@@ -27,17 +28,18 @@ impl Archive {
         }
         edit.db.save_session(&session).await?;
         edit.changes.push(Change::of(session.num, ChangeKind::Heading));
-        if project.is_some() {
+        if let Some(asked) = project {
+            let name = project::name_for_move(&mut edit.db, &asked).await?;
             for subagent in edit.subagents(std::slice::from_ref(&session)).await? {
                 if let Some(mut subagent) = edit.hold(&subagent).await? {
-                    pin(&mut edit, &mut subagent, project.clone()).await?;
+                    pin(&mut edit, &mut subagent, &name).await?;
                 }
             }
-            pin(&mut edit, &mut session, project).await?;
+            pin(&mut edit, &mut session, &name).await?;
         }
         edit.commit().await?;
         self.changes.announce();
-        Ok(session.into())
+        self.session(&session.id.to_string()).await
     }
 }
 
@@ -48,8 +50,8 @@ fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
     Ok(text.map(|text| text::words(&redact_secrets(&text)).collect::<Vec<_>>().join(" ")))
 }
 
-async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, project: Option<String>) -> Result<()> {
-    let place = Place { project, is_pinned: true, ..session.place.clone() };
+async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, name: &str) -> Result<()> {
+    let place = Place { name: Some(name.to_owned()), is_pinned: true, ..session.place.clone() };
     session.details.named_by = Some(Namer::Person);
     edit.move_session(session, place).await
 }

@@ -12,12 +12,12 @@ use chrono::TimeDelta;
 
 use self::layout::{Fitted, Layout, Section};
 use crate::archive::Archive;
-use crate::model::{SessionNum, Timestamp, Zone};
+use crate::model::{PlaceId, ProjectId, SessionNum, Timestamp, Zone};
 use crate::processing::{defuse, text};
 use crate::project;
 use crate::search::Search;
 use crate::settings::Settings;
-use crate::store::{Db, Place, SessionRow, Store};
+use crate::store::{Db, SessionRow, Store};
 use crate::wire::{Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery, Result};
 use crate::work::{
     Episode, Inquiry, Unfinished, decision_log, episodes, fold_forks, hot_files, recent_episodes,
@@ -76,13 +76,12 @@ impl Briefer {
         let (now, zone) = (Timestamp::now(), self.settings.zone_named(query.tz.as_deref())?);
         let (audience, limit) = (self.audience(&query).await, self.sessions_named(query.limit));
         let mut db = self.store.read().await?;
-        let places = project::resolve(&mut db, &project).await?;
-        let known_name = || places.iter().find_map(|place| place.project.clone());
-        let name = project.project.clone().or_else(known_name).unwrap_or_default();
+        let found = project::asked_about(&mut db, &self.settings, &project).await?;
+        let places = found.place_ids();
         let episodes = self.episodes_for(&mut db, &audience, &places, limit).await?;
         let is_told = |episode: &Episode| self.is_told(&audience, episode);
         let mut layout = Layout::new(
-            &name,
+            &found.name,
             query.max_tokens.unwrap_or(self.settings.briefing.max_tokens) as usize,
             query.max_bytes.map_or(usize::MAX, |bytes| bytes as usize),
         );
@@ -110,15 +109,16 @@ impl Briefer {
             let said = named.iter().filter(|_| query.query.is_none()).map(|named| &named.session);
             let known: Vec<SessionNum> =
                 said.chain(&audience.own).map(|session| session.num).collect();
-            let meaning = self.by_meaning(&query, &project, &places);
-            for episode in self.similar_work(&text, project::ids(&places), &known, meaning).await? {
+            let meaning = self.by_meaning(&query, &project, &found.places);
+            for episode in self.similar_work(&text, places, &known, meaning).await? {
                 layout.offer(Section::Similar, worth::SIMILAR, recent::one_line(&episode, now));
             }
         }
 
         let Fitted { text: briefing, tokens, session_count } = layout.finish();
         Ok(Briefing {
-            project: name,
+            project: found.name,
+            note: found.note,
             session_count,
             briefing,
             tokens,
@@ -129,10 +129,9 @@ impl Briefer {
     }
 
     /// The unfinished work of a project's briefing, without the cost of laying one out.
-    pub async fn open_work(&self, project: &str) -> Result<Vec<String>> {
+    pub async fn open_work(&self, project: ProjectId) -> Result<Vec<String>> {
         let mut db = self.store.read().await?;
-        let query = ProjectQuery { project: Some(project.to_owned()), ..ProjectQuery::default() };
-        let places = project::ids(&project::resolve(&mut db, &query).await?);
+        let places = project::named(&mut db, &String::from(project)).await?.place_ids();
         let count = self.sessions_named(None) + EXTRA_SESSIONS;
         let episodes = &fold_forks(recent_episodes(&mut db, &self.settings, places, count).await?);
 
@@ -163,15 +162,14 @@ impl Briefer {
         &self,
         db: &mut Db,
         audience: &Audience,
-        places: &[Place],
+        places: &[PlaceId],
         limit: usize,
     ) -> Result<Vec<Episode>> {
         let episodes = match (audience.occasion, &audience.own) {
             (Occasion::Prompt, _) => Vec::new(),
             (Occasion::Compact, Some(own)) => episodes(db, vec![own.clone()]).await?,
             _ => {
-                recent_episodes(db, &self.settings, project::ids(places), limit + EXTRA_SESSIONS)
-                    .await?
+                recent_episodes(db, &self.settings, places.to_vec(), limit + EXTRA_SESSIONS).await?
             }
         };
         let (mut episodes, others): (Vec<_>, Vec<_>) =
@@ -193,11 +191,11 @@ impl Briefer {
         &self,
         db: &mut Db,
         layout: &mut Layout,
-        places: &[Place],
+        places: &[PlaceId],
         zone: Zone,
     ) -> Result<()> {
         let admits = |session: &SessionRow| self.may_brief(session);
-        let log = decision_log(db, Some(project::ids(places)), MAX_DECISIONS, admits).await?;
+        let log = decision_log(db, Some(places.to_vec()), MAX_DECISIONS, admits).await?;
         for (rank, logged) in log.iter().enumerate() {
             layout.offer(
                 Section::Decisions,

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use super::Briefer;
 use crate::model::{PlaceId, SessionNum, is_stop_word};
+use crate::project::site_of;
 use crate::search::{Filter, Query, RankedSession};
-use crate::store::{Place, SessionFilter};
+use crate::settings::Site;
+use crate::store::{PlaceRow, SessionFilter};
 use crate::wire::{BriefingQuery, ProjectQuery, Result, blocking};
 use crate::work::{Episode, episodes};
 
@@ -67,15 +69,22 @@ impl Briefer {
         &self,
         query: &BriefingQuery,
         project: &ProjectQuery,
-        places: &[Place],
+        places: &[PlaceRow],
     ) -> ByMeaning {
-        let allows = |root: &Option<String>, name: &Option<String>| {
-            // A briefing is asked for by repository, so the prompt may come from anywhere in it.
-            self.settings.verdict(None, root.as_deref(), name.as_deref()).model
-                && !root.as_deref().is_some_and(|root| self.settings.withholds_part_of(root))
+        // A briefing is asked for by repository, so the prompt may come from anywhere in it.
+        let allows = |site: Site| {
+            self.settings.verdict(site).model
+                && !site.root.is_some_and(|root| self.settings.withholds_part_of(root))
         };
-        let may_send = allows(&project.root, &project.project)
-            && places.iter().all(|place| allows(&place.repo_root, &place.project));
+        let asked = Site {
+            cwd: project.cwd.as_deref(),
+            root: project.root.as_deref(),
+            remote: project.git_repo.as_deref(),
+            name: project.project.as_deref(),
+            shown_as: None,
+        };
+        let may_send = allows(asked)
+            && places.iter().all(|row| allows(site_of(&row.place, row.project_name.as_deref())));
         match query.query {
             None => ByMeaning::No,
             Some(_) if may_send => ByMeaning::Anywhere,

@@ -79,11 +79,14 @@ impl Brief {
         if context.json {
             return output::print_value(&briefing);
         }
-        if briefing.briefing.is_none() && self.max_tokens.is_some_and(|tokens| tokens < 100) {
+        if briefing.note.is_some() {
+            output::note(briefing.note.as_deref());
+        } else if briefing.briefing.is_none() && self.max_tokens.is_some_and(|tokens| tokens < 100)
+        {
             remark("No briefing fits in so few tokens.");
         } else if briefing.briefing.is_none() {
             remark(&format!(
-                "There is nothing to tell about `{}` yet. `longhouse index` imports sessions, and `longhouse stats` lists the projects.",
+                "There is nothing to tell about `{}` yet. `longhouse index` imports sessions, and `longhouse projects` lists the projects.",
                 safe(&briefing.project)
             ));
         }
@@ -126,6 +129,7 @@ impl Decisions {
             if self.all { ProjectQuery::default() } else { self.project.query(context)? };
         let zone = context.app.settings.zone();
         let render = |log: DecisionLog| {
+            output::note(log.note.as_deref());
             if log.decisions.is_empty() {
                 remark(
                     "No decisions have been recorded here. `longhouse decisions --all` shows every project's.",
@@ -162,6 +166,7 @@ impl Heatmap {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         const BAR: u64 = 16;
         let render = |map: crate::wire::Heatmap| {
+            output::note(map.note.as_deref());
             let Some(most) = map.files.iter().map(|file| file.edits.max(1)).max() else {
                 remark("No edits have been recorded here. Name another project with --project.");
                 return String::new();

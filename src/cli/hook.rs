@@ -1,19 +1,26 @@
 //! `hook`: what agents run, within a deadline and always with success.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
 
 use super::{Context, output};
-use crate::hooks::protocol::{Agent, HookEvent, HookInput};
+use crate::app::Readiness;
+use crate::hooks::protocol::{Agent, HookEvent, HookInput, reply};
 use crate::hooks::{self, session_logs};
 use crate::shipper::{Report, Shipper};
 
 /// Whatever it is waiting for, a hook ends by then.
 const DEADLINE: Duration = Duration::from_millis(1500);
+/// Leaves the briefing, and git, the rest of the time.
+const UPGRADE_PATIENCE: Duration = Duration::from_millis(700);
+const UPGRADE_POLL: Duration = Duration::from_millis(20);
+const UPGRADING: &str =
+    "Longhouse is upgrading its archive, so this session gets no briefing; the next one will.";
 const MAX_INPUT_BYTES: u64 = 32 << 20;
 /// An agent may write its last lines just after it has run the hook.
 const AFTERTHOUGHT: Duration = Duration::from_millis(400);
@@ -32,6 +39,9 @@ pub enum Hook {
     /// What `stop` leaves running
     #[command(hide = true)]
     Archive { transcript: PathBuf },
+    /// What a hook leaves running when it meets the archive of an earlier version
+    #[command(hide = true)]
+    Upgrade,
 }
 
 #[derive(clap::Args)]
@@ -44,7 +54,7 @@ pub struct Caller {
 impl Hook {
     /// Makes sure that the process ends soon, and with success.
     pub fn guard(&self) {
-        if let Hook::Archive { .. } = self {
+        if let Hook::Archive { .. } | Hook::Upgrade = self {
             return;
         }
         std::panic::set_hook(Box::new(|_| std::process::exit(0)));
@@ -58,10 +68,14 @@ impl Hook {
         match self {
             Hook::SessionStart(caller) => brief(context, caller, HookEvent::SessionStart).await,
             Hook::Prompt(caller) => brief(context, caller, HookEvent::Prompt).await,
-            Hook::Stop(_) => {
-                input()?.transcript_path.map_or(Ok(()), |transcript| detach(context, transcript))
-            }
+            Hook::Stop(_) => input()?.transcript_path.map_or(Ok(()), |transcript| {
+                detach(context, &["archive".as_ref(), "--".as_ref(), transcript.as_ref()])
+            }),
             Hook::Archive { transcript } => archive(context, transcript).await,
+            Hook::Upgrade => {
+                context.app.client().await?;
+                context.app.update_outdated().await
+            }
         }
     }
 }
@@ -86,11 +100,12 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     if !app.settings.briefing.hook {
         return Ok(());
     }
-    let client = match app.client_without_setup().await {
-        Err(error) if matches!(error.downcast_ref(), Some(crate::store::OpenError::NotReady)) => {
-            return Ok(());
+    let client = match upgraded(context).await? {
+        Readiness::Ready(client) => client,
+        Readiness::Outdated if event == HookEvent::SessionStart => {
+            return output::print(&reply(caller.agent, event, UPGRADING, Some(UPGRADING)));
         }
-        client => client?,
+        Readiness::Outdated | Readiness::NoArchive => return Ok(()),
     };
     output::print(
         &hooks::context(&client, &app.settings, caller.agent, event, input)
@@ -99,11 +114,24 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     )
 }
 
-fn detach(context: &Context, transcript: PathBuf) -> anyhow::Result<()> {
+/// A migration may outlast the hook, so it is left to another process, and waited for a while.
+async fn upgraded(context: &Context) -> anyhow::Result<Readiness> {
+    let (started, mut readiness) = (Instant::now(), context.app.client_without_setup().await?);
+    if matches!(readiness, Readiness::Outdated) {
+        detach(context, &["upgrade".as_ref()])?;
+    }
+    while matches!(readiness, Readiness::Outdated) && started.elapsed() < UPGRADE_PATIENCE {
+        tokio::time::sleep(UPGRADE_POLL).await;
+        readiness = context.app.client_without_setup().await?;
+    }
+    Ok(readiness)
+}
+
+fn detach(context: &Context, arguments: &[&OsStr]) -> anyhow::Result<()> {
     let mut child = Command::new(std::env::current_exe()?);
     child
-        .args(["hook", "archive", "--"])
-        .arg(transcript)
+        .arg("hook")
+        .args(arguments)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
@@ -122,5 +150,7 @@ async fn archive(context: &Context, transcript: PathBuf) -> anyhow::Result<()> {
     shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
     tokio::time::sleep(AFTERTHOUGHT).await;
     shipper.ship(session_logs(&transcript), &mut Report::default()).await?;
-    app.run_due_jobs(JOB_HORIZON).await
+    app.run_due_jobs(JOB_HORIZON).await?;
+    // In case an upgrade was interrupted.
+    app.update_outdated().await
 }

@@ -1,13 +1,15 @@
 //! `edit` and `delete`: changing the archive.
 
-use anyhow::ensure;
+use std::io::IsTerminal;
+
+use anyhow::Context as _;
 use clap::builder::NonEmptyStringValueParser;
 use http::Method;
 
 use super::Context;
 use super::browse::{Named, details, whole_path};
 use super::output::{confirm, counted, safe};
-use crate::client::Call;
+use crate::client::{Call, Client};
 use crate::model::Session;
 use crate::wire::{Deleted, ProjectDeletion, ReportQuery, SessionPatch, Stats};
 
@@ -45,7 +47,7 @@ pub struct Delete {
     /// Every session of this project
     #[arg(long)]
     project: Option<String>,
-    /// The remote or folder of the repository, when the project's name covers several
+    /// Only its sessions with this remote or in this folder
     #[arg(long, requires = "project")]
     repository: Option<String>,
     /// Do not ask on a terminal
@@ -55,34 +57,31 @@ pub struct Delete {
 
 impl Delete {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
-        let (what, call) = match self.session {
+        let (client, asks) =
+            (context.app.client().await?, !self.yes && std::io::stdin().is_terminal());
+        let agree = |what: String| {
+            let is_agreed = confirm(&format!("Delete {} for good?", safe(&what))) == Some(true);
+            is_agreed.then_some(()).context("nothing was deleted")
+        };
+        let call = match self.session {
             Some(session) => {
-                let found: Session = context
-                    .app
-                    .client()
-                    .await?
-                    .fetch(Named { session }.call(Method::GET, ""))
-                    .await?;
-                (
-                    format!("the session \"{}\"", found.headline),
-                    Call::session(Method::DELETE, &found.id.to_string(), ""),
-                )
+                let found: Session = client.fetch(Named { session }.call(Method::GET, "")).await?;
+                if asks {
+                    agree(format!("the session \"{}\"", found.headline))?;
+                }
+                Call::session(Method::DELETE, &found.id.to_string(), "")
             }
             None => {
                 let request = ProjectDeletion {
                     project: self.project.unwrap_or_default(),
                     repository: self.repository.as_deref().map(whole_path),
                 };
-                (
-                    describe(context, &request).await?,
-                    Call::new(Method::DELETE, "sessions").query(&request),
-                )
+                if asks {
+                    agree(describe(&client, &request).await?)?;
+                }
+                Call::new(Method::DELETE, "sessions").query(&request)
             }
         };
-        ensure!(
-            self.yes || confirm(&format!("Delete {} for good?", safe(&what))) != Some(false),
-            "nothing was deleted"
-        );
         context
             .show(call.patient(), |deleted: Deleted| {
                 format!("Deleted {}.", counted(deleted.sessions_deleted, "session"))
@@ -91,14 +90,16 @@ impl Delete {
     }
 }
 
-async fn describe(context: &Context, request: &ProjectDeletion) -> anyhow::Result<String> {
+async fn describe(client: &Client, request: &ProjectDeletion) -> anyhow::Result<String> {
     let project = &request.project;
     if let Some(repository) = &request.repository {
         return Ok(format!("every session of {project} in {repository}"));
     }
     let query = ReportQuery { project: Some(project.clone()), ..ReportQuery::default() };
-    let stats: Stats = context.app.client().await?.fetch(Call::get("stats").query(&query)).await?;
-    let count = stats.total.conversations;
-    ensure!(count > 0, "project `{project}` has no sessions; `longhouse stats` lists the projects");
-    Ok(format!("the {} of {project}", counted(count, "session")))
+    let stats: Stats = client.fetch(Call::get("stats").query(&query)).await?;
+    // The name is not just one project's, which the server would refuse.
+    if let Some(note) = stats.note {
+        anyhow::bail!("{note}");
+    }
+    Ok(format!("the {} of {project}", counted(stats.total.conversations, "session")))
 }

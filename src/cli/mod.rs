@@ -11,6 +11,7 @@ mod index;
 mod install;
 mod manage;
 mod output;
+mod projects;
 mod reports;
 mod search;
 mod status;
@@ -77,6 +78,7 @@ enum Command {
         #[arg(value_name = "QUERY")]
         words: Vec<String>,
     },
+    Projects(projects::Projects),
     List(browse::List),
     /// Show a session's details
     Show(browse::Named),
@@ -264,6 +266,7 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
             crate::tui::run(client, settings.zone(), &arguments::query(&words), app::stop_signal())
                 .await
         }
+        Command::Projects(command) => command.run(context).await,
         Command::List(command) => command.run(context).await,
         Command::Show(session) => browse::show(context, session).await,
         Command::View(command) => command.run(context).await,

@@ -18,6 +18,7 @@ const DAYS_SHOWN: usize = 14;
 
 pub async fn stats(context: &Context, query: ReportQuery) -> anyhow::Result<()> {
     let render = |stats: Stats| {
+        output::note(stats.note.as_deref());
         let usage = &stats.usage;
         let latest = usage
             .by_day
@@ -82,6 +83,7 @@ fn breakdown(
 pub async fn timeline(context: &Context, query: ReportQuery) -> anyhow::Result<()> {
     let zone = context.app.settings.zone();
     let render = |timeline: Timeline| {
+        output::note(timeline.note.as_deref());
         let mut text = String::new();
         for day in &timeline.days {
             let _ = writeln!(

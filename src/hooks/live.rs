@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use crate::client::{self, Call, Client};
-use crate::model::paths;
+use crate::model::{Upload, paths};
 use crate::settings::Settings;
 use crate::shipper::Repository;
 use crate::wire::{Briefing, BriefingQuery, ProjectQuery};
@@ -59,23 +59,14 @@ pub fn project_at(
     folder: &Path,
     repository: Option<&Repository>,
 ) -> Option<ProjectQuery> {
-    let cwd = paths::normalise(&folder.to_string_lossy());
-    let root = repository.map(|repository| repository.root.as_str()).or(paths::worktree_root(&cwd));
-    let name = paths::last_part(root.unwrap_or(&cwd))?;
-    let verdict = settings.verdict(Some(&cwd), root, Some(name));
-    let by_name = ProjectQuery {
-        project: Some(verdict.name.unwrap_or(name).to_owned()),
+    let mut here = Upload {
+        cwd: Some(paths::normalise(&folder.to_string_lossy())),
         device_id: Some(settings.device_id()),
-        ..ProjectQuery::default()
+        ..Upload::default()
     };
-    verdict.briefing.then(|| match verdict.name {
-        Some(_) => by_name,
-        None => ProjectQuery {
-            git_repo: repository.and_then(|repository| repository.remote.clone()),
-            root: root.map(str::to_owned),
-            ..by_name
-        },
-    })
+    repository.inspect(|repository| repository.describe(&mut here));
+    let may_brief = settings.apply_rules(&mut here).briefing;
+    Some(ProjectQuery::from(here)).filter(|query| may_brief && query.project.is_some())
 }
 
 /// Git is run only in this repository's own working trees, since the paths came from the archive.

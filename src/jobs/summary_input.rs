@@ -20,7 +20,7 @@ impl Jobs {
     ) -> Result<SessionTranscript> {
         let events = self.conversation(session).await?;
         let mut db = self.store.read().await?;
-        let places = project::ids(&project::places_of(&mut db, &session.place).await?);
+        let places = project::places_beside(&mut db, session).await?;
         let is_shared = |other: &SessionRow| {
             other.num != session.num && project::verdict(&self.settings, other).model
         };
@@ -29,7 +29,7 @@ impl Jobs {
         let base =
             session.place.repo_root.as_deref().or(session.cwd.as_deref()).unwrap_or_default();
         let metadata = TranscriptMetadata {
-            project: session.place.project.clone(),
+            project: session.project_name.clone(),
             provider: Some(session.provider.clone()),
             git_branch: session.details.git_branch.clone(),
             files_edited: session

@@ -5,7 +5,7 @@ use crate::archive::RECENT;
 use crate::model::{SessionNum, Timestamp};
 use crate::project;
 use crate::store::{JobKind, NewJob, SessionFilter, SessionRow};
-use crate::wire::{Error, Queued, Result, SummaryRequest};
+use crate::wire::{Error, Queued, Result, SummaryRequest, given};
 
 /// Unasked, so many of a project's newest sessions are summarised whatever their age.
 const NEWEST: usize = 5;
@@ -53,7 +53,14 @@ impl Jobs {
             }
             None => {
                 let mut db = self.store.read().await?;
-                let places = project::filter_named(&mut db, request.project.as_deref()).await?;
+                let places = match given(&request.project) {
+                    Some(name) => {
+                        // What goes to a model is not a thing to guess at.
+                        project::at_most_one(&mut db, name).await?;
+                        project::select(&mut db, Some(name)).await?.places
+                    }
+                    None => None,
+                };
                 SessionFilter { places, ..SessionFilter::real() }
             }
         };
@@ -77,8 +84,7 @@ impl Jobs {
             return Ok(true);
         }
         let mut db = self.store.read().await?;
-        let mut places = project::ids(&project::places_of(&mut db, &session.place).await?);
-        places.push(session.place.id());
+        let places = project::places_beside(&mut db, session).await?;
         let newest = db
             .sessions(&SessionFilter { places: Some(places), ..SessionFilter::real() }, NEWEST, 0)
             .await?;

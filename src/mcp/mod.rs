@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use self::parameters::{Detail, Events, GetBriefing, Recall, Search};
 use crate::client::{Call, Client};
 use crate::model::Session;
+use crate::processing::defuse;
 use crate::settings::Settings;
 use crate::wire::{
     Briefing, BriefingQuery, EventPage, EventsQuery, Mode, ProjectQuery, RecallQuery, SessionsQuery,
@@ -132,9 +133,11 @@ impl Tools {
                 .await?
             }
         };
-        Ok(briefing
-            .briefing
-            .unwrap_or_else(|| "There are no earlier sessions in this project.".to_owned()))
+        Ok(match (briefing.briefing, briefing.note) {
+            (Some(text), _) => text,
+            (None, Some(note)) => text::note(Some(&note)).trim_start().to_owned(),
+            (None, None) => "There are no earlier sessions in this project.".to_owned(),
+        })
     }
 }
 
@@ -144,7 +147,7 @@ impl Tools {
     }
 
     async fn fetch<T: DeserializeOwned>(&self, call: Call) -> Result<T, String> {
-        self.client().await?.fetch(call).await.map_err(|error| error.to_string())
+        self.client().await?.fetch(call).await.map_err(|error| defuse(&error.to_string()))
     }
 
     async fn events(&self, session: &str, query: EventsQuery) -> Result<EventPage, String> {

@@ -38,6 +38,11 @@ fn paging(what: &str, offset: u64, shown: u64, total: u64) -> String {
     }
 }
 
+/// It may name projects, which is stored text.
+pub fn note(note: Option<&str>) -> String {
+    note.map(|note| format!(" Note: {}.", defuse(note))).unwrap_or_default()
+}
+
 fn heading(session: &Session) -> String {
     let title = &session.headline;
     let project = session.project.as_deref().unwrap_or("no project");
@@ -60,7 +65,7 @@ pub fn sessions(list: &SessionList, offset: u64) -> String {
             .flatten()
             .fold(heading(session), |entry, line| format!("{entry}\n  {}", defuse(line)))
     };
-    let note = list.note.as_ref().map(|note| format!(" Note: {note}.")).unwrap_or_default();
+    let note = note(list.note.as_deref());
     framed(list.sessions.iter().map(entry), |shown| {
         paging("sessions", offset, shown, list.total) + &note
     })
@@ -87,7 +92,7 @@ pub fn recalled(recalled: &Recalled) -> String {
             )
         })
     });
-    let note = recalled.note.as_ref().map(|note| format!(" Note: {note}.")).unwrap_or_default();
+    let note = note(recalled.note.as_deref());
     framed(entries, |shown| {
         let found = counted(shown, "exchange");
         format!("{found}. A number in brackets is an offset for get_session_events.{note}")

@@ -81,6 +81,48 @@ macro_rules! displayed {
 
 displayed!(SessionId, EventId);
 
+/// Written as twelve hexadecimal digits.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+)]
+#[serde(into = "String", try_from = "String")]
+#[schema(value_type = String)]
+pub struct ProjectId(pub i64);
+
+impl ProjectId {
+    const DIGITS: usize = 12;
+
+    pub fn random() -> Self {
+        Self((Uuid::new_v4().as_u128() % (1 << (4 * Self::DIGITS))) as i64)
+    }
+}
+
+impl From<ProjectId> for String {
+    fn from(id: ProjectId) -> Self {
+        format!("{:01$x}", id.0, ProjectId::DIGITS)
+    }
+}
+
+impl TryFrom<String> for ProjectId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let number = i64::from_str_radix(&text, 16).ok().filter(|_| text.len() == Self::DIGITS);
+        number.map(Self).ok_or("a project's id is twelve hexadecimal digits")
+    }
+}
+
 impl EventId {
     pub const FIRST: Self = Self(1);
 

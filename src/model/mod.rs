@@ -21,7 +21,7 @@ mod words;
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
 pub(crate) use self::event::command_line;
 pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
-pub(crate) use self::ids::{EventId, EventRange, PlaceId, SessionId, SessionNum};
+pub(crate) use self::ids::{EventId, EventRange, PlaceId, ProjectId, SessionId, SessionNum};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
 pub use self::notice::Notice;

@@ -47,6 +47,23 @@ pub fn last_part(path: &str) -> Option<&str> {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty())
 }
 
+pub fn parent(path: &str) -> Option<&str> {
+    ancestors(path).nth(1)
+}
+
+/// The folders beside this one that have the start of its name, as `app` is beside `app-fix`.
+/// The longest name comes first.
+pub fn namesakes_beside(folder: &str) -> impl Iterator<Item = &str> {
+    let start = folder.len() - last_part(folder).unwrap_or_default().len();
+    let ends = folder.rmatch_indices(['-', '_', '.']).take_while(move |(end, _)| *end > start);
+    ends.map(|(end, _)| &folder[..end])
+}
+
+/// A linked worktree is hardly ever on such a branch, since the main one has it.
+pub fn is_trunk(branch: &str) -> bool {
+    matches!(branch, "main" | "master" | "trunk" | "develop" | "dev" | "HEAD")
+}
+
 /// The path and each folder above it, innermost first.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| path.rfind(['/', '\\']).map(|end| &path[..end]))

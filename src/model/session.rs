@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Commit, EventId, SessionId, Timestamp, Usage};
+use super::{Commit, EventId, ProjectId, SessionId, Timestamp, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Session {
@@ -17,6 +17,7 @@ pub struct Session {
     #[serde(rename = "is_agent")]
     pub is_subagent: bool,
     pub project: Option<String>,
+    pub project_id: Option<ProjectId>,
     pub cwd: Option<String>,
     pub repo_root: Option<String>,
     pub git_repo: Option<String>,

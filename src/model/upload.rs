@@ -34,6 +34,10 @@ pub struct Upload {
     pub repo_root: Option<String>,
     /// The repository's remote.
     pub git_repo: Option<String>,
+    /// Of a repository with no remote: the first commit that it remembers.
+    pub first_commit: Option<String>,
+    /// Of a repository with no remote: what stays the same when it is moved, but not in a copy.
+    pub repo_instance: Option<String>,
     pub git_branch: Option<String>,
     /// The agent's version.
     pub version: Option<String>,
@@ -103,7 +107,7 @@ impl Upload {
     }
 
     /// The optional fields that name something, each with the most bytes that it may take.
-    pub(crate) fn names_mut(&mut self) -> [(&'static str, &mut Option<String>, usize); 12] {
+    pub(crate) fn names_mut(&mut self) -> [(&'static str, &mut Option<String>, usize); 14] {
         let (name, path) = (limits::NAME_BYTES, limits::PATH_BYTES);
         [
             ("id", &mut self.id, name),
@@ -111,6 +115,8 @@ impl Upload {
             ("parent_id", &mut self.parent_id, name),
             ("project", &mut self.project, name),
             ("git_branch", &mut self.git_branch, name),
+            ("first_commit", &mut self.first_commit, name),
+            ("repo_instance", &mut self.repo_instance, name),
             ("version", &mut self.version, name),
             ("device_id", &mut self.device_id, name),
             ("environment", &mut self.environment, name),

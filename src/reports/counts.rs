@@ -14,11 +14,18 @@ use crate::wire::{
 /// A timeline names this many sessions, and only counts the earlier ones.
 const NAMED_SESSIONS: usize = 500;
 
+/// What a report is about.
+struct Scope {
+    filter: ActivityFilter,
+    zone: Zone,
+    note: Option<String>,
+}
+
 impl Reports {
     pub async fn stats(&self, query: ReportQuery) -> Result<Stats> {
-        let (filter, zone) = self.activity_filter(&query).await?;
+        let Scope { filter, zone, note } = self.scope(&query).await?;
         let mut db = self.store.read().await?;
-        let mut stats = Stats::default();
+        let mut stats = Stats { note, ..Stats::default() };
         for row in db.session_counts(&filter).await? {
             let project = row.project.unwrap_or_else(|| NO_PROJECT.to_owned());
             for counts in [
@@ -53,7 +60,7 @@ impl Reports {
 
     /// With `names_sessions` false, it only counts.
     pub async fn timeline(&self, query: ReportQuery, names_sessions: bool) -> Result<Timeline> {
-        let (mut filter, zone) = self.activity_filter(&query).await?;
+        let Scope { mut filter, zone, note } = self.scope(&query).await?;
         filter.sessions.without_subagents = true;
         let mut db = self.store.read().await?;
         let mut days = BTreeMap::<_, (TimelineDay, BTreeSet<SessionNum>)>::new();
@@ -76,7 +83,7 @@ impl Reports {
                 .map(|row| TimelineSession {
                     id: row.id,
                     provider: row.provider.clone(),
-                    project: row.place.project.clone(),
+                    project: row.project_name.clone(),
                     title: Some(row.headline().to_owned()),
                     source_path: row.source_path.clone(),
                     started_at: row.started_at,
@@ -90,29 +97,30 @@ impl Reports {
                 ..day
             }
         });
-        Ok(Timeline { days: days.collect() })
+        Ok(Timeline { days: days.collect(), note })
     }
 
     pub async fn filters(&self, query: ReportQuery) -> Result<Filters> {
-        let (filter, _) = self.activity_filter(&query).await?;
+        let filter = self.scope(&query).await?.filter;
         let rows = self.store.read().await?.session_counts(&filter).await?;
         let projects: BTreeSet<_> = rows.iter().filter_map(|row| row.project.clone()).collect();
         let providers: BTreeSet<_> = rows.into_iter().map(|row| row.provider).collect();
         Ok(Filters { projects: Vec::from_iter(projects), providers: Vec::from_iter(providers) })
     }
 
-    async fn activity_filter(&self, query: &ReportQuery) -> Result<(ActivityFilter, Zone)> {
+    async fn scope(&self, query: &ReportQuery) -> Result<Scope> {
+        let selected =
+            project::select(&mut self.store.read().await?, given(&query.project)).await?;
         let zone = self.settings.zone_named(query.tz.as_deref())?;
         let span =
             zone.span(query.since.as_deref(), query.until.as_deref())?.within_days(query.days_back);
         let sessions = SessionFilter {
-            places: project::filter_named(&mut self.store.read().await?, query.project.as_deref())
-                .await?,
+            places: selected.places,
             providers: providers(given(&query.agent)),
             folder: given(&query.workspace).map(paths::normalise),
             active: span,
             ..SessionFilter::default()
         };
-        Ok((ActivityFilter { sessions, span }, zone))
+        Ok(Scope { filter: ActivityFilter { sessions, span }, zone, note: selected.note })
     }
 }

@@ -10,10 +10,11 @@ const SESSIONS: usize = 200;
 impl Reports {
     pub async fn heatmap(&self, project: ProjectQuery, page: Limit) -> Result<Heatmap> {
         let mut db = self.store.read().await?;
-        let places = project::ids(&project::resolve(&mut db, &project).await?);
+        let found = project::asked_about(&mut db, &self.settings, &project).await?;
+        let places = found.place_ids();
         let mut files =
             hot_files(&recent_episodes(&mut db, &self.settings, places, SESSIONS).await?);
         files.truncate(page_size(page.limit, 20));
-        Ok(Heatmap { files })
+        Ok(Heatmap { files, note: found.note })
     }
 }

@@ -7,7 +7,7 @@ use crate::processing::{redact_secrets, strip_noise};
 use crate::project;
 use crate::search::keywords::{Highlighter, RankedSession};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter};
-use crate::wire::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Result};
+use crate::wire::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Result, joined_notes};
 
 const MAX_RESULTS: u32 = 100;
 const CHECKED_AT_ONCE: usize = 128;
@@ -16,9 +16,10 @@ const CONTENT_CHARS: usize = 500;
 
 impl Search {
     pub async fn recall(&self, query: RecallQuery) -> Result<Recalled> {
+        let selected =
+            project::select(&mut self.store.read().await?, query.project.as_deref()).await?;
         let filter = SessionFilter {
-            places: project::filter_named(&mut self.store.read().await?, query.project.as_deref())
-                .await?,
+            places: selected.places,
             active: Span::default().within_days(query.since_days),
             without_subagents: true,
             without_tests: true,
@@ -40,7 +41,12 @@ impl Search {
         for (found, _) in best.into_iter().take(wanted) {
             matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
         }
-        Ok(Recalled { total: matches.len(), matches, mode, note })
+        Ok(Recalled {
+            total: matches.len(),
+            matches,
+            mode,
+            note: joined_notes(selected.note, note),
+        })
     }
 }
 
@@ -100,7 +106,7 @@ async fn exchange(
         event_index_end: indexes().max().unwrap_or_default(),
         match_event_id: at.id,
         context: events,
-        project: session.place.project,
+        project: session.project_name,
         provider: session.provider,
     }))
 }

@@ -8,14 +8,23 @@ use super::{Search, parse};
 use crate::model::{Session, SessionNum, Timestamp};
 use crate::search::keywords::RankedSession;
 use crate::store::SessionFilter;
-use crate::wire::{Result, SessionList, SessionOrder, SessionsQuery, page_size};
+use crate::wire::{Result, SessionList, SessionOrder, SessionsQuery, joined_notes, page_size};
 
 /// In a balanced order, a match this old counts half.
 const HALF_LIFE_DAYS: f32 = 30.0;
 
 impl Search {
     pub async fn sessions(&self, query: SessionsQuery) -> Result<SessionList> {
-        let filter = self.archive.session_filter(&query).await?;
+        let (filter, about_project) = self.archive.session_filter(&query).await?;
+        let list = self.filtered_sessions(query, filter).await?;
+        Ok(SessionList { note: joined_notes(about_project, list.note), ..list })
+    }
+
+    async fn filtered_sessions(
+        &self,
+        query: SessionsQuery,
+        filter: SessionFilter,
+    ) -> Result<SessionList> {
         let (limit, offset) = (page_size(query.limit, 20), query.offset.unwrap_or(0) as usize);
         let words = query.query.as_deref().map(parse).transpose()?;
         let Some(words) = words.filter(|words| !words.is_everything()) else {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::embeddings::EmbeddingSource;
 pub use self::load::{Folders, misspelt_variables};
-pub use self::rules::{Rule, Verdict};
+pub use self::rules::{Rule, Site, Verdict};
 use crate::model::{CalendarError, Zone};
 use crate::processing::ModelSettings;
 

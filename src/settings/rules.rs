@@ -30,6 +30,40 @@ pub struct Verdict<'a> {
     pub briefing: bool,
 }
 
+/// Where a session is, as far as rules go.
+#[derive(Clone, Copy, Default)]
+pub struct Site<'a> {
+    pub cwd: Option<&'a str>,
+    pub root: Option<&'a str>,
+    pub remote: Option<&'a str>,
+    /// Its folder's name, or the one that it was given.
+    pub name: Option<&'a str>,
+    /// The name of the project that the archive has put it in.
+    pub shown_as: Option<&'a str>,
+}
+
+impl Site<'_> {
+    /// A name such as `acme/api` is the end of a remote or of a folder.
+    fn is_called(&self, name: &str) -> bool {
+        let ends_so = |path: &str| {
+            let path = path.replace('\\', "/").to_lowercase();
+            format!("/{path}").ends_with(&format!("/{}", name.to_lowercase()))
+        };
+        name == "*"
+            || self.name.is_some_and(|own| own.eq_ignore_ascii_case(name))
+            || (name.contains('/')
+                && [self.remote, self.root.or(self.cwd)].into_iter().flatten().any(ends_so))
+    }
+
+    /// As a clone in a folder of another name may be.
+    fn may_be_part_of(&self, name: &str) -> bool {
+        let whole = [self.shown_as, self.remote].into_iter().flatten();
+        whole
+            .flat_map(|own| [own].into_iter().chain(paths::last_part(own)))
+            .any(|own| own.eq_ignore_ascii_case(name))
+    }
+}
+
 impl Rule {
     pub(super) fn check(&self) -> anyhow::Result<()> {
         ensure!(
@@ -55,12 +89,8 @@ impl Rule {
 impl Settings {
     /// For each question, the last rule that matches and answers it wins. A path matches the
     /// session's folder or its repository's, so that it covers worktrees kept elsewhere.
-    pub fn verdict(
-        &self,
-        cwd: Option<&str>,
-        root: Option<&str>,
-        project: Option<&str>,
-    ) -> Verdict<'_> {
+    pub fn verdict(&self, site: Site) -> Verdict<'_> {
+        let Site { cwd, root, .. } = site;
         // Another memory tool's summariser logs its own runs as sessions there.
         let is_work = !cwd
             .is_some_and(|cwd| cwd.contains(".claude-mem") && cwd.contains("observer-sessions"));
@@ -69,20 +99,29 @@ impl Settings {
             let holds = |folder: String| {
                 [cwd, root].into_iter().flatten().any(|path| paths::below(path, &folder).is_some())
             };
-            let names = |name: &str| {
-                name == "*"
-                    || [verdict.name, project]
-                        .into_iter()
-                        .flatten()
-                        .any(|own| own.eq_ignore_ascii_case(name))
+            if !rule.folder().is_none_or(holds) {
+                continue;
+            }
+            let is_named = |name: &str| {
+                site.is_called(name)
+                    || verdict.name.is_some_and(|own| own.eq_ignore_ascii_case(name))
             };
-            if rule.folder().is_none_or(holds) && rule.project.as_deref().is_none_or(names) {
-                verdict = Verdict {
-                    name: rule.name.as_deref().or(verdict.name),
-                    ingest: rule.ingest.unwrap_or(verdict.ingest),
-                    model: rule.model.unwrap_or(verdict.model),
-                    briefing: rule.briefing.unwrap_or(verdict.briefing),
-                };
+            match rule.project.as_deref() {
+                Some(name) if !is_named(name) && !site.may_be_part_of(name) => {}
+                // It may be another project of that name, so nothing is allowed by this.
+                Some(name) if !is_named(name) => {
+                    verdict.ingest &= rule.ingest.unwrap_or(true);
+                    verdict.model &= rule.model.unwrap_or(true);
+                    verdict.briefing &= rule.briefing.unwrap_or(true);
+                }
+                _ => {
+                    verdict = Verdict {
+                        name: rule.name.as_deref().or(verdict.name),
+                        ingest: rule.ingest.unwrap_or(verdict.ingest),
+                        model: rule.model.unwrap_or(verdict.model),
+                        briefing: rule.briefing.unwrap_or(verdict.briefing),
+                    }
+                }
             }
         }
         verdict
@@ -105,16 +144,21 @@ impl Settings {
         hash_of(self.rules.iter().filter(|rule| rule.name.is_some()))
     }
 
-    /// Gives the upload the project that a rule names. Returns whether it may be archived.
-    pub fn apply_rules(&self, upload: &mut Upload) -> bool {
-        let (cwd, root) =
-            (upload.cwd.as_deref().map(paths::normalise), upload.repo_root.as_deref());
-        let root = root.or(cwd.as_deref().and_then(paths::worktree_root));
-        let verdict = self.verdict(cwd.as_deref(), root, upload.project_name().as_deref());
+    /// Gives the upload the project that a rule names, and returns what else the rules say of it.
+    pub fn apply_rules(&self, upload: &mut Upload) -> Verdict<'_> {
+        let (cwd, name) = (upload.cwd.as_deref().map(paths::normalise), upload.project_name());
+        let remote = upload.git_repo.as_deref().and_then(paths::normalise_remote);
+        let verdict = self.verdict(Site {
+            cwd: cwd.as_deref(),
+            root: upload.repo_root.as_deref().or(cwd.as_deref().and_then(paths::worktree_root)),
+            remote: remote.as_deref(),
+            name: name.as_deref(),
+            shown_as: None,
+        });
         if let Some(name) = verdict.name {
             (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
         }
-        verdict.ingest
+        verdict
     }
 }
 

@@ -29,7 +29,7 @@ use self::send::Parcel;
 pub use self::sources::Sources;
 use crate::agents::Log;
 use crate::client::{self, Call, Client};
-use crate::model::{Checkpoint, SessionId, Upload};
+use crate::model::{Checkpoint, SessionId, Upload, paths};
 use crate::settings::Settings;
 use crate::wire::{CheckpointQuery, CheckpointReply, Progress, Receipt};
 
@@ -206,16 +206,23 @@ impl Shipper {
     fn describe(&self, mut upload: Upload, log: &Log) -> Option<Upload> {
         upload.device_id = Some(self.device.clone());
         upload.source_path.get_or_insert_with(|| log.path.to_string_lossy().into_owned());
-        if let Some(cwd) = &upload.cwd {
-            let mut known = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Some(repository) =
-                known.entry(cwd.clone()).or_insert_with(|| Repository::around(cwd.as_ref()))
-            {
-                upload.repo_root = Some(repository.root.clone());
-                upload.git_repo = repository.remote.clone().or(upload.git_repo);
-            }
+        if let Some(repository) = self.repository_of(&upload) {
+            repository.describe(&mut upload);
         }
-        self.settings.apply_rules(&mut upload).then_some(upload)
+        self.settings.apply_rules(&mut upload).ingest.then_some(upload)
+    }
+
+    fn repository_of(&self, upload: &Upload) -> Option<Repository> {
+        let cwd = upload.cwd.as_ref()?;
+        let mut known = self.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        let around =
+            known.entry(cwd.clone()).or_insert_with(|| Repository::around(cwd.as_ref())).clone();
+        drop(known);
+        around.or_else(|| {
+            let main = Repository::of_removed_worktree(cwd, upload.git_branch.as_deref())?;
+            let logged = upload.git_repo.as_deref().and_then(paths::normalise_remote);
+            (logged.is_none() || logged == main.remote).then_some(main)
+        })
     }
 
     /// How many of these logs belong to each project. Reads only how each begins.

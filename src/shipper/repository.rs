@@ -1,9 +1,11 @@
 //! The git repository that a folder is in, read from its files so that git need not be run.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use crate::model::paths;
+use crate::model::{Upload, paths};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
@@ -13,6 +15,8 @@ pub struct Repository {
     pub working_tree: PathBuf,
     pub remote: Option<String>,
     pub branch: Option<String>,
+    /// Git's folder, which all its working trees share.
+    common: PathBuf,
 }
 
 impl Repository {
@@ -24,7 +28,6 @@ impl Repository {
         };
         let working_tree =
             folder.ancestors().filter(is_candidate).find(|tree| tree.join(".git").exists())?;
-        let read = |path: PathBuf| path.is_file().then(|| fs::read_to_string(path).ok()).flatten();
         let followed =
             |base: &Path, target: &str| PathBuf::from(paths::resolve(base.to_str(), target.trim()));
         let link = read(working_tree.join(".git"));
@@ -41,6 +44,7 @@ impl Repository {
             None => working_tree,
         };
         let head = read(own.join("HEAD"));
+        let shared = common.clone().unwrap_or_else(|| own.clone());
         Some(Self {
             root: paths::normalise(root.to_string_lossy().trim_end_matches(if common.is_some() {
                 ".git"
@@ -48,13 +52,78 @@ impl Repository {
                 "/"
             })),
             working_tree: working_tree.to_owned(),
-            remote: read(common.as_ref().unwrap_or(&own).join("config"))
-                .as_deref()
-                .and_then(remote),
+            remote: read(shared.join("config")).as_deref().and_then(remote),
             branch: head
                 .and_then(|head| Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())),
+            common: shared,
         })
     }
+
+    /// The repository beside a folder that is gone, if that was its worktree: git still lists the
+    /// folder, or knows the branch that it was on.
+    pub fn of_removed_worktree(folder: &str, branch: Option<&str>) -> Option<Self> {
+        let gone =
+            paths::ancestors(folder).take_while(|folder| !Path::new(folder).exists()).last()?;
+        let branch = branch.filter(|branch| !paths::is_trunk(branch));
+        let beside =
+            paths::namesakes_beside(gone).map(Path::new).filter(|main| main.join(".git").is_dir());
+        beside.filter_map(Self::around).find(|main| {
+            main.lists_worktree(gone) || branch.is_some_and(|branch| main.knows_branch(branch))
+        })
+    }
+
+    fn lists_worktree(&self, folder: &str) -> bool {
+        let entries = fs::read_dir(self.common.join("worktrees")).into_iter().flatten().flatten();
+        let mut links = entries.filter_map(|entry| read(entry.path().join("gitdir")));
+        links.any(|link| paths::below(&paths::normalise(link.trim()), folder).is_some())
+    }
+
+    /// It has the branch, or remembers merging it.
+    fn knows_branch(&self, branch: &str) -> bool {
+        let holds = |file: &str, text: String| {
+            read(self.common.join(file)).is_some_and(|all| all.contains(&text))
+        };
+        self.common.join("refs/heads").join(branch.trim_start_matches('/')).is_file()
+            || holds("packed-refs", format!(" refs/heads/{branch}\n"))
+            || holds("logs/HEAD", format!("\tmerge {branch}:"))
+    }
+
+    /// Says in an upload that its session took place here.
+    pub fn describe(&self, upload: &mut Upload) {
+        upload.repo_root = Some(self.root.clone());
+        upload.git_repo = self.remote.clone().or(upload.git_repo.take());
+        if upload.git_repo.is_none() {
+            upload.first_commit = self.first_commit();
+            upload.repo_instance = self.instance(upload.first_commit.as_deref());
+        }
+    }
+
+    /// From the reflog, since finding the root commit would take a walk through all history.
+    fn first_commit(&self) -> Option<String> {
+        let log = fs::File::open(Some(self.common.join("logs/HEAD")).filter(|log| log.is_file())?)
+            .ok()?;
+        let line = BufReader::new(log).lines().next()?.ok()?;
+        let is_hash =
+            |word: &&str| word.len() <= 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        line.split(' ').nth(1).filter(is_hash).map(str::to_owned)
+    }
+
+    /// Git's folder keeps its number and its time of birth when it is moved, and a copy gets others.
+    /// Numbers are used again, so where births are not recorded the first commit stands in.
+    fn instance(&self, first_commit: Option<&str>) -> Option<String> {
+        let folder = self.common.metadata().ok()?;
+        #[cfg(unix)]
+        let number = std::os::unix::fs::MetadataExt::ino(&folder);
+        #[cfg(not(unix))]
+        let number = 0;
+        let birth = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let birth = birth.map(|birth| birth.as_nanos().to_string());
+        Some(format!("{number}-{}", birth.as_deref().or(first_commit)?))
+    }
+}
+
+fn read(path: PathBuf) -> Option<String> {
+    path.is_file().then(|| fs::read_to_string(path).ok()).flatten()
 }
 
 /// `origin`, else the first.

@@ -101,8 +101,9 @@ impl Db {
 
     pub async fn usage(&mut self, filter: &ActivityFilter) -> Result<Vec<UsageRow>> {
         sql!(
-            "SELECT session, slot, model, provider, project, input, output, cache_read, cache_creation, reasoning
-             FROM sessions JOIN activity ON session = num JOIN places ON places.id = place WHERE model <> ''"
+            "SELECT session, slot, model, provider, name AS project, input, output, cache_read, cache_creation, reasoning
+             FROM sessions JOIN activity ON session = num JOIN places ON places.id = place
+                 LEFT JOIN projects ON projects.id = project_id WHERE model <> ''"
         )
         .then(filter.conditions())
         .all(self)
@@ -131,7 +132,8 @@ impl Db {
             }
         };
         sql!(
-            "SELECT provider, project, sessions, messages FROM places JOIN (SELECT place, provider,"
+            "SELECT provider, name AS project, sessions, messages
+             FROM places LEFT JOIN projects ON projects.id = project_id JOIN (SELECT place, provider,"
         )
         .then(sql!(counts))
         .then(filter.conditions())

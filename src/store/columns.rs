@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use sqlx::error::BoxDynError;
 use sqlx::{Database, Decode, Type};
 
-use crate::model::{EventId, PlaceId, SessionId, SessionNum, Timestamp};
+use super::Mark;
+use crate::model::{EventId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
 
 /// A value kept as JSON in a text column. sqlx's own type needs `JSONB` on Postgres, which refuses NUL.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,4 +94,6 @@ integers! {
     SessionNum => SessionNum;
     EventId => EventId;
     PlaceId => PlaceId;
+ProjectId => ProjectId;
+Mark => Mark;
 }

@@ -38,6 +38,8 @@ pub enum OpenError {
     Newer,
     #[error("the database has not been set up yet")]
     NotReady,
+    #[error("the database is of an earlier version, and has yet to be brought up to date")]
+    Outdated,
     #[error("could not open the database; check the `database.url` setting and the data folder")]
     Database(#[from] sqlx::Error),
     #[error("could not bring the database up to date")]
@@ -51,7 +53,7 @@ impl Store {
     pub async fn open(url: &str) -> std::result::Result<Self, OpenError> {
         let store = Self::connect(url)?;
         match store.check().await {
-            Err(OpenError::NotReady) => store.migrate().await?,
+            Err(OpenError::NotReady | OpenError::Outdated) => store.migrate().await?,
             other => other?,
         }
         Ok(store)
@@ -99,10 +101,11 @@ impl Store {
             return Err(OpenError::NotReady);
         }
         let mut db = self.read().await?;
-        let applied = sql!("SELECT MAX(version) FROM _sqlx_migrations").number(&mut db).await;
+        let applied = sql!("SELECT MAX(version) FROM _sqlx_migrations").value(&mut db).await;
+        let Ok(Some(applied)) = applied else { return Err(OpenError::NotReady) };
         let known = SQLITE_MIGRATIONS.iter().map(|migration| migration.version).max();
-        match applied.ok().cmp(&known) {
-            std::cmp::Ordering::Less => Err(OpenError::NotReady),
+        match Some(applied).cmp(&known) {
+            std::cmp::Ordering::Less => Err(OpenError::Outdated),
             std::cmp::Ordering::Equal => Ok(()),
             std::cmp::Ordering::Greater => Err(OpenError::Newer),
         }

@@ -11,13 +11,14 @@ use super::{Db, Result};
 use crate::model::SessionNum;
 
 impl Db {
-    /// Facts of another version, or that cannot be read, are left out.
+    /// Those that are not of `version`, if one is asked for, or cannot be read are left out.
     pub async fn facts<F: DeserializeOwned>(
         &mut self,
         sessions: Vec<SessionNum>,
-        version: i64,
+        version: Option<i64>,
     ) -> Result<HashMap<SessionNum, F>> {
-        let select = sql!("SELECT session, body FROM facts WHERE version + 0 = ?", version);
+        let select =
+            sql!("SELECT session, body FROM facts WHERE TRUE").and("version + 0 = ?", version);
         let rows: Vec<(SessionNum, Vec<u8>)> =
             select.and_in("session", Some(sessions)).all(self).await?;
         Ok(rows

@@ -1,82 +1,133 @@
-//! The projects, repositories and devices that sessions belong to.
+//! Where sessions took place: all that their uploads said of it, kept once.
 
-use super::sql::sql;
+use super::sql::{insert, row, sql};
 use super::{Db, Result, hash_of};
-use crate::model::{PlaceId, Timestamp};
-use crate::wire::Project;
+use crate::model::{PlaceId, ProjectId, Timestamp};
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct Place {
-    pub project: Option<String>,
-    /// A person or a rule chose the project, so it outranks the repository.
+    /// What its project is called here. The project may be shown under another name.
+    #[sqlx(rename = "project")]
+    pub name: Option<String>,
+    /// A person or a rule chose the name, so it outranks the repository.
     pub is_pinned: bool,
     pub git_repo: Option<String>,
     pub repo_root: Option<String>,
     pub device_id: Option<String>,
+    pub first_commit: Option<String>,
+    pub repo_instance: Option<String>,
+    /// With no root: the folder that stands for the project.
+    pub folder: Option<String>,
+    /// The folder that `folder` seems to have been a worktree of.
+    pub worktree_of: Option<String>,
 }
 
-const SELECT: &str = "SELECT project, is_pinned, git_repo, repo_root, device_id FROM places";
+const COLUMNS: &str = "project, is_pinned, git_repo, repo_root, device_id,
+    first_commit, repo_instance, folder, worktree_of";
 
 impl Place {
+    /// Stored, and in the index. A place that has only the first five fields is a hash of those.
     pub fn id(&self) -> PlaceId {
-        let [project, remote, root, device] =
-            [&self.project, &self.git_repo, &self.repo_root, &self.device_id]
-                .map(|part| part.as_deref().unwrap_or_default());
-        PlaceId(hash_of(&[
-            project,
-            if self.is_pinned { "pinned" } else { "" },
-            remote,
-            root,
-            device,
-        ]))
+        fn text(part: &Option<String>) -> &str {
+            part.as_deref().unwrap_or_default()
+        }
+        let pinned = if self.is_pinned { "pinned" } else { "" };
+        let mut parts = vec![text(&self.name), pinned];
+        parts.extend([&self.git_repo, &self.repo_root, &self.device_id].map(text));
+        let more = [&self.first_commit, &self.repo_instance, &self.folder, &self.worktree_of];
+        if more.iter().any(|part| part.is_some()) {
+            parts.extend(more.map(text));
+        }
+        PlaceId(hash_of(&parts))
     }
+
+    /// Its root, else the folder that stands for that.
+    pub fn tree(&self) -> Option<&str> {
+        self.repo_root.as_deref().or(self.folder.as_deref())
+    }
+}
+
+/// A hash of something that places can have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mark(pub i64);
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct PlaceRow {
+    pub id: PlaceId,
+    #[sqlx(flatten)]
+    pub place: Place,
+    pub project_id: Option<ProjectId>,
+    pub project_name: Option<String>,
+    /// `None` if it has only subagents' sessions.
+    pub last_active: Option<Timestamp>,
+}
+
+pub(super) fn select() -> String {
+    format!(
+        "SELECT id, {COLUMNS}, project_id,
+             (SELECT name FROM projects WHERE projects.id = project_id) AS project_name,
+             (SELECT MAX(ended_at) FROM sessions WHERE place = places.id AND is_agent = FALSE) AS last_active
+         FROM places WHERE TRUE"
+    )
 }
 
 impl Db {
-    pub async fn add_place(&mut self, place: &Place) -> Result<()> {
-        let Place { project, is_pinned, git_repo, repo_root, device_id } = place;
-        sql!(
-            "INSERT INTO places (id, project, is_pinned, git_repo, repo_root, device_id)
-             VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    /// Returns whether it is new.
+    pub async fn add_place(&mut self, place: &Place) -> Result<bool> {
+        let insert = sql!(
+            format!(
+                "INSERT INTO places (id, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+            ),
             place.id(),
-            project,
-            *is_pinned,
-            git_repo,
-            repo_root,
-            device_id
-        )
-        .run(self)
-        .await
-        .map(drop)
-    }
-
-    pub async fn places(&mut self) -> Result<Vec<Place>> {
-        sql!(SELECT).all(self).await
-    }
-
-    /// Those that have this name, in any letter case, or this remote or root.
-    pub async fn places_like(&mut self, like: &Place) -> Result<Vec<Place>> {
-        let text =
-            format!("{SELECT} WHERE lower(project) = lower(?) OR git_repo = ? OR repo_root = ?");
-        sql!(text, &like.project, &like.git_repo, &like.repo_root).all(self).await
-    }
-
-    pub async fn places_rooted_at(
-        &mut self,
-        roots: Vec<&str>,
-        device: &Option<String>,
-    ) -> Result<Vec<Place>> {
-        let device = device.as_deref().unwrap_or_default();
-        let on_device = sql!(format!("{SELECT} WHERE COALESCE(device_id, '') = ?"), device);
-        on_device.and_in("repo_root", Some(roots)).all(self).await
-    }
-
-    pub async fn last_activity_at(&mut self, place: &Place) -> Result<Option<Timestamp>> {
-        let latest = sql!(
-            "SELECT MAX(ended_at) FROM sessions WHERE place = ? AND is_agent = FALSE",
-            place.id()
+            &place.name,
+            place.is_pinned,
+            &place.git_repo,
+            &place.repo_root,
+            &place.device_id,
+            &place.first_commit,
+            &place.repo_instance,
+            &place.folder,
+            &place.worktree_of,
         );
-        latest.value(self).await
+        Ok(insert.run(self).await? > 0)
+    }
+
+    pub async fn places(&mut self) -> Result<Vec<PlaceRow>> {
+        sql!(select()).all(self).await
+    }
+
+    /// Those that the resolver has yet to see, and those that it can give no project.
+    pub async fn places_without_project(&mut self) -> Result<Vec<PlaceRow>> {
+        sql!(select() + " AND project_id IS NULL").all(self).await
+    }
+
+    pub async fn places_marked(&mut self, marks: &[Mark]) -> Result<Vec<PlaceRow>> {
+        let mut places = Vec::new();
+        for marks in marks.chunks(512) {
+            let marked = sql!(select() + " AND id IN (SELECT place FROM marks WHERE TRUE");
+            let marked = marked.and_in("mark", Some(marks.iter().copied())).then(sql!(")"));
+            places.extend(marked.all::<PlaceRow>(self).await?);
+        }
+        Ok(places)
+    }
+
+    pub async fn add_marks(&mut self, place: PlaceId, marks: &[Mark]) -> Result<()> {
+        let rows = marks.iter().map(|mark| row![*mark, place]).collect();
+        insert(self, "INSERT INTO marks (mark, place)", rows, "ON CONFLICT DO NOTHING").await
+    }
+
+    /// Removes those of the places that have no session, and returns the marks that they had.
+    pub async fn remove_empty_places(&mut self, places: &[PlaceId]) -> Result<Vec<Mark>> {
+        let mut marks = Vec::new();
+        for place in places {
+            let empty = "DELETE FROM places WHERE id = ?
+                         AND NOT EXISTS (SELECT 1 FROM sessions WHERE place = places.id)";
+            if sql!(empty, *place).run(self).await? > 0 {
+                let unmark = sql!("DELETE FROM marks WHERE place = ? RETURNING mark", *place);
+                marks.extend(unmark.column::<Mark>(self).await?);
+            }
+        }
+        Ok(marks)
     }
 
     pub async fn folders(&mut self, device: &str) -> Result<Vec<String>> {
@@ -88,23 +139,11 @@ impl Db {
         .column(self)
         .await
     }
+}
 
-    /// By last activity.
-    pub async fn projects(&mut self) -> Result<Vec<Project>> {
-        let rows: Vec<(String, i64, Timestamp)> = sql!(
-            "SELECT project, CAST(SUM(sessions) AS BIGINT), MAX(latest)
-             FROM (SELECT place, COUNT(*) AS sessions, MAX(ended_at) AS latest
-                   FROM sessions WHERE is_agent = FALSE GROUP BY place) AS counted
-             JOIN places ON places.id = place
-             WHERE project IS NOT NULL GROUP BY project ORDER BY 3 DESC"
-        )
-        .all(self)
-        .await?;
-        let project = |(name, sessions, last_activity_at)| Project {
-            name,
-            sessions: sessions as u64,
-            last_activity_at,
-        };
-        Ok(rows.into_iter().map(project).collect())
-    }
+#[test]
+fn a_place_of_a_released_archive_keeps_its_id() {
+    let place = Place { name: Some("a".into()), repo_root: Some("/a".into()), ..Place::default() };
+    assert_eq!(place.id(), PlaceId(hash_of(&["a", "", "", "/a", ""])));
+    assert_ne!(Place { folder: Some("/a".into()), ..place.clone() }.id(), place.id());
 }

@@ -48,11 +48,6 @@ impl Db {
                 .await?;
             sql!("DELETE FROM sessions WHERE TRUE").and_in("num", listed()).run(self).await?;
         }
-        sql!(
-            "DELETE FROM places WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE place = places.id)"
-        )
-        .run(self)
-        .await?;
         let rows = tombstones.iter().map(|hash| row![*hash]).collect();
         insert(self, "INSERT INTO tombstones (hash)", rows, "ON CONFLICT DO NOTHING").await
     }

@@ -29,6 +29,8 @@ pub struct SessionFilter {
     pub active: Span,
     /// It ended by then, or has been summarised.
     pub settled_by: Option<Timestamp>,
+    /// Only those whose repository's root is unknown.
+    pub without_root: bool,
     pub without_subagents: bool,
     pub without_promptless: bool,
     pub without_tests: bool,
@@ -111,6 +113,7 @@ impl SessionFilter {
             conditions = conditions.then(sql!(text, format!("{part}%"), format!("%{part}")));
         }
         let switches = [
+            (self.without_root, "AND place IN (SELECT id FROM places WHERE repo_root IS NULL)"),
             (self.without_subagents, "AND is_agent = FALSE"),
             (self.without_promptless, "AND user_turns > 0"),
             (self.without_tests, "AND COALESCE(environment, '') NOT IN ('test', 'e2e')"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Order, Place};
-use crate::model::{Commit, Session, SessionId, SessionNum, Summary, Timestamp, Usage};
+use crate::model::{Commit, ProjectId, Session, SessionId, SessionNum, Summary, Timestamp, Usage};
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct SessionRow {
@@ -19,6 +19,9 @@ pub struct SessionRow {
     pub is_subagent: bool,
     #[sqlx(flatten)]
     pub place: Place,
+    /// These follow from its place, and are not saved with it.
+    pub project_id: Option<ProjectId>,
+    pub project_name: Option<String>,
     pub cwd: Option<String>,
     pub environment: Option<String>,
     pub source_path: Option<String>,
@@ -135,7 +138,8 @@ impl From<SessionRow> for Session {
             provider_session_id: row.own_id,
             parent_id: row.parent_id,
             is_subagent: row.is_subagent,
-            project: row.place.project,
+            project: row.project_name,
+            project_id: row.project_id,
             cwd: row.cwd,
             repo_root: row.place.repo_root,
             git_repo: row.place.git_repo,

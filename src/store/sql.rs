@@ -11,8 +11,8 @@ use sqlx::{
     Arguments, AssertSqlSafe, Database, Encode, FromRow, Postgres, Sqlite, Transaction, Type,
 };
 
-use super::Result;
-use crate::model::{EventId, PlaceId, SessionId, SessionNum, Timestamp};
+use super::{Mark, Result};
+use crate::model::{EventId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
 
 /// A connection, or a transaction that is rolled back unless it is committed.
 pub struct Db(pub(super) Connection);
@@ -279,6 +279,10 @@ values! {
     Option<SessionNum> => |num| num.map(|num| num.0).into();
     EventId => |id| id.0.into();
     PlaceId => |id| id.0.into();
+    ProjectId => |id| id.0.into();
+    Option<ProjectId> => |id| id.map(|id| id.0).into();
+    Mark => |mark| mark.0.into();
+    Option<Mark> => |mark| mark.map(|mark| mark.0).into();
     String => |text| Some(text).into();
     Option<String> => |text| Value::Text(text.map(Cow::Owned));
     &'a str => |text| Value::Text(Some(text.into()));

@@ -12,7 +12,7 @@ use crate::briefing::Briefer;
 use crate::present::counted;
 use crate::project::Projects;
 use crate::search::Search;
-use crate::wire::{Project, Result, SessionsQuery};
+use crate::wire::{ListedProject, Result, SessionsQuery};
 
 /// Finding open work reads a project's latest sessions, so only this many projects show it.
 const FEATURED: usize = 6;
@@ -29,8 +29,7 @@ pub async fn page(
     let recent = SessionsQuery { limit: Some(RECENT_SESSIONS), ..SessionsQuery::default() };
     let (projects, recent) = futures::try_join!(projects.list(), search.sessions(recent))?;
     let (featured, others) = projects.projects.split_at(projects.projects.len().min(FEATURED));
-    let open =
-        try_join_all(featured.iter().map(|project| briefer.open_work(&project.name))).await?;
+    let open = try_join_all(featured.iter().map(|project| briefer.open_work(project.id))).await?;
     let import = archive.import_progress();
     let is_empty = recent.sessions.is_empty() && featured.is_empty();
     let content = html! {
@@ -62,7 +61,7 @@ pub async fn page(
     Ok(layout::page(&reader, Some(Tab::Projects), "Projects", content))
 }
 
-fn card(reader: &Reader, project: &Project, open: &[String]) -> Markup {
+fn card(reader: &Reader, project: &ListedProject, open: &[String]) -> Markup {
     let (shown, more) = open.split_at(open.len().min(OPEN_ITEMS));
     html! {
         article.card {
@@ -77,7 +76,7 @@ fn card(reader: &Reader, project: &Project, open: &[String]) -> Markup {
     }
 }
 
-fn earlier(reader: &Reader, projects: &[Project]) -> Markup {
+fn earlier(reader: &Reader, projects: &[ListedProject]) -> Markup {
     html! {
         section {
             header { h2 { "Earlier projects" } }

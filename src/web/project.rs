@@ -1,6 +1,8 @@
 //! One project: its next briefing, sessions, decisions, files and calendar.
 
 use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 use serde::Deserialize;
 
@@ -12,15 +14,17 @@ use crate::api::extract::Params;
 use crate::briefing::Briefer;
 use crate::model::{Timestamp, limits};
 use crate::present::{counted, number};
+use crate::project::{Match, Projects};
 use crate::reports::Reports;
 use crate::search::Search;
 use crate::wire::{
-    Briefing, BriefingQuery, Error, Limit, LoggedDecision, ProjectQuery, ReportQuery, Result,
+    Briefing, BriefingQuery, Limit, LoggedDecision, ProjectQuery, ReportQuery, Result,
     SessionsQuery,
 };
 use crate::work::Decisions;
 
 const SESSIONS: u32 = 15;
+const FOLDERS: usize = 4;
 const DECISIONS: Limit = Limit { limit: Some(10) };
 const FILES: Limit = Limit { limit: Some(12) };
 
@@ -29,26 +33,32 @@ pub struct Name {
     name: String,
 }
 
-fn named(name: &str) -> ProjectQuery {
-    ProjectQuery { project: Some(name.to_owned()), ..ProjectQuery::default() }
-}
-
 pub async fn page(
+    State(projects): Shared<Projects>,
     State(search): Shared<Search>,
     State(reports): Shared<Reports>,
     State(briefer): Shared<Briefer>,
     State(decisions): Shared<Decisions>,
     reader: Reader,
     Params(Name { name }): Params<Name>,
-) -> Result<Markup> {
-    let project = Some(name.clone());
+) -> Result<Response> {
+    let found = match projects.find(&name).await? {
+        Match::One(found) => found,
+        Match::Several(names) => {
+            return Ok(choice(&reader, &format!("Several projects are called {name}"), &names)
+                .into_response());
+        }
+        Match::None { nearest } => {
+            let page = choice(&reader, &format!("No project is called {name}"), &nearest);
+            return Ok((StatusCode::NOT_FOUND, page).into_response());
+        }
+    };
+    let (name, project) = (&found.name, Some(String::from(found.id)));
+    let asked = ProjectQuery { project: project.clone(), ..ProjectQuery::default() };
     let listing =
         SessionsQuery { project: project.clone(), limit: Some(SESSIONS), ..Default::default() };
     let list = search.sessions(listing).await?;
     let latest = list.sessions.first();
-    if latest.is_none() && !reports.filters(Default::default()).await?.projects.contains(&name) {
-        return Err(Error::NotFound(format!("there are no sessions in a project named {name}")));
-    }
     let last_day = reader.zone.day_of(latest.map_or(Timestamp::now(), |latest| latest.ended_at));
     let as_the_hook_asks = BriefingQuery {
         similar: true,
@@ -59,8 +69,8 @@ pub async fn page(
     };
     let since = Some(charts::days_before(last_day, CALENDAR_WEEKS * 7).to_string());
     let (briefing, log, timeline) = futures::try_join!(
-        briefer.briefing(named(&name), as_the_hook_asks),
-        decisions.list(named(&name), DECISIONS),
+        briefer.briefing(asked.clone(), as_the_hook_asks),
+        decisions.list(asked, DECISIONS),
         reports
             .timeline(ReportQuery { project, since, tz: reader.tz(), ..Default::default() }, false),
     )?;
@@ -71,10 +81,9 @@ pub async fn page(
                 span { (counted(list.total, "session")) }
                 @if let Some(latest) = latest {
                     span { "last active " (reader.when(latest.ended_at)) }
-                    @if let Some(place) = latest.git_repo.as_ref().or(latest.cwd.as_ref()) {
-                        span { (place) }
-                    }
                 }
+                @for remote in &found.remotes { span { (remote) } }
+                @for folder in found.folders.iter().take(FOLDERS) { span { (folder.path) } }
             }
         }
         div.columns {
@@ -98,7 +107,22 @@ pub async fn page(
             }
         }
     };
-    Ok(layout::page(&reader, Some(Tab::Projects), &name, content))
+    Ok(layout::page(&reader, Some(Tab::Projects), name, content).into_response())
+}
+
+/// For a name that is not just one project's.
+fn choice(reader: &Reader, title: &str, names: &[String]) -> Markup {
+    let content = html! {
+        div.welcome {
+            h1 { (title) }
+            @if !names.is_empty() {
+                p { "Did you mean one of these?" }
+                ul.rows { @for name in names { li { a.title href=(links::project(name)) data-stop { (name) } } } }
+            }
+            p { a.button href="/" { "Back to your projects" } }
+        }
+    };
+    layout::page(reader, Some(Tab::Projects), title, content)
 }
 
 /// Loaded after the page, because it reads the facts of many sessions.
@@ -106,7 +130,7 @@ pub async fn files(
     State(reports): Shared<Reports>,
     Params(Name { name }): Params<Name>,
 ) -> Result<Markup> {
-    let files = reports.heatmap(named(&name), FILES).await?.files;
+    let files = reports.heatmap(ProjectQuery::named(name), FILES).await?.files;
     if files.is_empty() {
         return Ok(parts::empty("No edits yet", "Files that sessions edit are ranked here."));
     }

@@ -128,6 +128,7 @@ async fn sessions(search: &Search, reader: &Reader, form: &Form) -> Result<Marku
         SessionsQuery { project, provider, since, until, offset, limit, tz, ..Default::default() };
     let list = search.sessions(query).await?;
     Ok(html! {
+        @if let Some(note) = &list.note { p.note { (parts::sentence(note)) } }
         @if list.total == 0 {
             (parts::empty("No sessions", "Widen the filters, or import sessions with `longhouse index`."))
         } @else {

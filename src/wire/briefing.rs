@@ -5,20 +5,6 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::model::{SessionId, Timestamp};
 
-/// Which project is meant. The remote counts first, then the root on one device, then the name.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ProjectQuery {
-    /// The project's name
-    pub project: Option<String>,
-    /// The repository's remote
-    pub git_repo: Option<String>,
-    /// The repository's main working tree
-    pub root: Option<String>,
-    /// The asking device: `root` is on it, and only its own work counts as unfinished
-    pub device_id: Option<String>,
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct BriefingQuery {
@@ -79,6 +65,9 @@ pub struct Briefing {
     /// Those of them that the briefing calls uncommitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// Says so if the project that was named is not just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
@@ -93,6 +82,9 @@ pub struct Limit {
 pub struct DecisionLog {
     /// Newest first, without those that were reversed or forgotten.
     pub decisions: Vec<LoggedDecision>,
+    /// Says so if the project that was named is not just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -112,6 +104,9 @@ pub struct LoggedDecision {
 pub struct Heatmap {
     /// Hottest first: many edits, lately, in many sessions.
     pub files: Vec<HotFile>,
+    /// Says so if the project that was named is not just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

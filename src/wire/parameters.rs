@@ -22,3 +22,8 @@ pub fn roles(list: Option<&str>) -> Result<Vec<Role>> {
         .map(|name| name.parse().map_err(|error| Error::Invalid(format!("`{name}`: {error}"))))
         .collect()
 }
+
+/// The notes that there are on an answer, as one.
+pub fn joined_notes(one: Option<String>, other: Option<String>) -> Option<String> {
+    one.into_iter().chain(other).reduce(|one, other| format!("{one}; {other}"))
+}

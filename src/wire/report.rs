@@ -42,6 +42,9 @@ pub struct Stats {
     /// Of the sessions that reported tokens; one that used two models counts for both.
     pub sessions_by_model: BTreeMap<String, u64>,
     pub usage: UsageStats,
+    /// Says so if the project that was named is not just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -64,6 +67,9 @@ pub struct UsageStats {
 pub struct Timeline {
     /// Newest first; days with no activity are left out.
     pub days: Vec<TimelineDay>,
+    /// Says so if the project that was named is not just one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -91,19 +97,6 @@ pub struct TimelineSession {
 pub struct Filters {
     pub projects: Vec<String>,
     pub providers: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct ProjectList {
-    /// By last activity.
-    pub projects: Vec<Project>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Project {
-    pub name: String,
-    pub sessions: u64,
-    pub last_activity_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]

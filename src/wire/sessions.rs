@@ -113,7 +113,7 @@ pub struct SessionPatch {
 #[into_params(parameter_in = Query)]
 pub struct ProjectDeletion {
     pub project: String,
-    /// The remote or folder of the repository, when the name covers several
+    /// Only the sessions with this remote or in this folder
     pub repository: Option<String>,
 }
 

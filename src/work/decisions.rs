@@ -1,7 +1,10 @@
 //! The log of decisions across sessions, in which a reversed one is replaced.
 
+use std::sync::Arc;
+
 use crate::model::PlaceId;
-use crate::project;
+use crate::project::{self, Found};
+use crate::settings::Settings;
 use crate::store::{Db, DecisionRow, SessionRow, Store};
 use crate::wire::{DecisionLog, Error, Limit, LoggedDecision, ProjectQuery, Result, page_size};
 use crate::work::facts::similarity::Words;
@@ -12,11 +15,12 @@ const REJECTING_SHARE: f32 = 0.75;
 
 pub struct Decisions {
     store: Store,
+    settings: Arc<Settings>,
 }
 
 impl Decisions {
-    pub fn new(store: Store) -> Self {
-        Self { store }
+    pub fn new(store: Store, settings: Arc<Settings>) -> Self {
+        Self { store, settings }
     }
 
     /// With no project named, those of all projects.
@@ -24,14 +28,13 @@ impl Decisions {
         let mut db = self.store.read().await?;
         let is_named =
             project.project.is_some() || project.git_repo.is_some() || project.root.is_some();
-        let places = if is_named {
-            Some(project::ids(&project::resolve(&mut db, &project).await?))
-        } else {
-            None
+        let found = match is_named {
+            true => Some(project::asked_about(&mut db, &self.settings, &project).await?),
+            false => None,
         };
-        Ok(DecisionLog {
-            decisions: decision_log(&mut db, places, page_size(page.limit, 20), |_| true).await?,
-        })
+        let (places, limit) = (found.as_ref().map(Found::place_ids), page_size(page.limit, 20));
+        let decisions = decision_log(&mut db, places, limit, |_| true).await?;
+        Ok(DecisionLog { decisions, note: found.and_then(|found| found.note) })
     }
 
     pub async fn forget(&self, id: &str) -> Result<()> {
@@ -64,9 +67,9 @@ pub async fn decision_log(
     {
         let gist = Gist::of(&row);
         // One that was forgotten or hidden must not bring back what it reversed.
-        let is_replaced = later.iter().any(|(other, newer)| {
-            other.place.project == session.place.project && newer.replaces(&gist)
-        });
+        let is_replaced = later
+            .iter()
+            .any(|(other, newer)| other.project_id == session.project_id && newer.replaces(&gist));
         later.push((session, gist));
         if !is_replaced && !row.is_forgotten && admits(session) && log.len() < limit {
             log.push(LoggedDecision {
@@ -76,7 +79,7 @@ pub async fn decision_log(
                 reason: row.reason,
                 decided_at: row.at,
                 session_id: session.id,
-                project: session.place.project.clone(),
+                project: session.project_name.clone(),
                 git_branch: session.details.git_branch.clone(),
             });
         }

@@ -5,7 +5,7 @@ use crate::project;
 use crate::settings::Settings;
 use crate::store::{Db, SessionFilter, SessionRow};
 use crate::wire::Result;
-use crate::work::facts::{Exchange, FACTS_VERSION, Facts, ReplyRank};
+use crate::work::facts::{Exchange, Facts, ReplyRank};
 
 /// The latest subagents that are read for their edits and commits.
 const SUBAGENTS: usize = 64;
@@ -93,7 +93,8 @@ pub async fn episodes(db: &mut Db, sessions: Vec<SessionRow>) -> Result<Vec<Epis
         .await?;
     subagents.reverse();
     let nums = sessions.iter().chain(&subagents).map(|session| session.num).collect();
-    let mut facts = db.facts::<Facts>(nums, FACTS_VERSION).await?;
+    // Those of an earlier version serve until they have been worked out again.
+    let mut facts = db.facts::<Facts>(nums, None).await?;
     let episode = |session: SessionRow| {
         let facts = facts.remove(&session.num).unwrap_or_default();
         Episode::new(session, facts)

@@ -1,6 +1,9 @@
 //! An archive written by each release must open whole in every later one.
 
-use serde_json::Value;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -17,33 +20,142 @@ fn keeps(now: &Value, then: &Value) -> bool {
     }
 }
 
-/// Beside each `VERSION.db.zst` is a `VERSION.json` with what that release printed for some commands.
+/// A session of the fixtures' logs that was deleted from each archive.
+const DELETED: &str = "08fb8d92";
+
+/// The archives of one release, and what it printed for some commands.
+struct Release(PathBuf);
+
+impl Release {
+    fn all() -> Vec<Self> {
+        let mut answers = files_in(&fixtures().join("archives"));
+        answers.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+        assert!(!answers.is_empty());
+        answers.into_iter().map(Self).collect()
+    }
+
+    fn unpacked(&self, extension: &str) -> Vec<u8> {
+        zstd::decode_all(&std::fs::read(self.0.with_extension(extension)).unwrap()[..]).unwrap()
+    }
+
+    fn on_sqlite(&self) -> Home {
+        let home = Home::on_sqlite().with("LONGHOUSE_DEVICE", "desk");
+        home.write(".local/share/longhouse/longhouse.db", self.unpacked("db.zst"));
+        home
+    }
+
+    /// With its archive as the release left it, in the database that the tests run on.
+    fn home(&self) -> Home {
+        let Some(url) = new_database() else { return self.on_sqlite() };
+        execute(&url, &String::from_utf8(self.unpacked("postgres.zst")).unwrap());
+        Home::on_sqlite().with("LONGHOUSE_DEVICE", "desk").with("LONGHOUSE_DATABASE_URL", &url)
+    }
+
+    fn answers(&self) -> Vec<(Vec<String>, Value)> {
+        serde_json::from_slice(&std::fs::read(&self.0).unwrap()).unwrap()
+    }
+
+    /// One that a briefing should tell of.
+    fn latest_summarised(&self) -> Value {
+        let (_, list) =
+            self.answers().into_iter().find(|(command, _)| command[0] == "list").unwrap();
+        let is_told =
+            |session: &&Value| session["summary"].is_string() && session["hidden"] == false;
+        list["sessions"].as_array().unwrap().iter().find(is_told).unwrap().clone()
+    }
+
+    #[track_caller]
+    fn assert_whole(&self, home: &Home) {
+        for (command, then) in self.answers() {
+            let printed = home.run(&command.iter().map(String::as_str).collect::<Vec<_>>());
+            let now = match then.is_string() {
+                true => Value::String(printed),
+                false => serde_json::from_str(&printed).unwrap(),
+            };
+            assert!(keeps(&now, &then), "{:?}: {command:?} gives {now}", self.0);
+        }
+    }
+}
+
 #[test]
 fn released_archives_open_whole() {
-    let mut archives = files_in(&fixtures().join("archives"));
-    archives.retain(|file| file.extension().is_some_and(|extension| extension == "zst"));
-    assert!(!archives.is_empty());
-    for archive in archives {
-        let mut home = Home::on_sqlite();
-        home.write(
-            ".local/share/longhouse/longhouse.db",
-            zstd::decode_all(&std::fs::read(&archive).unwrap()[..]).unwrap(),
-        );
-        if let Some(url) = new_database() {
-            home.run(&["migrate", "--to", &url]);
-            home = home.with("LONGHOUSE_DATABASE_URL", &url);
+    for release in Release::all() {
+        let home = release.home();
+        release.assert_whole(&home);
+        // Also once all that is derived has been brought up to date.
+        home.run(&["index"]);
+        release.assert_whole(&home);
+
+        let model = MockModel::new(|_, _| {
+            Reply::Body(200, json!({"data": [{"index": 0, "embedding": vec![1; 32]}]}))
+        });
+        let home = home
+            .with("LONGHOUSE_EMBEDDINGS_MODEL", "mock")
+            .with("LONGHOUSE_EMBEDDINGS_BASE_URL", &model.url);
+        let recalled = home.json(&["recall", "xylophone"]);
+        assert!(recalled["mode"] == "hybrid" && recalled["total"] != 0, "{recalled}");
+
+        let home =
+            home.with("LONGHOUSE_EMBEDDINGS_MODEL", "").with("LONGHOUSE_EMBEDDINGS_BASE_URL", "");
+        let logs = files_in(&fixtures().join("logs/home"));
+        let deleted = logs.iter().find(|log| log.to_str().unwrap().contains(DELETED));
+        let report = home.json(&["index", deleted.unwrap().to_str().unwrap()]);
+        assert!(report["sessions_created"] == 0 && report["events_skipped"] != 0, "{report}");
+    }
+}
+
+#[test]
+fn a_released_archive_moves_to_postgres_whole() {
+    for release in Release::all() {
+        let Some(url) = new_database() else { return };
+        let home = release.on_sqlite();
+        home.run(&["migrate", "--to", &url]);
+        release.assert_whole(&home.with("LONGHOUSE_DATABASE_URL", &url));
+    }
+}
+
+#[test]
+fn the_first_hook_after_an_upgrade_briefs_or_says_why_not() {
+    for release in Release::all() {
+        let (home, session) = (release.home(), release.latest_summarised());
+        let start = json!({"cwd": session["cwd"]}).to_string();
+        let is_briefed =
+            |printed: &str| printed.contains(session["summary_title"].as_str().unwrap());
+        let first = home.hook(&["session-start"], &start);
+        assert!(is_briefed(&first) || first.contains("is upgrading its archive"), "{first}");
+        eventually("a hook briefs", || is_briefed(&home.hook(&["session-start"], &start)));
+        release.assert_whole(&home);
+    }
+}
+
+#[test]
+fn a_hook_that_cannot_wait_for_an_upgrade_says_so_in_one_line() {
+    let release = Release::all().remove(0);
+    let home = release.on_sqlite();
+    let migrating = std::fs::File::create(home.data().join("longhouse.db.lock")).unwrap();
+    migrating.lock().unwrap();
+    let start = json!({"cwd": release.latest_summarised()["cwd"]}).to_string();
+    let reply: Value = serde_json::from_str(&home.hook(&["session-start"], &start)).unwrap();
+    let line = reply["systemMessage"].as_str().unwrap();
+    assert!(line.contains("is upgrading its archive") && !line.contains('\n'), "{reply}");
+    drop(migrating);
+    eventually("a hook briefs", || {
+        home.hook(&["session-start"], &start).contains("BEGIN SESSION NOTES")
+    });
+}
+
+#[test]
+fn an_upgrade_that_is_killed_again_and_again_loses_nothing() {
+    for release in Release::all() {
+        let (home, mut patience) = (release.home(), Duration::from_millis(2));
+        loop {
+            let mut upgrade = Process(home.command(&["hook", "upgrade"]).spawn().unwrap());
+            std::thread::sleep(patience);
+            if upgrade.0.try_wait().unwrap().is_some() {
+                break;
+            }
+            patience = patience.mul_f32(1.2);
         }
-        let answers = std::fs::read(archive.with_extension("").with_extension("json")).unwrap();
-        for (command, then) in
-            serde_json::from_slice::<Vec<(Vec<String>, Value)>>(&answers).unwrap()
-        {
-            let printed = home.run(&command.iter().map(String::as_str).collect::<Vec<_>>());
-            let now = if then.is_string() {
-                Value::String(printed)
-            } else {
-                serde_json::from_str(&printed).unwrap()
-            };
-            assert!(keeps(&now, &then), "{archive:?}: {command:?} gives {now}");
-        }
+        release.assert_whole(&home);
     }
 }

@@ -181,12 +181,9 @@ fn namesakes_are_kept_apart_and_clones_together() {
     assert!(
         by_remote.contains("apples") && by_remote.contains("plums") && !by_remote.contains("pears")
     );
-    let by_name = server.briefing("project=app");
+    let by_name = server.briefing("project=two/app");
     assert!(by_name.contains("pears") && !by_name.contains("apples"));
-    assert!(
-        home.fail(&["delete", "--project", "app"])
-            .contains("example.com/one/app, example.com/two/app")
-    );
+    assert!(home.fail(&["delete", "--project", "app"]).contains("`one/app`, `two/app`"));
     assert_eq!(
         home.json(&["delete", "--project", "app", "--repository", "example.com/two/app"])["sessions_deleted"],
         1
@@ -249,7 +246,7 @@ fn stored_sessions_follow_the_rules_that_name_them() {
     for (name, expected) in [
         ("name = 'billing'", ["billing", "billing", "mine"]),
         ("name = 'money'", ["money", "money", "mine"]),
-        ("model = false", ["app", "posted", "mine"]),
+        ("model = false", ["app", "app", "mine"]),
     ] {
         home.configure(&format!("[[rules]]\npath = '/code/app/billing'\n{name}"));
         home.run(&["index"]);
@@ -260,6 +257,7 @@ fn stored_sessions_follow_the_rules_that_name_them() {
         let hits = home.json(&["search", "invoices", "--project", expected[0], "--role", "user"]);
         assert!(texts(&hits["hits"], "session_id").contains(&id(1)), "{name}");
     }
+    assert_eq!(home.json(&["briefing", "--project", "posted"])["project"], "app");
 }
 
 #[test]

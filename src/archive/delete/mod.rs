@@ -8,7 +8,7 @@ use super::Archive;
 use super::edit::lock_of;
 use super::ingest::tombstones;
 use crate::model::SessionNum;
-use crate::project;
+use crate::project::{self, Project};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 use crate::wire::{ProjectDeletion, Result};
 
@@ -26,13 +26,16 @@ impl Archive {
     }
 
     pub async fn project_to_delete(&self, request: ProjectDeletion) -> Result<Doomed> {
+        // Sessions of an earlier version must have their folders to be told apart.
+        self.update_outdated().await?;
         let mut db = self.store.read().await?;
-        let places = Some(project::ids(&project::named(&mut db, &request.project).await?));
-        let sessions = db
-            .sessions(&SessionFilter { places, ..SessionFilter::default() }, usize::MAX, 0)
-            .await?;
-        drop(db);
-        scope::chosen(sessions, &request).map(Doomed)
+        let projects = match request.repository {
+            Some(_) => project::all_named(&mut db, &request.project).await?,
+            None => vec![project::named(&mut db, &request.project).await?],
+        };
+        let places = Some(projects.iter().flat_map(Project::place_ids).collect());
+        let filter = SessionFilter { places, ..SessionFilter::default() };
+        scope::chosen(&projects, db.sessions(&filter, usize::MAX, 0).await?, &request).map(Doomed)
     }
 
     /// A few at a time, because Postgres has room for only so many locks.
@@ -55,6 +58,7 @@ impl Archive {
             edit.db
                 .remove_sessions(&nums, &all.iter().flat_map(tombstones).collect::<Vec<_>>())
                 .await?;
+            edit.places_left.extend(all.iter().map(|session| session.place.id()));
             edit.changes.extend(nums.iter().map(|num| Change::of(*num, ChangeKind::Deleted)));
             for family in all.iter().filter_map(|session| session.family).collect::<BTreeSet<_>>() {
                 edit.share_out(family, None).await?;

@@ -10,7 +10,8 @@ use std::collections::BTreeSet;
 
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
-use crate::model::{EventId, EventRange, SessionId, SessionNum};
+use crate::model::{EventId, EventRange, PlaceId, SessionId, SessionNum};
+use crate::project;
 use crate::settings::Settings;
 use crate::store::{
     Change, ChangeKind, Db, EventFilter, NewActivity, NewDecision, SessionFilter, SessionRow,
@@ -23,6 +24,9 @@ pub struct Edit<'a> {
     pub(super) db: Db,
     pub(super) settings: &'a Settings,
     pub(super) changes: Vec<Change>,
+    /// Projects are brought in step with these at the end.
+    pub(super) places_left: BTreeSet<PlaceId>,
+    has_new_place: bool,
 }
 
 /// Whoever changes a session holds this lock.
@@ -32,10 +36,19 @@ pub(super) fn lock_of(id: SessionId) -> i64 {
 
 impl<'a> Edit<'a> {
     pub(super) async fn begin(store: &Store, settings: &'a Settings) -> Result<Self> {
-        Ok(Self { db: store.write().await?, settings, changes: Vec::new() })
+        Ok(Self {
+            db: store.write().await?,
+            settings,
+            changes: Vec::new(),
+            places_left: BTreeSet::new(),
+            has_new_place: false,
+        })
     }
 
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
+        if self.has_new_place || !self.places_left.is_empty() {
+            project::regroup(&mut self.db, &Vec::from_iter(self.places_left)).await?;
+        }
         Ok(self.db.commit_changes(&self.changes).await?)
     }
 

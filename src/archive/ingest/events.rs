@@ -127,25 +127,21 @@ impl Edit<'_> {
         let facts = match is_new {
             true => Some(Facts::default()),
             false if appends => {
-                self.db.facts(vec![session.num], FACTS_VERSION).await?.remove(&session.num)
+                self.db.facts(vec![session.num], Some(FACTS_VERSION)).await?.remove(&session.num)
             }
             false => None,
         };
         let folded = facts.map(|facts| fold(session, facts, fresh));
-        let has_moved = session.place != before.place;
-        if is_new || has_moved {
-            self.db.add_place(&session.place).await?;
-        }
         if is_new {
+            self.enter(&session.place).await?;
             self.db.add_session(session).await?;
             for block in &upload.blocks {
                 self.db.add_block(session.num, part, block, false).await?;
             }
+        } else if session.place != before.place {
+            self.save_moved(session, &before.place).await?;
         } else if session != before {
             self.db.save_session(session).await?;
-            if has_moved {
-                self.db.move_decisions(session).await?;
-            }
         }
         let added = self.add_events(session, part, fresh).await?;
         match folded {

@@ -2,6 +2,7 @@
 
 use super::Prepared;
 use crate::archive::edit::Edit;
+use crate::project;
 use crate::store::{Namer, Origin, SessionRow};
 use crate::wire::Result;
 
@@ -57,18 +58,21 @@ impl Edit<'_> {
         let (header, place) = (&upload.header, &session.place);
         let is_renamed = header.project_pinned
             && header.project.is_some()
-            && (!place.is_pinned || place.project != header.project);
-        let says_more = (place.project.is_none()
+            && (!place.is_pinned || place.name != header.project);
+        let says_more = (place.name.is_none()
             && (header.project.is_some() || header.cwd.is_some()))
-            || (place.repo_root.is_none() && header.repo_root.is_some());
+            || (place.repo_root.is_none() && header.repo_root.is_some())
+            || (place.git_repo.is_none()
+                && place.repo_instance.is_none()
+                && header.repo_instance.is_some());
         let may_move = is_renamed || ((is_first || says_more) && !place.is_pinned);
         if may_move && session.details.named_by != Some(Namer::Person) {
-            session.place = self.place_for(header).await?;
+            session.place = project::place_of(&mut self.db, header).await?;
             let details = &mut *session.details;
             details.given_project = upload.given_project.clone().or(details.given_project.take());
             let is_ruled = session.place.is_pinned && self.as_ruled(session).project_pinned;
             session.details.named_by = is_ruled.then_some(Namer::Rule);
-            self.adopt_orphans(&session.place).await?;
+            self.adopt_orphans(session).await?;
         }
         let parent = session.parent_id;
         if let Some(parent) =
@@ -77,7 +81,7 @@ impl Edit<'_> {
                 self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
         {
             session.details.named_by = moved.details.named_by;
-            (session.place.project, session.place.is_pinned) = (moved.place.project, true);
+            (session.place.name, session.place.is_pinned) = (moved.place.name, true);
         }
         Ok(())
     }

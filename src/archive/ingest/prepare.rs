@@ -42,7 +42,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
     let given_project = upload.project.clone().filter(|_| !upload.project_pinned);
-    let is_excluded = !settings.apply_rules(&mut upload);
+    let is_excluded = !settings.apply_rules(&mut upload).ingest;
     let origin = if events.iter().any(|event| event.key.is_some()) || source.is_some() {
         Origin::Keys
     } else if events.iter().any(|event| event.source_offset.is_some()) {

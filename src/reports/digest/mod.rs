@@ -3,7 +3,7 @@
 mod mail;
 mod render;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use chrono::NaiveDate;
 
@@ -51,7 +51,7 @@ impl Reports {
         for nums in Vec::from_iter(first_active.keys().copied()).chunks(256) {
             let sessions = db.sessions_numbered(nums.to_vec()).await?.into_values().collect();
             for episode in episodes(&mut db, sessions).await? {
-                let name = episode.session.place.project.as_deref().unwrap_or(NO_PROJECT);
+                let name = episode.session.project_name.as_deref().unwrap_or(NO_PROJECT);
                 by_project.entry(clean_line(name)).or_default().push(episode);
             }
         }
@@ -87,9 +87,7 @@ impl Reports {
         of_the_day: &HashMap<SessionNum, Timestamp>,
     ) -> Result<Vec<String>> {
         let Some(first) = episodes.first() else { return Ok(Vec::new()) };
-        let mut places = project::ids(&project::places_of(db, &first.session.place).await?);
-        let own: HashSet<_> = episodes.iter().map(|episode| episode.session.place.id()).collect();
-        places.extend(own);
+        let places = project::places_beside(db, &first.session).await?;
         let episodes = &recent_episodes(db, &self.settings, places, LATER_SESSIONS).await?;
         let is_wanted = &|episode: &Episode| of_the_day.contains_key(&episode.session.num);
         let inquiry = Inquiry { episodes, is_wanted, changed: None, now: Timestamp::now() };

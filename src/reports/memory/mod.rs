@@ -31,7 +31,7 @@ impl Reports {
     pub async fn memories(&self, query: MemoriesQuery) -> Result<MemoryList> {
         let zone = self.settings.zone();
         let mut db = self.store.read().await?;
-        let places = project::filter_named(&mut db, query.project.as_deref()).await?;
+        let places = project::select(&mut db, query.project.as_deref()).await?.places;
         let filter = SessionFilter {
             places,
             settled_by: Some(Timestamp::now() - self.settings.llm.quiet()),
@@ -81,7 +81,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
         .or(session.summary.clone())
         .or(episode.outcome().map(|last| clip(&last.outcome(), 220)));
     let bullets = if summary.bullets.is_empty() { bullets_from(facts) } else { summary.bullets };
-    let own_tags = [session.place.project.clone(), Some(session.provider.clone())]
+    let own_tags = [session.project_name.clone(), Some(session.provider.clone())]
         .into_iter()
         .flatten()
         .collect();
@@ -90,7 +90,7 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     let date = zone.day_of(session.started_at);
     let content = format!(
         "# Episode: {title}\nDate: {date}\n{}\nTopic: {}\nOutcome: {}{SIGNATURE}{}\nTags: [{}]\n\nSummary:\n{}",
-        project_line(session.place.project.as_deref().unwrap_or(project::NO_PROJECT)),
+        project_line(session.project_name.as_deref().unwrap_or(project::NO_PROJECT)),
         clean_line(topic.as_deref().unwrap_or(&title)),
         clean_line(outcome.as_deref().unwrap_or("Unknown")),
         session.id,

@@ -15,7 +15,7 @@ use crate::project;
 use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query};
 use crate::wire::{
     Bucket, Error, Explanation, Hit, HitOrder, MatchType, Mode, Result, SearchQuery, SearchResults,
-    comma_list, given, roles,
+    comma_list, given, joined_notes, roles,
 };
 
 const CONTENT_CHARS: u32 = 1000;
@@ -33,7 +33,10 @@ impl Search {
         let query = parse(&request.q)?;
         let zone = self.settings.zone_named(request.tz.as_deref())?;
         let (fields, facets) = (fields(&request)?, facets(&request)?);
-        let mut filter = self.search_filter(&request, zone).await?;
+        let selected =
+            project::select(&mut self.store.read().await?, given(&request.project)).await?;
+        let mut filter =
+            Filter { places: selected.places, ..self.search_filter(&request, zone).await? };
         let page = page(&request, &query, &mut filter)?;
         let mut results = SearchResults {
             query: request.q.clone(),
@@ -62,7 +65,7 @@ impl Search {
             true => self.find_hybrid(&request.q, query, filter, page, kinds).await?,
             false => self.find_by_keywords(query, filter, page, kinds).await?,
         };
-        results.note = note.or(results.note);
+        results.note = joined_notes(selected.note, note.or(results.note));
         results.total_matches = found.total;
         if let Some(explanation) = &mut results.explanation {
             explanation.match_type = Some(found.match_type);
@@ -106,10 +109,6 @@ impl Search {
         };
         if let Some(name) = given(&request.session) {
             filter.session = Some(self.archive.find_session(name).await?.num);
-        }
-        if let Some(name) = given(&request.project) {
-            filter.places =
-                project::filter_named(&mut self.store.read().await?, Some(name)).await?;
         }
         Ok(filter)
     }
@@ -181,7 +180,7 @@ impl Search {
                 session_id: Some(session.id),
                 event_id: Some(event.id),
                 agent: Some(session.provider.clone()),
-                project: Some(session.place.project.clone().unwrap_or_default()),
+                project: Some(session.project_name.clone().unwrap_or_default()),
                 workspace: Some(session.cwd.clone().unwrap_or_default()),
                 title: Some(session.headline().to_owned()),
                 role: Some(event.role),
@@ -217,7 +216,7 @@ impl Search {
             Vec::new()
         };
         let names: HashMap<String, Option<String>> =
-            places.into_iter().map(|place| (place.id().0.to_string(), place.project)).collect();
+            places.into_iter().map(|row| (row.id.0.to_string(), row.project_name)).collect();
         let mut merged: BTreeMap<String, u64> = BTreeMap::new();
         for (key, count) in counts {
             let key = match facet {

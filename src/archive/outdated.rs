@@ -1,0 +1,86 @@
+//! Works out again what an earlier version, or other rules, made of the sessions.
+
+use super::Archive;
+use super::edit::Edit;
+use crate::model::SessionNum;
+use crate::project;
+use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
+use crate::wire::Result;
+use crate::work::facts::FACTS_VERSION;
+
+/// Holds the hash of the rules that the archive was last brought in line with.
+const FOLLOWED_RULES: &str = "naming_rules";
+/// Set by the migration that gave places their folders.
+const PLACES_LACK_FOLDERS: &str = "places_lack_folders";
+/// Sessions in one transaction, which holds up uploads.
+const AT_ONCE: usize = 32;
+
+#[derive(Clone, Copy)]
+enum Revision {
+    Name,
+    Folder,
+    Facts,
+}
+
+impl Archive {
+    /// It can be stopped at any time, and goes on the next time.
+    pub async fn update_outdated(&self) -> Result<()> {
+        let (all, rules) = (SessionFilter::default(), self.settings.naming_hash());
+        self.revise_until(FOLLOWED_RULES, rules, &all, Revision::Name).await?;
+        let rootless = SessionFilter { without_root: true, ..all };
+        self.revise_until(PLACES_LACK_FOLDERS, 0, &rootless, Revision::Folder).await?;
+        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
+        self.revise(&outdated, Revision::Facts).await
+    }
+
+    /// Revises the sessions unless the counter has this value, and then gives it that.
+    async fn revise_until(
+        &self,
+        counter: &str,
+        value: i64,
+        sessions: &SessionFilter,
+        revision: Revision,
+    ) -> Result<()> {
+        if self.store.read().await?.counter(counter).await? == value {
+            return Ok(());
+        }
+        let sessions = self.store.read().await?.session_times(sessions).await?;
+        self.revise(&Vec::from_iter(sessions.iter().map(|session| session.num)), revision).await?;
+        let mut db = self.store.write().await?;
+        db.set_counter(counter, value).await?;
+        Ok(db.commit().await?)
+    }
+
+    async fn revise(&self, sessions: &[SessionNum], revision: Revision) -> Result<()> {
+        for some in sessions.chunks(AT_ONCE) {
+            let mut edit = self.edit().await?;
+            for session in edit.db.sessions_numbered(some.to_vec()).await?.values() {
+                match revision {
+                    Revision::Name => edit.follow_rules(session).await?,
+                    Revision::Folder => edit.locate(session).await?,
+                    Revision::Facts => edit.renew_facts(session).await?,
+                }
+            }
+            edit.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+impl Edit<'_> {
+    async fn locate(&mut self, session: &SessionRow) -> Result<()> {
+        let Some(mut session) = self.hold(session).await? else { return Ok(()) };
+        let (cwd, branch) = (session.cwd.as_deref(), session.details.git_branch.as_deref());
+        let place = project::located(session.place.clone(), cwd, branch);
+        if place != session.place {
+            self.move_session(&mut session, place).await?;
+        }
+        Ok(())
+    }
+
+    async fn renew_facts(&mut self, session: &SessionRow) -> Result<()> {
+        let Some(mut session) = self.hold(session).await? else { return Ok(()) };
+        self.changes.push(Change::of(session.num, ChangeKind::Heading));
+        self.refold(&mut session).await
+    }
+}

@@ -1,0 +1,94 @@
+//! Projects as people list, open and merge them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use super::Project;
+use super::lookup::{fitting, nearest};
+use super::merge::merge;
+use super::twins::twins;
+use crate::model::PlaceId;
+use crate::store::Store;
+use crate::wire::{FolderList, ListedProject, ProjectFolder, ProjectList, ProjectMerge, Result};
+
+pub struct Projects {
+    store: Store,
+}
+
+/// What a name fits.
+pub enum Match {
+    One(ListedProject),
+    Several(Vec<String>),
+    None { nearest: Vec<String> },
+}
+
+impl Projects {
+    pub fn new(store: Store) -> Self {
+        Self { store }
+    }
+
+    pub async fn list(&self) -> Result<ProjectList> {
+        let mut db = self.store.read().await?;
+        let (projects, counts) =
+            (Project::all_of(db.places().await?), db.sessions_by_place(None).await?);
+        let mut twins = twins(&projects);
+        let listed = |project: &Project| ListedProject {
+            twins: twins.remove(&project.id).unwrap_or_default(),
+            ..described(project, &counts)
+        };
+        let mut projects =
+            Vec::from_iter(projects.iter().map(listed).filter(|project| project.sessions > 0));
+        projects.sort_by_key(|project| Reverse(project.last_activity_at));
+        Ok(ProjectList { projects })
+    }
+
+    pub async fn find(&self, name: &str) -> Result<Match> {
+        let mut db = self.store.read().await?;
+        Ok(match &fitting(&mut db, name).await?[..] {
+            [] => Match::None { nearest: nearest(&mut db, name).await? },
+            [project] => Match::One(described(
+                project,
+                &db.sessions_by_place(Some(project.place_ids())).await?,
+            )),
+            several => Match::Several(several.iter().map(|project| project.name.clone()).collect()),
+        })
+    }
+
+    pub async fn merge(&self, request: ProjectMerge) -> Result<ListedProject> {
+        let mut db = self.store.write().await?;
+        let project = merge(&mut db, &request.from, &request.into).await?;
+        let merged = described(&project, &db.sessions_by_place(Some(project.place_ids())).await?);
+        db.commit().await?;
+        Ok(merged)
+    }
+
+    pub async fn folders(&self, device: &str) -> Result<FolderList> {
+        Ok(FolderList { folders: self.store.read().await?.folders(device).await? })
+    }
+}
+
+/// Without its twins.
+fn described(project: &Project, sessions: &HashMap<PlaceId, i64>) -> ListedProject {
+    let remotes: BTreeSet<_> =
+        project.own_places().filter_map(|place| place.git_repo.clone()).collect();
+    // A project that a rule made has no other folders than those of its pinned places.
+    let is_all_pinned = project.own_places().next().is_none();
+    let places = project.places.iter().map(|row| &row.place);
+    let folders = places.filter(|place| is_all_pinned || !place.is_pinned).filter_map(|place| {
+        Some(ProjectFolder { path: place.tree()?.to_owned(), device_id: place.device_id.clone() })
+    });
+    ListedProject {
+        id: project.id,
+        name: project.name.clone(),
+        sessions: project.places.iter().filter_map(|row| sessions.get(&row.id)).sum::<i64>() as u64,
+        last_activity_at: project
+            .places
+            .iter()
+            .filter_map(|row| row.last_active)
+            .max()
+            .unwrap_or_default(),
+        remotes: Vec::from_iter(remotes),
+        folders: Vec::from_iter(BTreeSet::from_iter(folders)),
+        twins: Vec::new(),
+    }
+}
