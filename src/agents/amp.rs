@@ -9,19 +9,25 @@ use super::documents::{self, Draft};
 use super::files::{file_stem, parse, path_in_url, read_text};
 use super::slots::{Slots, Tokens, interruption, prompt, response};
 use super::tools::{common_call, exited_badly, output_text};
-use super::{Connector, Environment, Head, Pieces, has_extension};
+use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, RawJson, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "amp";
 
-pub struct Amp;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Amp",
+    connector: &Amp,
+    tools: Tools::COMMON,
+    hooks: None,
+    resume_command: None,
+};
+
+struct Amp;
 
 impl Connector for Amp {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         vec![environment.data_folder().join("amp/threads")]
     }

@@ -17,19 +17,25 @@ use super::documents::{self, Draft};
 use super::files::{fingerprint, parse};
 use super::slots::{Slots, reply, response};
 use super::tools::input_from_text;
-use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::{Agent, Connector, Environment, Head, Pieces, Tools, file_name, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, RawJson, Role, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "chatgpt";
 
-pub struct ChatGpt;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "ChatGPT",
+    connector: &ChatGpt,
+    tools: Tools::COMMON,
+    hooks: None,
+    resume_command: None,
+};
+
+struct ChatGpt;
 
 impl Connector for ChatGpt {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, _: &Environment) -> Vec<PathBuf> {
         Vec::new()
     }

@@ -7,11 +7,14 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::content::Text;
-use super::files::{file_stem, folder_name, read_text, stamp};
+use super::files::{file_fingerprint, file_stem, folder_name, read_text};
+use super::hooks::{
+    Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch,
+};
 use super::lines::{self, LineParser, Occurrences};
 use super::slots::{Slots, Tokens, interruption, keyed, notice, prompt, reply, response};
-use super::tools::{Tools, exited_badly, output_text};
-use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::tools::{Tool, Tools, exited_badly, output_text};
+use super::{Agent, Connector, Environment, Head, Pieces, file_name, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Effect, Event, Notice, RawJson, Timestamp, Upload};
 
@@ -19,17 +22,66 @@ const PROVIDER: &str = "copilot";
 const SESSIONS: &str = "session-state";
 const LOG: &str = "events.jsonl";
 const WORKSPACE: &str = "workspace.yaml";
-const TOOLS: Tools = Tools { edits: &["create", "str_replace", "insert"], commands: &[] };
+const TOOLS: Tools = Tools {
+    names: &[("create", Tool::Edit), ("str_replace", Tool::Edit), ("insert", Tool::Edit)],
+    ..Tools::COMMON
+};
+const HOOKS: Hooks = Hooks {
+    events: EventNames {
+        session_start: "sessionStart",
+        prompt: "userPromptSubmitted",
+        turn_end: "agentStop",
+        session_end: "sessionEnd",
+    },
+    files: settings_files,
+    entry: EntryShape {
+        is_grouped: false,
+        command_key: "bash",
+        timeout_key: "timeoutSec",
+        file_version: Some(1),
+        ..EntryShape::COMMON
+    },
+    reply: ReplyShape::Flat,
+    config: Config::Json {
+        server_fields: &[("type", Setting::Text("local")), ("tools", Setting::List(&["*"]))],
+        permission_prefix: None,
+        switches: &[Switch::OffIfTrue("disableAllHooks")],
+    },
+    allows_comments: true,
+    is_default: false,
+    note_after_install: None,
+    note_after_uninstall: None,
+};
 
-pub struct Copilot;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Copilot CLI",
+    connector: &Copilot,
+    tools: TOOLS,
+    hooks: Some(&HOOKS),
+    resume_command: Some("copilot --resume"),
+};
+
+fn folder(environment: &Environment) -> PathBuf {
+    environment.folder("COPILOT_HOME", ".copilot")
+}
+
+fn settings_files(environment: &Environment) -> SettingsFiles {
+    let folder = folder(environment);
+    SettingsFiles {
+        hooks: folder.join("hooks/longhouse.json"),
+        servers: folder.join("mcp-config.json"),
+        disposable_folder: Some(folder.join("hooks")),
+        ..SettingsFiles::all_in_one(folder)
+    }
+}
+
+struct Copilot;
 
 impl Connector for Copilot {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
-        vec![environment.copilot_folder().join(SESSIONS)]
+        vec![folder(environment).join(SESSIONS)]
     }
 
     fn may_hold_logs(&self, folder: &Path) -> bool {
@@ -47,8 +99,8 @@ impl Connector for Copilot {
                 .any(|record: Record| matches!(&*record.kind, "session.start" | "user.message"))
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
-        stamp(&path.with_file_name(WORKSPACE))
+    fn surroundings(&self, path: &Path) -> Option<u64> {
+        file_fingerprint(&path.with_file_name(WORKSPACE))
     }
 
     fn log_served_by(&self, path: &Path) -> Option<PathBuf> {
@@ -69,7 +121,8 @@ struct Record {
     #[serde(deserialize_with = "lenient")]
     timestamp: Option<Timestamp>,
     /// Set on what a subagent did.
-    agent_id: Option<IgnoredAny>,
+    #[serde(rename = "agentId")]
+    subagent_id: Option<IgnoredAny>,
     data: Data,
 }
 
@@ -153,7 +206,7 @@ impl LineParser for Parser {
     const REVISES: bool = true;
 
     fn record(&mut self, _: &Path, json: &str, events: &mut Vec<Event>) -> serde_json::Result<()> {
-        let Record { kind, id, timestamp, agent_id, mut data } = serde_json::from_str(json)?;
+        let Record { kind, id, timestamp, subagent_id, mut data } = serde_json::from_str(json)?;
         self.latest_at = timestamp.or(self.latest_at);
         self.model = data.selected_model.take().or(self.model.take());
         if kind == "session.shutdown" && !self.has_usage_records {
@@ -166,7 +219,7 @@ impl LineParser for Parser {
             return Ok(());
         }
         let id = self.occurrences.id_or_key(id, self.latest_at, &kind);
-        let is_delegated = agent_id.is_some() || data.parent_tool_call_id.is_some();
+        let is_delegated = subagent_id.is_some() || data.parent_tool_call_id.is_some();
         let slots = self.slots(&kind, &id, is_delegated, data);
         self.has_messages |= slots.iter().flatten().any(Event::is_shown);
         events.extend(keyed(&id, None, self.latest_at, slots));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use rusqlite::{Connection, OpenFlags, Params, Row, ToSql};
 
-use super::files::{lossy_text, stamp};
+use super::files::{file_fingerprint, lossy_text};
 
 const WAL_SUFFIX: &str = "-wal";
 /// Few enough that a program which waits to write does not notice.
@@ -98,8 +98,8 @@ fn wal_of(path: &Path) -> PathBuf {
 }
 
 /// While a database is in use, its changes are in this file alone.
-pub fn wal_stamp(path: &Path) -> u64 {
-    stamp(&wal_of(path))
+pub fn wal_fingerprint(path: &Path) -> Option<u64> {
+    file_fingerprint(&wal_of(path))
 }
 
 pub fn owner_of_wal(path: &Path) -> Option<PathBuf> {

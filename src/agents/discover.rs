@@ -1,37 +1,34 @@
 //! Finds logs on disk.
 
-use std::cell::OnceCell;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-use super::files::{file_name, fingerprint, lossy_text, parse, stamp_of};
-use super::{CONNECTORS, Connector, lines};
-
-/// Enough to get past the bookkeeping that a log begins with.
-const HEAD_BYTES: u64 = 256 << 10;
-/// More than one, in case the first is damaged.
-const HEAD_RECORDS: usize = 4;
+use super::AGENTS;
+use super::agent::Agent;
+use super::files::{file_name, fingerprint, size_and_time_fingerprint};
+use super::head::Head;
 
 #[derive(Clone)]
 pub struct Log {
-    pub connector: &'static dyn Connector,
+    pub agent: &'static Agent,
     pub path: PathBuf,
     pub bytes: u64,
     pub modified: SystemTime,
     /// Changes whenever the log may read differently. Never 0.
-    pub stamp: i64,
+    pub fingerprint: i64,
 }
 
 impl Log {
-    fn new(connector: &'static dyn Connector, path: PathBuf) -> Option<Self> {
+    fn new(agent: &'static Agent, path: PathBuf) -> Option<Self> {
         let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
         let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
-        let stamp = fingerprint((stamp_of(&metadata), connector.surroundings(&path))) as i64 | 1;
-        Some(Self { connector, path, bytes: metadata.len(), modified, stamp })
+        let surroundings = agent.connector.surroundings(&path).unwrap_or_default();
+        let fingerprint =
+            fingerprint((size_and_time_fingerprint(&metadata), surroundings)) as i64 | 1;
+        Some(Self { agent, path, bytes: metadata.len(), modified, fingerprint })
     }
 }
 
@@ -42,44 +39,13 @@ pub struct Unreadable {
     pub cause: io::Error,
 }
 
-/// How a file begins. It is opened only if a connector asks.
-pub struct Head<'a> {
-    path: &'a Path,
-    /// As much as could be read, and why the rest could not.
-    read: OnceCell<(String, Option<io::Error>)>,
-}
-
-impl Head<'_> {
-    pub fn text(&self) -> &str {
-        let (text, _) = self.read.get_or_init(|| {
-            let mut bytes = Vec::new();
-            // Opening a pipe would wait for ever.
-            let file = self.path.is_file().then(|| lines::open(self.path));
-            let read = file.map(|file| file?.take(HEAD_BYTES).read_to_end(&mut bytes));
-            (lossy_text(&bytes).into_owned(), read.and_then(Result::err))
-        });
-        text
-    }
-
-    /// Whether `word` occurs as a whole JSON string.
-    pub fn has(&self, word: &str) -> bool {
-        self.text().contains(&format!("\"{word}\""))
-    }
-
-    /// Those of the first few lines that read as a `T`.
-    pub fn records<T: DeserializeOwned>(&self) -> impl Iterator<Item = T> {
-        let lines = self.text().lines().filter(|line| !line.trim().is_empty());
-        lines.take(HEAD_RECORDS).filter_map(parse)
-    }
-}
-
 /// One agent's logs in a folder of its own, or the one file of them that `root` is.
 pub fn logs_under(
-    connector: &'static dyn Connector,
+    agent: &'static Agent,
     root: &Path,
 ) -> impl Iterator<Item = Result<Log, Unreadable>> + use<> {
-    let log = move |path: PathBuf| connector.is_log(&path).then(|| Log::new(connector, path))?;
-    files(root, |folder| connector.may_hold_logs(folder))
+    let log = move |path: PathBuf| agent.connector.is_log(&path).then(|| Log::new(agent, path))?;
+    files(root, |folder| agent.connector.may_hold_logs(folder))
         .filter_map(move |path| path.map(log).transpose())
 }
 
@@ -95,26 +61,35 @@ pub fn logs_at(path: &Path) -> impl Iterator<Item = Result<Log, Unreadable>> + u
 }
 
 fn recognised(path: PathBuf) -> Result<Option<Log>, Unreadable> {
-    let head = Head { path: &path, read: OnceCell::new() };
-    let connector = CONNECTORS.iter().find(|connector| connector.recognises(&path, &head));
-    match (connector, head.read.into_inner()) {
-        (Some(connector), _) => Ok(Log::new(*connector, path)),
-        (None, Some((_, Some(cause)))) => Err(Unreadable { path, cause }),
-        (None, _) => Ok(None),
+    let head = Head::of(&path);
+    let agent = AGENTS.iter().find(|agent| agent.connector.recognises(&path, &head));
+    match (agent, head.into_failure()) {
+        (Some(agent), _) => Ok(Log::new(agent, path)),
+        (None, Some(cause)) => Err(Unreadable { path, cause }),
+        (None, None) => Ok(None),
     }
+}
+
+/// A session's log, and those of its subagents.
+pub fn session_logs(path: &Path) -> Vec<Log> {
+    let own = path.is_file().then(|| logs_at(path).flatten().next()).flatten();
+    let subagents = own.as_ref().and_then(|log| log.agent.connector.subagent_folder(&log.path));
+    own.into_iter().chain(subagents.iter().flat_map(|folder| logs_at(folder)).flatten()).collect()
 }
 
 /// The logs that agents keep in a project's own folder.
 pub fn logs_in_project(folder: &Path) -> Vec<Log> {
-    (CONNECTORS.iter())
-        .filter_map(|connector| Log::new(*connector, connector.log_in_project(folder)?))
+    AGENTS
+        .iter()
+        .filter_map(|agent| Log::new(agent, agent.connector.log_in_project(folder)?))
         .collect()
 }
 
-/// The log that a change to a file under one of the connector's roots concerns.
-pub fn log_changed_by(connector: &'static dyn Connector, changed_path: &Path) -> Option<Log> {
-    let path = connector.log_served_by(changed_path).unwrap_or_else(|| changed_path.to_owned());
-    connector.is_log(&path).then(|| Log::new(connector, path))?
+/// The log that a change to a file under one of the agent's roots concerns.
+pub fn log_changed_by(agent: &'static Agent, changed_path: &Path) -> Option<Log> {
+    let path =
+        agent.connector.log_served_by(changed_path).unwrap_or_else(|| changed_path.to_owned());
+    agent.connector.is_log(&path).then(|| Log::new(agent, path))?
 }
 
 fn files<F: Fn(&Path) -> bool>(

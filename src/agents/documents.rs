@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::files::{fingerprint, parse};
+use super::piece::{PIECE_BYTES, Piece, Pieces};
 use super::slots::keyed;
-use super::{PIECE_BYTES, Piece, Pieces};
 use crate::model::{Event, Timestamp, Upload};
 
 /// The last events of a session are the ones that an agent still changes.

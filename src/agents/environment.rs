@@ -31,26 +31,6 @@ impl Environment {
         self.path(variable).unwrap_or_else(|| self.home.join(default))
     }
 
-    pub fn claude_folder(&self) -> PathBuf {
-        self.folder("CLAUDE_CONFIG_DIR", ".claude")
-    }
-
-    pub fn codex_folder(&self) -> PathBuf {
-        self.folder("CODEX_HOME", ".codex")
-    }
-
-    pub fn gemini_folder(&self) -> PathBuf {
-        self.path("GEMINI_CLI_HOME").as_ref().unwrap_or(&self.home).join(".gemini")
-    }
-
-    pub fn qwen_folder(&self) -> PathBuf {
-        self.folder("QWEN_HOME", ".qwen")
-    }
-
-    pub fn copilot_folder(&self) -> PathBuf {
-        self.folder("COPILOT_HOME", ".copilot")
-    }
-
     pub(super) fn config_folder(&self) -> PathBuf {
         self.folder("XDG_CONFIG_HOME", ".config")
     }

@@ -1,16 +1,15 @@
 //! Small questions about files and their names.
 
 use std::borrow::Cow;
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::hash::{Hash, Hasher};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::lines::without_padding;
 use crate::model::json::mend_surrogates;
 use crate::model::paths;
 
@@ -51,13 +50,24 @@ pub fn fingerprint(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-pub fn stamp_of(metadata: &Metadata) -> u64 {
+pub fn size_and_time_fingerprint(metadata: &Metadata) -> u64 {
     fingerprint((metadata.len(), metadata.modified().ok()))
 }
 
-/// Changes when a file does. One that is missing or empty is 0.
-pub fn stamp(path: &Path) -> u64 {
-    path.metadata().ok().filter(|file| file.is_dir() || file.len() > 0).as_ref().map_or(0, stamp_of)
+/// Changes when a file does. `None` if it is missing or empty.
+pub fn file_fingerprint(path: &Path) -> Option<u64> {
+    let file = path.metadata().ok().filter(|file| file.is_dir() || file.len() > 0)?;
+    Some(size_and_time_fingerprint(&file))
+}
+
+/// A log's bytes, unpacked if it is compressed.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    let file = File::open(path)?;
+    Ok(if is_compressed(path) { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+}
+
+pub fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "zst")
 }
 
 /// Without a byte order mark, and with whatever is not UTF-8 replaced.
@@ -72,6 +82,10 @@ pub fn lossy_text(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
+pub fn without_padding(line: &str) -> &str {
+    line.trim_matches(['\u{feff}', '\0', ' ', '\t', '\r', '\n'])
+}
+
 pub fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {
     serde_json::from_str(&mend_surrogates(without_padding(json))).ok()
 }
@@ -83,9 +97,13 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 /// The path in a `file://` or remote workspace URL, which may be from another operating system.
 pub fn path_in_url(url: &str) -> Option<String> {
     let url = url::Url::parse(url).ok()?;
-    let path = percent_decode_str(url.path()).decode_utf8_lossy();
+    absolute_path(&percent_decode_str(url.path()).decode_utf8_lossy())
+}
+
+/// `None` for a relative path. Editors may write a Windows path as `/c:/code`.
+pub fn absolute_path(path: &str) -> Option<String> {
     let on_drive = path.strip_prefix('/').filter(|rest| paths::is_absolute(rest));
-    Some(paths::normalise(on_drive.unwrap_or(&path))).filter(|path| paths::is_absolute(path))
+    Some(paths::normalise(on_drive.unwrap_or(path))).filter(|path| paths::is_absolute(path))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -10,14 +10,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::files::lossy_text;
+use super::files::{is_compressed, lossy_text, open, without_padding};
+use super::piece::{PIECE_BYTES, Piece, Pieces};
 use super::slots::SLOTS_PER_RECORD;
-use super::{PIECE_BYTES, Piece, Pieces};
 use crate::model::json::mend_surrogates;
 use crate::model::{Event, SourceLines, Timestamp, Upload};
 
 /// How much of the start, and of the end of what was read, is compared to notice a rewrite.
 const SAMPLE_BYTES: u64 = 16 << 10;
+/// Of the bookkeeping that is held back until the first message.
+const MAX_PREAMBLE_BYTES: usize = 8 * PIECE_BYTES;
 /// Bounds the search for whole records in a damaged line.
 const SALVAGE_ATTEMPTS: usize = 64;
 
@@ -74,16 +76,6 @@ pub fn read<P: LineParser>(path: &Path, state: Option<&str>) -> anyhow::Result<P
     })))
 }
 
-/// A log's bytes, unpacked if it is compressed.
-pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    let file = File::open(path)?;
-    Ok(if is_compressed(path) { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
-}
-
-fn is_compressed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "zst")
-}
-
 /// `None` if the log cannot be resumed at `offset`.
 fn sample(path: &Path, offset: u64) -> Option<u64> {
     let mut file = File::open(path).ok().filter(|_| !is_compressed(path))?;
@@ -119,7 +111,7 @@ impl<P: LineParser> Reader<P> {
             piece.damaged += self.line(&bytes, &mut source.text, &mut events);
             // Bookkeeping before the first message waits for it, within reason.
             let is_full = source.text.len() >= PIECE_BYTES
-                && (!events.is_empty() || source.text.len() >= 8 * PIECE_BYTES);
+                && (!events.is_empty() || source.text.len() >= MAX_PREAMBLE_BYTES);
             if is_full {
                 break;
             }
@@ -171,10 +163,6 @@ pub fn keep_last_revisions(events: &mut Vec<Event>) {
     events.sort_by_key(|event| event.position);
 }
 
-pub fn without_padding(line: &str) -> &str {
-    line.trim_matches(['\u{feff}', '\0', ' ', '\t', '\r', '\n'])
-}
-
 fn is_whole(line: &str) -> bool {
     let json = without_padding(line);
     json.starts_with('{') && serde_json::from_str::<IgnoredAny>(json).is_ok()
@@ -209,6 +197,7 @@ fn salvage(line: &str, mut record: impl FnMut(&str) -> bool) -> u64 {
 pub struct Occurrences {
     /// The latest time so far, so that a clock which steps back cannot repeat a key.
     time: Option<Timestamp>,
+    /// Each name, and how often it has been repeated at that time.
     seen: Vec<(String, u32)>,
 }
 

@@ -12,19 +12,25 @@ use super::files::file_stem;
 use super::lines::{self, LineParser, Occurrences};
 use super::slots::{Slots, Tokens, interruption, keyed, notice, prompt, response};
 use super::tools::common_call;
-use super::{Connector, Environment, Head, Pieces, has_extension};
+use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, Notice, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "pi_agent";
 
-pub struct Pi;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &["pi", "pi-agent"],
+    name: "Pi",
+    connector: &Pi,
+    tools: Tools::COMMON,
+    hooks: None,
+    resume_command: None,
+};
+
+struct Pi;
 
 impl Connector for Pi {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         let usual = || environment.folder("PI_CODING_AGENT_DIR", ".pi/agent").join("sessions");
         vec![environment.path("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(usual)]

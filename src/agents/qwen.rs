@@ -7,25 +7,57 @@ use serde::{Deserialize, Serialize};
 use super::files::{file_stem, folder_name};
 use super::gemini::parts::{Outcome, Parts, Tokens};
 use super::gemini::{TOOLS, on_its_own_lines};
+use super::hooks::{
+    Config, EntryShape, EventNames, Hooks, ReplyShape, SettingsFiles, Switch, TimeUnit,
+};
 use super::lines::{self, LineParser, Occurrences};
 use super::slots::{Slots, keyed, notice, prompt, reply, response};
 use super::tools::output_text;
-use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::{Agent, Connector, Environment, Head, Pieces, file_name, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, Notice, Timestamp, Upload, Usage};
 
 const PROVIDER: &str = "qwen";
+const HOOKS: Hooks = Hooks {
+    events: EventNames::COMMON,
+    files: |environment| SettingsFiles::all_in_one(folder(environment)),
+    // Qwen Code has moved to seconds, but every version reads 1000 or more as milliseconds.
+    entry: EntryShape { timeout_unit: TimeUnit::Milliseconds, ..EntryShape::COMMON },
+    reply: ReplyShape::Nested,
+    config: Config::Json {
+        server_fields: &[],
+        permission_prefix: None,
+        switches: &[
+            Switch::OffIfTrue("disableAllHooks"),
+            Switch::OffIfFalse("hooksConfig.enabled"),
+            Switch::OffIfListed("hooksConfig.disabled"),
+        ],
+    },
+    allows_comments: true,
+    is_default: false,
+    note_after_install: None,
+    note_after_uninstall: None,
+};
 
-pub struct Qwen;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Qwen Code",
+    connector: &Qwen,
+    tools: TOOLS,
+    hooks: Some(&HOOKS),
+    resume_command: Some("qwen --resume"),
+};
+
+fn folder(environment: &Environment) -> PathBuf {
+    environment.folder("QWEN_HOME", ".qwen")
+}
+
+struct Qwen;
 
 impl Connector for Qwen {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
-        let folder =
-            environment.path("QWEN_RUNTIME_DIR").unwrap_or_else(|| environment.qwen_folder());
+        let folder = environment.path("QWEN_RUNTIME_DIR").unwrap_or_else(|| folder(environment));
         vec![folder.join("projects")]
     }
 

@@ -1,10 +1,5 @@
 //! Where an archived log goes when it is written back.
 
-use std::path::PathBuf;
-
-use anyhow::Context;
-
-use super::{CONNECTORS, Environment};
 use crate::model::Timestamp;
 
 /// What the archive says of a session. Whoever uploaded it chose every field.
@@ -14,24 +9,6 @@ pub struct Archived<'a> {
     pub own_id: &'a str,
     pub parent_own_id: Option<&'a str>,
     pub started_at: Timestamp,
-}
-
-/// Where an agent on this machine looks for a session's log: always inside that agent's folder.
-pub fn restore_path(
-    provider: &str,
-    environment: &Environment,
-    source_path: Option<&str>,
-    cwd: Option<&str>,
-    own_id: &str,
-    parent_own_id: Option<&str>,
-    started_at: Timestamp,
-) -> anyhow::Result<PathBuf> {
-    let session = Archived { source_path, cwd, own_id, parent_own_id, started_at };
-    (CONNECTORS.iter().find(|connector| connector.provider() == provider))
-        .and_then(|connector| connector.restore_path(environment, &session))
-        .with_context(|| {
-            format!("{provider} sessions cannot be restored; export this one instead")
-        })?
 }
 
 /// `name`, if it can be nothing but one part of a path.

@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::files::{read_text, stamp};
+use super::files::{file_fingerprint, read_text};
 
 /// One kind of such file. Each editor or home folder may have its own.
 pub struct SharedFile<T> {
     parse: fn(&str) -> T,
-    parsed: Mutex<BTreeMap<PathBuf, (u64, Arc<T>)>>,
+    parsed: Mutex<BTreeMap<PathBuf, Parsed<T>>>,
+}
+
+struct Parsed<T> {
+    fingerprint: u64,
+    content: Arc<T>,
 }
 
 impl<T> SharedFile<T> {
@@ -20,13 +25,13 @@ impl<T> SharedFile<T> {
 
     /// `None` if the file is missing, empty or unreadable.
     pub fn read(&self, path: &Path) -> Option<Arc<T>> {
-        let stamp = Some(stamp(path)).filter(|stamp| *stamp != 0)?;
+        let fingerprint = file_fingerprint(path)?;
         let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, content)) = parsed.get(path).filter(|(known, _)| *known == stamp) {
-            return Some(content.clone());
+        if let Some(known) = parsed.get(path).filter(|known| known.fingerprint == fingerprint) {
+            return Some(known.content.clone());
         }
         let content = Arc::new((self.parse)(&read_text(path).ok()?));
-        parsed.insert(path.to_owned(), (stamp, content.clone()));
+        parsed.insert(path.to_owned(), Parsed { fingerprint, content: content.clone() });
         Some(content)
     }
 }

@@ -3,6 +3,7 @@
 
 use serde::Deserialize;
 
+use super::wrappers::user_event;
 use crate::model::{Event, Notice, Role, Timestamp, Usage};
 
 /// Room in a position for the events of one record.
@@ -41,9 +42,9 @@ pub fn notice(notice: Notice, text: impl Into<String>) -> Option<Event> {
     Some(Event::notice(notice, unless_blank(text.into())?))
 }
 
-/// Text in the user's name. A subagent's comes from the agent that started it.
+/// Text in the user's name. A subagent's comes from the session that started it.
 pub fn prompt(text: &str, is_subagent: bool) -> Option<Event> {
-    let event = (!text.trim().is_empty()).then(|| Event::from_user(text))?;
+    let event = (!text.trim().is_empty()).then(|| user_event(text))?;
     match event.role {
         Role::User if is_subagent => notice(Notice::Task, event.text()),
         _ => Some(event),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::output::{self, bold, counted, dim, safe, table};
-use crate::agents::{CONNECTORS, Environment, logs_under};
+use crate::agents::{AGENTS, Environment, logs_under};
 use crate::client::Call;
 use crate::install::{HookReport, inspect};
 use crate::processing::ModelClient;
@@ -41,15 +41,15 @@ struct Root {
 pub async fn run(context: &Context) -> anyhow::Result<()> {
     let (settings, environment) = (&context.app.settings, Environment::current()?);
     let mut unreadable = Vec::new();
-    let agents = CONNECTORS.iter().map(|connector| {
+    let agents = AGENTS.iter().map(|agent| {
         let root = |path: PathBuf| {
-            let logs = logs_under(*connector, &path)
+            let logs = logs_under(agent, &path)
                 .filter_map(|log| log.map_err(|failure| unreadable.push(failure)).ok());
             Root { exists: path.exists(), logs: logs.count() as u64, path }
         };
         AgentLogs {
-            agent: connector.provider(),
-            paths: connector.roots(&environment).into_iter().map(root).collect(),
+            agent: agent.provider,
+            paths: agent.connector.roots(&environment).into_iter().map(root).collect(),
         }
     });
     let mut diagnosis = Diagnosis {

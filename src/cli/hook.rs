@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::Context as _;
 
 use super::{Context, output};
-use crate::hooks::protocol::{Agent, HookEvent, HookInput};
-use crate::hooks::{self, session_logs};
+use crate::agents::hooks::{HookEvent, HookInput};
+use crate::agents::{HookedAgent, session_logs};
+use crate::hooks;
 use crate::shipper::{Report, Shipper};
 
 /// Whatever it is waiting for, a hook ends by then.
@@ -38,7 +39,7 @@ pub enum Hook {
 pub struct Caller {
     /// The agent that runs the hook; default: Claude Code or Codex
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<HookedAgent>,
 }
 
 impl Hook {

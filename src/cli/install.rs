@@ -6,9 +6,9 @@ use anyhow::ensure;
 
 use super::Context;
 use super::output::{print, print_value, remark};
-use crate::agents::Environment;
+use crate::agents::{Environment, HookedAgent};
 use crate::client::{Call, Client};
-use crate::install::{Agent, Plan, Setup, plan_install, plan_uninstall};
+use crate::install::{Plan, Setup, plan_install, plan_uninstall};
 use crate::wire::CheckpointQuery;
 
 /// Have your agents briefed at the start of each session, and give them the archive as tools
@@ -19,7 +19,7 @@ use crate::wire::CheckpointQuery;
 pub struct Install {
     /// Only these agents; default: Claude Code, Codex, and the others where they are found
     #[arg(long = "agent", value_delimiter = ',')]
-    agents: Vec<Agent>,
+    agents: Vec<HookedAgent>,
     /// A server to use; it is saved in Longhouse's own settings
     #[arg(long)]
     url: Option<String>,

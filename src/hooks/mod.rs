@@ -1,13 +1,10 @@
 //! What runs inside an agent's hooks. Whatever goes wrong, the agent must not notice.
 
 mod live;
-pub mod protocol;
-
-use std::path::{Path, PathBuf};
 
 pub use self::live::{briefing_for, project_at};
-use self::protocol::{Agent, HookEvent, HookInput, reply};
-use crate::agents::{Log, logs_at};
+use crate::agents::hooks::{HookEvent, HookInput};
+use crate::agents::{HookedAgent, hook_reply};
 use crate::client::Client;
 use crate::model::limits;
 use crate::present::counted;
@@ -21,7 +18,7 @@ const PROMPT_BYTES: usize = 2000;
 pub async fn context(
     client: &Client,
     settings: &Settings,
-    agent: Option<Agent>,
+    agent: Option<HookedAgent>,
     event: HookEvent,
     input: HookInput,
 ) -> anyhow::Result<Option<String>> {
@@ -50,15 +47,7 @@ pub async fn context(
     let sessions = counted(briefing.session_count as u64, "recent session");
     let project = crate::processing::text::one_line(&briefing.project);
     let notice = format!("Longhouse: {sessions} in {project}");
-    Ok(briefing.briefing.map(|text| reply(agent, event, &text, (!is_prompt).then_some(&notice))))
-}
-
-/// A session's log, and those of its subagents.
-pub fn session_logs(transcript: &Path) -> Vec<Log> {
-    let subagents: PathBuf = transcript.with_extension("").join("subagents");
-    if transcript.is_file() {
-        logs_at(transcript).chain(logs_at(&subagents)).flatten().collect()
-    } else {
-        Vec::new()
-    }
+    Ok(briefing
+        .briefing
+        .map(|text| hook_reply(agent, event, &text, (!is_prompt).then_some(&notice))))
 }

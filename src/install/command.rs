@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::{Agent, Setup};
+use super::Setup;
+use crate::agents::HookedAgent;
 
 pub const SESSION_START: &str = "session-start";
 pub const STOP: &str = "stop";
@@ -28,10 +29,10 @@ impl Launcher {
         Ok(Self { program: absolute_text(&setup.program)?, home_arguments })
     }
 
-    pub fn hook_command(&self, agent: Agent, action: &str) -> anyhow::Result<String> {
+    pub fn hook_command(&self, agent: HookedAgent, action: &str) -> anyhow::Result<String> {
         let mut words = vec![self.program.as_str(), "hook", action];
-        if !matches!(agent, Agent::Claude | Agent::Codex) {
-            words.extend(["--agent", agent.provider()]);
+        if !agent.hooks.is_default {
+            words.extend(["--agent", agent.short_name()]);
         }
         words.extend(self.home_arguments.iter().map(String::as_str));
         let command = shlex::try_join(words).context("cannot quote the hook's command")?;

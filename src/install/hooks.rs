@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use jsonc_parser::cst::{CstInputValue, CstObject};
-use jsonc_parser::json;
 
 use super::command::{Launcher, PROMPT, SESSION_START, STOP, our_hook_program};
-use super::{Agent, json};
-use crate::hooks::protocol::HookEvent;
+use super::json;
+use crate::agents::HookedAgent;
+use crate::agents::hooks::{EntryShape, FoundHook, TimeUnit};
 
 const HOOKS: &str = "hooks";
 const REPLY_SECONDS: u32 = 5;
@@ -25,57 +25,68 @@ pub struct Installed {
     pub event: String,
     pub command: String,
     pub program: PathBuf,
-    /// The index of its group among the event's, and its own in that group.
-    pub position: (usize, usize),
-    pub entry: CstObject,
-    /// Copilot CLI has no groups.
-    pub group: Option<CstObject>,
+    group_index: usize,
+    entry_index: usize,
+    entry: CstObject,
+    group: Option<CstObject>,
+}
+
+impl Installed {
+    pub fn as_found(&self) -> FoundHook {
+        FoundHook {
+            event: self.event.clone(),
+            group_index: self.group_index,
+            entry_index: self.entry_index,
+            entry: self.entry.to_serde_value().unwrap_or_default(),
+            matcher: self.group.as_ref().and_then(|group| json::get(group, "matcher")),
+        }
+    }
 }
 
 /// The events that brief a session and archive it.
-pub fn essential_events(agent: Agent) -> [&'static str; 3] {
-    let (turn_end, session_end) = match agent {
-        Agent::Copilot => ("agentStop", "sessionEnd"),
-        Agent::Gemini => ("AfterAgent", "SessionEnd"),
-        Agent::Claude | Agent::Codex | Agent::Qwen => ("Stop", "SessionEnd"),
+pub fn essential_events(agent: HookedAgent) -> [&'static str; 3] {
+    let events = &agent.hooks.events;
+    [events.session_start, events.turn_end, events.session_end]
+}
+
+pub fn wanted(
+    agent: HookedAgent,
+    launcher: &Launcher,
+    prompt_hook: bool,
+) -> anyhow::Result<Vec<Wanted>> {
+    let events = &agent.hooks.events;
+    let hook = |event, action, seconds| {
+        Ok(Wanted { event, command: launcher.hook_command(agent, action)?, seconds })
     };
-    [HookEvent::SessionStart.name(agent), turn_end, session_end]
-}
-
-pub fn wanted(agent: Agent, launcher: &Launcher, prompt_hook: bool) -> anyhow::Result<Vec<Wanted>> {
-    let [start, turn_end, session_end] = essential_events(agent);
     let essential = [
-        (start, SESSION_START, REPLY_SECONDS),
-        (turn_end, STOP, STOP_SECONDS),
-        (session_end, STOP, STOP_SECONDS),
+        hook(events.session_start, SESSION_START, REPLY_SECONDS),
+        hook(events.turn_end, STOP, STOP_SECONDS),
+        hook(events.session_end, STOP, STOP_SECONDS),
     ];
-    let prompt = prompt_hook.then_some((HookEvent::Prompt.name(agent), PROMPT, REPLY_SECONDS));
-    (essential.into_iter().chain(prompt))
-        .map(|(event, action, seconds)| {
-            Ok(Wanted { event, command: launcher.hook_command(agent, action)?, seconds })
-        })
-        .collect()
+    let prompt = prompt_hook.then(|| hook(events.prompt, PROMPT, REPLY_SECONDS));
+    essential.into_iter().chain(prompt).collect()
 }
 
-pub fn installed(agent: Agent, settings: &CstObject) -> Vec<Installed> {
+pub fn installed(agent: HookedAgent, settings: &CstObject) -> Vec<Installed> {
     let mut found = Vec::new();
     for property in settings.object_value(HOOKS).iter().flat_map(CstObject::properties) {
         let (Some(event), Some(list)) = (property.decoded_name(), property.array_value()) else {
             continue;
         };
-        for (outer, element) in list.elements().into_iter().enumerate() {
+        for (group_index, element) in list.elements().into_iter().enumerate() {
             let (group, entries) = match element.as_object().and_then(|it| it.array_value(HOOKS)) {
                 Some(entries) => (element.as_object(), entries.elements()),
                 None => (None, vec![element]),
             };
-            found.extend(entries.iter().enumerate().filter_map(|(inner, entry)| {
+            found.extend(entries.iter().enumerate().filter_map(|(entry_index, entry)| {
                 let entry = entry.as_object()?;
-                let command: String = json::get(&entry, command_key(agent))?;
+                let command: String = json::get(&entry, agent.hooks.entry.command_key)?;
                 Some(Installed {
                     event: event.clone(),
                     program: our_hook_program(&command)?,
                     command,
-                    position: (outer, inner),
+                    group_index,
+                    entry_index,
                     entry,
                     group: group.clone(),
                 })
@@ -88,26 +99,29 @@ pub fn installed(agent: Agent, settings: &CstObject) -> Vec<Installed> {
 /// Entries are updated where they stand and added last, because Codex records trust by position.
 /// Only the command of an entry is updated, so a timeout or matcher that the user chose stays.
 pub fn reconcile(
-    agent: Agent,
+    agent: HookedAgent,
     settings: &CstObject,
     wanted: &[Wanted],
     log: &mut Vec<String>,
 ) -> anyhow::Result<()> {
+    let shape = &agent.hooks.entry;
     let mut unclaimed = installed(agent, settings);
     for hook in wanted {
         let Wanted { event, command, .. } = hook;
         match unclaimed.iter().position(|old| old.event == *event).map(|at| unclaimed.remove(at)) {
             Some(old) if old.command == *command => {}
             Some(old) => {
-                json::set(&old.entry, command_key(agent), command);
+                json::set(&old.entry, shape.command_key, command);
                 log.push(format!("~ hook {event}: {command}"));
             }
             None => {
-                if agent == Agent::Copilot && settings.get("version").is_none() {
-                    json::set(settings, "version", 1);
+                if let Some(version) = shape.file_version
+                    && settings.get("version").is_none()
+                {
+                    json::set(settings, "version", version);
                 }
                 let events = json::object_at(settings, HOOKS)?;
-                json::array_at(&events, event)?.append(new_entry(agent, hook));
+                json::array_at(&events, event)?.append(new_entry(shape, hook));
                 log.push(format!("+ hook {event}: {command}"));
             }
         }
@@ -116,25 +130,26 @@ pub fn reconcile(
         log.push(format!("- hook {}: {}", old.event, old.command));
         remove(settings, old);
     }
-    if agent == Agent::Copilot && settings.properties().len() == 1 {
+    if shape.file_version.is_some() && settings.properties().len() == 1 {
         json::remove(settings, "version");
     }
     Ok(())
 }
 
-fn command_key(agent: Agent) -> &'static str {
-    if agent == Agent::Copilot { "bash" } else { "command" }
-}
-
-fn new_entry(agent: Agent, hook: &Wanted) -> CstInputValue {
-    let (command, seconds) = (&hook.command, hook.seconds);
-    let timeout = match agent {
-        Agent::Copilot => return json!({"type": "command", "bash": command, "timeoutSec": seconds}),
-        // Qwen Code has moved to seconds, but every version reads 1000 or more as milliseconds.
-        Agent::Gemini | Agent::Qwen => seconds * 1000,
-        Agent::Claude | Agent::Codex => seconds,
+fn new_entry(shape: &EntryShape, hook: &Wanted) -> CstInputValue {
+    let timeout = match shape.timeout_unit {
+        TimeUnit::Seconds => hook.seconds,
+        TimeUnit::Milliseconds => hook.seconds * 1000,
     };
-    json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+    let entry = CstInputValue::Object(vec![
+        ("type".to_owned(), "command".into()),
+        (shape.command_key.to_owned(), hook.command.as_str().into()),
+        (shape.timeout_key.to_owned(), timeout.into()),
+    ]);
+    match shape.is_grouped {
+        true => CstInputValue::Object(vec![(HOOKS.to_owned(), CstInputValue::Array(vec![entry]))]),
+        false => entry,
+    }
 }
 
 fn remove(settings: &CstObject, hook: Installed) {

@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::CstObject;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::hooks::{self, Installed};
 use super::layout::Layout;
 use super::server::{self, Server};
-use super::{Agent, Problem, codex, file, json};
-use crate::agents::Environment;
+use super::{Problem, file, json, toml};
+use crate::agents::hooks::{Config, Switch};
+use crate::agents::{Environment, HookedAgent};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct HookReport {
-    pub agent: Agent,
+    pub agent: HookedAgent,
     /// The agent's folder exists.
     pub found: bool,
     /// The file that holds, or would hold, our hooks.
@@ -25,23 +27,26 @@ pub struct HookReport {
 }
 
 pub fn inspect(environment: &Environment) -> Vec<HookReport> {
-    Layout::all(environment).iter().map(report).collect()
+    Layout::all(environment).map(|layout| report(&layout)).collect()
 }
 
 fn report(layout: &Layout) -> HookReport {
     let agent = layout.agent;
     let mut reader = Reader { agent, problems: BTreeSet::new() };
-    let hooks = reader.json(&layout.hooks_file, |settings| hooks::installed(agent, settings));
-    let (server, obstacles) = if agent == Agent::Codex {
-        reader.text(&layout.server_file, |text| {
-            let config = codex::parse(text)?;
-            Ok((codex::registered(&config), codex::obstacles(&config, &layout.hooks_file, &hooks)))
-        })
-    } else {
-        (
-            reader.json(&layout.server_file, server::registered),
-            reader.json(&layout.switches_file, |settings| switched_off(settings, &hooks)),
-        )
+    let hooks = reader.json(&layout.files.hooks, |settings| hooks::installed(agent, settings));
+    let (server, obstacles) = match agent.hooks.config {
+        Config::Json { switches, .. } => (
+            reader.json(&layout.files.servers, server::registered),
+            reader
+                .json(&layout.files.switches, |settings| switched_off(switches, settings, &hooks)),
+        ),
+        Config::Toml { obstacles } => (
+            reader.text(&layout.files.servers, |text| Ok(toml::registered(&toml::parse(text)?))),
+            reader.text(&layout.files.switches, |text| {
+                let found: Vec<_> = hooks.iter().map(Installed::as_found).collect();
+                Ok(obstacles(&toml::parse(text)?, &layout.files.hooks, &found))
+            }),
+        ),
     };
     let server = server.filter(Server::is_ours);
 
@@ -54,7 +59,7 @@ fn report(layout: &Layout) -> HookReport {
     HookReport {
         agent,
         found: layout.is_found(),
-        settings_file: layout.hooks_file.clone(),
+        settings_file: layout.files.hooks.clone(),
         installed: !hooks.is_empty(),
         mcp_registered: server.is_some(),
         problems,
@@ -63,7 +68,7 @@ fn report(layout: &Layout) -> HookReport {
 
 /// Takes a file that cannot be understood as a problem, and as holding nothing.
 struct Reader {
-    agent: Agent,
+    agent: HookedAgent,
     problems: BTreeSet<String>,
 }
 
@@ -92,24 +97,23 @@ fn missing_programs(hooks: &[Installed], server: Option<&Server>) -> Vec<String>
         .collect()
 }
 
-fn missing_events(agent: Agent, hooks: &[Installed]) -> impl Iterator<Item = String> {
+fn missing_events(agent: HookedAgent, hooks: &[Installed]) -> impl Iterator<Item = String> {
     (hooks::essential_events(agent).into_iter())
         .filter(|event| !hooks.iter().any(|hook| hook.event == *event))
         .map(|event| format!("the {event} hook is missing: run `longhouse install`"))
 }
 
-fn switched_off(settings: &CstObject, hooks: &[Installed]) -> Vec<String> {
-    let gemini = settings.object_value("hooksConfig");
-    let enabled = gemini.as_ref().and_then(|config| json::get(config, "enabled"));
-    let disabled: Vec<String> =
-        gemini.and_then(|config| json::get(&config, "disabled")).unwrap_or_default();
-    let switches = [
-        ("disableAllHooks", json::get(settings, "disableAllHooks") == Some(true)),
-        ("hooksConfig.enabled", enabled == Some(false)),
-        ("hooksConfig.disabled", hooks.iter().any(|hook| disabled.contains(&hook.command))),
-    ];
-    (switches.into_iter())
-        .filter(|(_, is_off)| *is_off)
-        .map(|(switch, _)| format!("hooks are switched off by {switch} in settings.json"))
+fn switched_off(switches: &[Switch], settings: &CstObject, hooks: &[Installed]) -> Vec<String> {
+    let settings = settings.to_serde_value().unwrap_or_default();
+    let value = |key: &str| key.split('.').fold(&settings, |value, name| &value[name]);
+    let lists_ours =
+        |list: &Vec<Value>| hooks.iter().any(|hook| list.iter().any(|it| *it == hook.command));
+    let key_if_off = |switch: &Switch| match *switch {
+        Switch::OffIfTrue(key) => (value(key).as_bool() == Some(true)).then_some(key),
+        Switch::OffIfFalse(key) => (value(key).as_bool() == Some(false)).then_some(key),
+        Switch::OffIfListed(key) => value(key).as_array().is_some_and(lists_ours).then_some(key),
+    };
+    (switches.iter().filter_map(key_if_off))
+        .map(|key| format!("hooks are switched off by {key} in settings.json"))
         .collect()
 }

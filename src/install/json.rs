@@ -5,21 +5,21 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde::de::DeserializeOwned;
 
-use super::Agent;
 use super::plan::Edited;
+use crate::agents::HookedAgent;
 use crate::model::json::mend_surrogates;
 
 /// A Unicode noncharacter, which no settings file has a use for.
 const MASK: &str = "\u{fdd0}";
 
 pub fn edit<T>(
-    agent: Agent,
+    agent: HookedAgent,
     text: &str,
     edit: impl FnOnce(&CstObject) -> anyhow::Result<T>,
 ) -> anyhow::Result<Edited<T>> {
     // No laxer than the agent, or we would install into a file that it ignores.
     let options = ParseOptions {
-        allow_comments: !matches!(agent, Agent::Claude | Agent::Codex),
+        allow_comments: agent.hooks.allows_comments,
         allow_loose_object_property_names: false,
         allow_trailing_commas: false,
         allow_missing_commas: false,

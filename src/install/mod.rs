@@ -1,6 +1,5 @@
 //! Adds our hooks and MCP server to the agents' settings, checks them, and takes them out again.
 
-mod codex;
 mod command;
 mod file;
 mod hooks;
@@ -9,6 +8,7 @@ mod json;
 mod layout;
 mod plan;
 mod server;
+mod toml;
 
 use std::path::PathBuf;
 
@@ -17,16 +17,16 @@ pub use self::inspect::{HookReport, inspect};
 use self::layout::Layout;
 pub use self::plan::{Plan, Problem};
 use self::server::Registration;
-use crate::agents::Environment;
-pub use crate::hooks::protocol::Agent;
+use crate::agents::hooks::Config;
+use crate::agents::{Environment, HookedAgent};
 
 #[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub program: PathBuf,
     /// Passed on as `--home`, since hooks and MCP servers may not inherit the environment.
     pub home: Option<PathBuf>,
-    /// If empty: Claude Code, Codex, and each other agent whose folder exists.
-    pub agents: Vec<Agent>,
+    /// If empty: those that are set up by default, and each other whose folder exists.
+    pub agents: Vec<HookedAgent>,
     /// Without this, a prompt hook from an earlier install is removed.
     pub prompt_hook: bool,
 }
@@ -43,7 +43,7 @@ pub fn plan_install(environment: &Environment, setup: &Setup) -> anyhow::Result<
         if is_wanted {
             let wanted = hooks::wanted(layout.agent, &launcher, setup.prompt_hook)?;
             if reconcile(&mut plan, &layout, &wanted, Some(&launcher)) {
-                plan.notes.extend(layout.note_after_install().map(String::from));
+                plan.notes.extend(layout.agent.hooks.note_after_install.map(String::from));
             }
         }
     }
@@ -54,9 +54,9 @@ pub fn plan_uninstall(environment: &Environment) -> anyhow::Result<Plan> {
     let mut plan = Plan::default();
     for layout in Layout::all(environment) {
         if reconcile(&mut plan, &layout, &[], None) {
-            plan.notes.extend(layout.note_after_uninstall().map(String::from));
+            plan.notes.extend(layout.agent.hooks.note_after_uninstall.map(String::from));
         }
-        plan.folders_to_tidy.extend(layout.folder_made_by_install(environment));
+        plan.folders_to_tidy.extend(layout.files.disposable_folder);
     }
     Ok(plan)
 }
@@ -70,27 +70,32 @@ fn reconcile(
     launcher: Option<&Launcher>,
 ) -> bool {
     let agent = layout.agent;
-    let hooks_change = plan.edit(agent, &layout.hooks_file, |text, log| {
+    let hooks_change = plan.edit(agent, &layout.files.hooks, |text, log| {
         json::edit(agent, text, |settings| {
             hooks::reconcile(agent, settings, wanted, log)?;
             Ok(!log.is_empty())
         })
     });
-    let registration = plan.edit(agent, &layout.server_file, |text, log| match agent {
-        Agent::Codex => codex::reconcile_server(text, launcher, log),
-        _ => json::edit(agent, text, |settings| server::reconcile(agent, settings, launcher, log)),
-    });
+    let registration =
+        plan.edit(agent, &layout.files.servers, |text, log| match agent.hooks.config {
+            Config::Toml { .. } => toml::reconcile_server(text, launcher, log),
+            Config::Json { server_fields, .. } => json::edit(agent, text, |settings| {
+                server::reconcile(server_fields, settings, launcher, log)
+            }),
+        });
     match registration {
         Some(Registration::NameTaken) if launcher.is_some() => plan.notes.push(format!(
             "{agent} already has another MCP server named {}, which was kept. To use this one, \
              remove that from {} and install again.",
             server::NAME,
-            layout.server_file.display()
+            layout.files.servers.display()
         )),
-        Some(Registration::Done) if agent == Agent::Claude => {
-            plan.edit(agent, &layout.hooks_file, |text, log| {
+        Some(Registration::Done)
+            if let Config::Json { permission_prefix: Some(prefix), .. } = agent.hooks.config =>
+        {
+            plan.edit(agent, &layout.files.hooks, |text, log| {
                 json::edit(agent, text, |settings| {
-                    server::permit(settings, launcher.is_some(), log)
+                    server::permit(settings, prefix, launcher.is_some(), log)
                 })
             });
         }

@@ -6,7 +6,8 @@ use std::{fmt, fs};
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::{Agent, file};
+use super::file;
+use crate::agents::HookedAgent;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Plan {
@@ -23,7 +24,7 @@ pub struct Plan {
 /// Displays as the path and its `entries`. The rest of the file, which may hold keys, is never shown.
 #[derive(Serialize)]
 pub struct FileChange {
-    pub agent: Agent,
+    pub agent: HookedAgent,
     pub path: PathBuf,
     /// A line for each entry of ours that is added (`+`), updated (`~`) or removed (`-`).
     pub entries: Vec<String>,
@@ -35,7 +36,7 @@ pub struct FileChange {
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Problem {
-    pub agent: Agent,
+    pub agent: HookedAgent,
     pub path: PathBuf,
     pub cause: String,
 }
@@ -71,7 +72,7 @@ impl Plan {
     /// one that fails becomes a problem.
     pub(super) fn edit<T>(
         &mut self,
-        agent: Agent,
+        agent: HookedAgent,
         path: &Path,
         edit: impl FnOnce(&str, &mut Vec<String>) -> anyhow::Result<Edited<T>>,
     ) -> Option<T> {
@@ -127,7 +128,7 @@ impl FileChange {
 }
 
 impl Problem {
-    pub(super) fn new(agent: Agent, path: &Path, error: &anyhow::Error) -> Self {
+    pub(super) fn new(agent: HookedAgent, path: &Path, error: &anyhow::Error) -> Self {
         Self { agent, path: path.into(), cause: format!("{error:#}") }
     }
 }

@@ -4,11 +4,11 @@ use jsonc_parser::cst::CstObject;
 use serde::Deserialize;
 
 use super::command::{Launcher, are_our_server_arguments};
-use super::{Agent, json};
+use super::json;
+use crate::agents::hooks::Setting;
 
 pub const NAME: &str = "longhouse";
 const SERVERS: &str = "mcpServers";
-const PERMISSION: &str = "mcp__longhouse";
 
 /// An entry that has our name. One that is not a command, such as a URL, reads as the default.
 #[derive(Default, PartialEq, Deserialize)]
@@ -60,7 +60,7 @@ pub fn registered(settings: &CstObject) -> Option<Server> {
 }
 
 pub fn reconcile(
-    agent: Agent,
+    new_entry_fields: &[(&str, Setting)],
     settings: &CstObject,
     launcher: Option<&Launcher>,
     log: &mut Vec<String>,
@@ -69,16 +69,14 @@ pub fn reconcile(
         Step::Leave(registration) => return Ok(registration),
         Step::Write(server) => {
             let entry = json::object_at(&json::object_at(settings, SERVERS)?, NAME)?;
-            match agent {
-                _ if entry.get("command").is_some() => {}
-                Agent::Claude => json::set(&entry, "type", "stdio"),
-                // A headless run hides tools that need confirming, and ours only read.
-                Agent::Gemini => json::set(&entry, "trust", true),
-                Agent::Copilot => {
-                    json::set(&entry, "type", "local");
-                    json::set(&entry, "tools", vec!["*"]);
+            if entry.get("command").is_none() {
+                for (key, value) in new_entry_fields {
+                    match *value {
+                        Setting::Flag(flag) => json::set(&entry, key, flag),
+                        Setting::Text(text) => json::set(&entry, key, text),
+                        Setting::List(items) => json::set(&entry, key, items.to_vec()),
+                    }
                 }
-                _ => {}
             }
             json::set(&entry, "command", server.command);
             json::set(&entry, "args", server.args);
@@ -91,11 +89,17 @@ pub fn reconcile(
     Ok(Registration::Done)
 }
 
-/// Lets Claude Code call the server's tools, which only read, without asking; or withdraws that.
-pub fn permit(settings: &CstObject, is_wanted: bool, log: &mut Vec<String>) -> anyhow::Result<()> {
+/// Lets the agent call the server's tools, which only read, without asking; or withdraws that.
+pub fn permit(
+    settings: &CstObject,
+    prefix: &str,
+    is_wanted: bool,
+    log: &mut Vec<String>,
+) -> anyhow::Result<()> {
+    let permission = format!("{prefix}{NAME}");
     let allowed = settings.object_value("permissions").and_then(|it| it.array_value("allow"));
     let granted = (allowed.iter().flat_map(|rules| rules.elements()))
-        .find(|rule| json::read::<String>(rule).as_deref() == Some(PERMISSION));
+        .find(|rule| json::read::<String>(rule).as_ref() == Some(&permission));
     if granted.is_some() == is_wanted {
         return Ok(());
     }
@@ -104,10 +108,10 @@ pub fn permit(settings: &CstObject, is_wanted: bool, log: &mut Vec<String>) -> a
         rule.remove();
         json::remove_if_empty(&permissions, "allow");
         json::remove_if_empty(settings, "permissions");
-        log.push(format!("- permission {PERMISSION}"));
+        log.push(format!("- permission {permission}"));
     } else {
-        json::array_at(&permissions, "allow")?.append(PERMISSION.into());
-        log.push(format!("+ permission {PERMISSION}"));
+        json::array_at(&permissions, "allow")?.append(permission.as_str().into());
+        log.push(format!("+ permission {permission}"));
     }
     Ok(())
 }

@@ -52,7 +52,7 @@ impl Home {
         plan_uninstall(&self.environment()).unwrap().apply().unwrap();
     }
 
-    fn problems(&self, agent: Agent) -> String {
+    fn problems(&self, agent: HookedAgent) -> String {
         let reports = inspect(&self.environment());
         reports.iter().find(|report| report.agent == agent).unwrap().problems.join("\n")
     }
@@ -60,6 +60,10 @@ impl Home {
 
 fn from(program: impl Into<PathBuf>) -> Setup {
     Setup { program: program.into(), ..Setup::default() }
+}
+
+fn agent(name: &str) -> HookedAgent {
+    clap::ValueEnum::from_str(name, false).unwrap()
 }
 
 fn usual() -> Setup {
@@ -112,7 +116,7 @@ fn other_agents_are_set_up_where_found_or_named() {
     assert_eq!(home.json(GEMINI)["mcpServers"]["longhouse"]["trust"], true);
     assert!(!home.path(".qwen").exists());
 
-    let plan = home.install(&Setup { agents: vec![Agent::Qwen, Agent::Gemini], ..usual() });
+    let plan = home.install(&Setup { agents: vec![agent("qwen"), agent("gemini")], ..usual() });
     assert_eq!(plan.changes.len(), 2);
     assert_eq!(home.json(GEMINI)["hooks"].get("BeforeAgent"), None);
     assert!(inspect(&home.environment()).iter().all(|it| it.installed && it.mcp_registered));
@@ -163,7 +167,7 @@ fn every_way_to_write_a_toml_table_is_extended() {
     ] {
         let home = Home::with(&[(CODEX_CONFIG, config)]);
         home.install(&usual());
-        assert!(codex::registered(&codex::parse(&home.text(CODEX_CONFIG)).unwrap()).is_some());
+        assert!(toml::registered(&toml::parse(&home.text(CODEX_CONFIG)).unwrap()).is_some());
         home.uninstall();
         assert_eq!(home.text(CODEX_CONFIG).replace(' ', ""), config.replace(' ', ""));
     }
@@ -267,13 +271,13 @@ fn inspection_names_what_keeps_hooks_from_running() {
         (".qwen/settings.json", "{"),
     ]);
     home.install(&from(home.path("bin/longhouse")));
-    assert_eq!(home.problems(Agent::Claude), "");
-    assert!(home.problems(Agent::Gemini).contains("hooksConfig.enabled"));
-    assert!(home.problems(Agent::Qwen).contains("not valid JSON"));
+    assert_eq!(home.problems(agent("claude")), "");
+    assert!(home.problems(agent("gemini")).contains("hooksConfig.enabled"));
+    assert!(home.problems(agent("qwen")).contains("not valid JSON"));
 
     fs::remove_file(home.path("bin/longhouse")).unwrap();
     home.write(CLAUDE, &home.text(CLAUDE).replace("SessionEnd", "PreCompact"));
-    let problems = home.problems(Agent::Claude);
+    let problems = home.problems(agent("claude"));
     assert!(
         problems.contains("no longer exists") && problems.contains("SessionEnd hook is missing")
     );
@@ -287,8 +291,8 @@ fn codex_trust_lapses_when_the_command_changes() {
     let key = format!("{}:session_start:0:0", home.path(CODEX).display());
     home.write(CODEX_CONFIG, &format!("[hooks.state.'{key}']\ntrusted_hash = '{HASH}'\n"));
     home.install(&usual());
-    let problems = home.problems(Agent::Codex);
+    let problems = home.problems(agent("codex"));
     assert!(problems.contains("Stop hook is not trusted") && !problems.contains("SessionStart"));
     home.install(&from("/moved/longhouse"));
-    assert!(home.problems(Agent::Codex).contains("SessionStart hook is not trusted"));
+    assert!(home.problems(agent("codex")).contains("SessionStart hook is not trusted"));
 }

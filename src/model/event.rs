@@ -133,14 +133,6 @@ pub enum Effect {
     Plan(Vec<PlanItem>),
 }
 
-/// `["bash", "-lc", script]` is just its script.
-pub fn command_line(words: &[String]) -> String {
-    match words {
-        [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => script.clone(),
-        _ => words.join(" "),
-    }
-}
-
 /// One message, tool call or tool result. Only `role` is required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Event {
@@ -211,14 +203,6 @@ impl Event {
         Self { notice: Some(notice), ..Self::message(Role::System, text) }
     }
 
-    /// Text in the user's name: a prompt if a person typed it, else a notice.
-    pub fn from_user(text: &str) -> Self {
-        match Notice::typed_part(text) {
-            Ok(typed) => Self::message(Role::User, typed),
-            Err(notice) => Self::notice(notice, text),
-        }
-    }
-
     pub fn call(name: impl Into<String>, input: Option<RawJson>, id: Option<String>) -> Self {
         Self {
             role: Role::Assistant,
@@ -250,11 +234,6 @@ impl Event {
 
     pub fn is_shown(&self) -> bool {
         self.notice != Some(Notice::Usage)
-    }
-
-    /// Only the start of an output that its agent kept in a file, which could not be read.
-    pub fn is_stub(&self) -> bool {
-        self.output().starts_with("<persisted-output>")
     }
 
     /// The message's text, or nothing.

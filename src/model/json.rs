@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::de::{DeserializeOwned, Error};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Number, Value};
@@ -76,7 +76,7 @@ impl RawJson {
     }
 
     /// `None` if it has another shape, or too many values to hold in memory.
-    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
+    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
         let mut values = self.bytes_outside_strings().filter(|byte| b",[{".contains(byte));
         if self.text().len() > MOST_VALUES && values.nth(MOST_VALUES).is_some() {
             return None;

@@ -1,13 +1,13 @@
 //! Sessions, events, ids and time, as plain types. Those that [`crate::processing`] takes and gives
 //! are public.
 
+mod action;
 mod calendar;
 mod event;
 pub(crate) mod json;
 pub(crate) mod limits;
 mod notes;
 mod notice;
-pub(crate) mod patch;
 pub(crate) mod paths;
 mod session;
 mod stored_event;
@@ -16,8 +16,8 @@ mod time;
 mod upload;
 mod words;
 
+pub(crate) use self::action::{Action, Change, FileEdit, Passage};
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
-pub(crate) use self::event::command_line;
 pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
@@ -28,7 +28,7 @@ pub(crate) use self::summary::Commit;
 pub use self::summary::{Decision, Summary};
 pub use self::time::{InvalidTime, Timestamp};
 pub use self::upload::{Checkpoint, SourceLines, Upload};
-pub(crate) use self::upload::{canonical_provider, session_id, short_id};
+pub(crate) use self::upload::{session_id, short_id};
 pub(crate) use self::words::is_stop_word;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -146,15 +146,6 @@ pub struct Checkpoint {
     pub state: Option<String>,
 }
 
-/// The name that a provider is stored under.
-pub fn canonical_provider(name: &str) -> String {
-    match name.trim().to_lowercase().as_str() {
-        "claude" | "claude-code" | "claude_code" => "claude_code".to_owned(),
-        "pi" | "pi-agent" => "pi_agent".to_owned(),
-        other => other.to_owned(),
-    }
-}
-
 /// The id of the session that an agent knows as `own_id`. `parent` is a subagent's.
 pub fn session_id(provider: &str, parent: Option<&str>, own_id: &str) -> Uuid {
     Uuid::try_parse(own_id).unwrap_or_else(|_| {

@@ -1,16 +1,8 @@
 //! An event as a transcript shows it.
 
-use serde_json::Value;
-
 use super::{safe, start_of};
-use crate::model::{Notice, Role, StoredEvent, command_line, patch};
-
-/// The fields of a tool's input that best say what it was asked, best first.
-#[rustfmt::skip]
-const SUBJECT_FIELDS: &[&str] = &[
-    "command", "cmd", "pattern", "file_path", "filePath", "notebook_path", "path", "query", "url",
-    "description", "prompt",
-];
+use crate::agents::tools_of;
+use crate::model::{Action, Notice, RawJson, Role, Session, StoredEvent};
 
 const SUBJECT_BYTES: usize = 240;
 
@@ -46,17 +38,12 @@ impl StoredEvent {
     }
 
     /// The event in one line: a call's command or file, else how its text begins. Paths are from
-    /// the session's `folder`.
-    pub fn subject(&self, folder: Option<&str>) -> String {
+    /// the session's folder.
+    pub fn subject(&self, session: &Session) -> String {
+        let actions = tools_of(&session.provider).shown_actions(self);
         let input = self.tool_input_json.as_ref().filter(|_| self.is_call());
-        let asked = input.map(|input| {
-            let named = input.read().as_ref().and_then(named_subject);
-            let text = named.unwrap_or_else(|| input.values());
-            match text.contains(patch::OPENING) {
-                true => patch::files(&text).collect::<Vec<_>>().join(", "),
-                false => text,
-            }
-        });
+        let asked = subject_of(&actions).or_else(|| input.map(RawJson::values));
+        let folder = session.cwd.as_deref();
         let text = start_of(asked.as_deref().unwrap_or(self.body()).trim_start(), SUBJECT_BYTES);
         let inside = folder.filter(|folder| folder.len() > 1).map(|folder| format!("{folder}/"));
         let text = inside.map_or_else(|| text.to_owned(), |inside| text.replace(&inside, ""));
@@ -64,25 +51,56 @@ impl StoredEvent {
     }
 }
 
-fn named_subject(input: &Value) -> Option<String> {
-    SUBJECT_FIELDS.iter().find_map(|field| match input.get(field)? {
-        Value::String(text) => Some(text.clone()),
-        words => Some(command_line(&serde_json::from_value::<Vec<String>>(words.clone()).ok()?)),
-    })
+/// A command or script that holds a patch is told by the patch's files alone.
+fn subject_of(actions: &[Action]) -> Option<String> {
+    let is_edit = |action: &Action| matches!(action, Action::Edit(_));
+    let has_edits = actions.iter().any(is_edit);
+    let told = actions.iter().filter(|action| is_edit(action) || !has_edits);
+    let subjects: Vec<&str> = told.flat_map(subjects).collect();
+    (!subjects.is_empty()).then(|| subjects.join(", "))
+}
+
+fn subjects(action: &Action) -> Vec<&str> {
+    match action {
+        Action::Edit(edit) => Vec::from_iter(edit.path.as_deref()),
+        Action::Plan(items) => items.iter().map(|item| item.text.as_str()).collect(),
+        Action::Read { path: subject }
+        | Action::Search { query: subject, .. }
+        | Action::Command { line: subject, .. }
+        | Action::AddStep { text: subject }
+        | Action::ProposePlan { text: subject }
+        | Action::Ask { question: subject }
+        | Action::Answered { answer: subject }
+        | Action::Delegate { task: subject }
+        | Action::Other { subject } => vec![subject],
+        Action::UpdateStep { .. }
+        | Action::StepAdded { .. }
+        | Action::Exited { .. }
+        | Action::Refused => Vec::new(),
+    }
 }
 
 #[test]
-fn a_call_is_told_by_its_command_or_its_files() {
-    let subject = |input: &str| {
+fn a_call_is_told_by_what_it_is_aimed_at() {
+    let session =
+        Session { provider: "cline".into(), cwd: Some("/app".into()), ..Session::default() };
+    for (tool, input, expected) in [
+        ("shell", r#"{"command": ["bash", "-lc", "ls\n  -l"]}"#, "ls -l"),
+        ("exec", r#"{"input": "*** Begin Patch\n*** Add File: /app/a.rs\n+b"}"#, "a.rs"),
+        ("read_files", r#"{"files": [{"path": "/app/a.rs"}, {"path": "b.rs"}]}"#, "a.rs, b.rs"),
+        ("search_files", r#"{"path": "src", "regex": "tide"}"#, "tide"),
+        ("TodoWrite", r#"{"todos": [{"content": "Parse", "status": "pending"}]}"#, "Parse"),
+        ("AskUserQuestion", r#"{"questions": [{"header": "a", "question": "Why?"}]}"#, "Why?"),
+        ("Task", r#"{"prompt": "Look at all of it", "description": "Look"}"#, "Look"),
+        ("fetch", r#"{"limit": 3, "url": "example.com"}"#, "example.com"),
+        ("paint", r#"{"other": "\u001b[31mred"}"#, "red"),
+    ] {
         let call = StoredEvent {
             role: Role::Assistant,
-            tool_name: Some("tool".into()),
-            tool_input_json: crate::model::RawJson::parse(input),
+            tool_name: Some(tool.into()),
+            tool_input_json: RawJson::parse(input),
             ..StoredEvent::default()
         };
-        call.subject(Some("/app"))
-    };
-    assert_eq!(subject(r#"{"command": ["bash", "-lc", "ls\n  -l"]}"#), "ls -l");
-    assert_eq!(subject(r#"{"input": "*** Begin Patch\n*** Add File: /app/a.rs\n+b"}"#), "a.rs");
-    assert_eq!(subject(r#"{"other": "\u001b[31mred"}"#), "red");
+        assert_eq!(call.subject(&session), expected);
+    }
 }

@@ -1,19 +1,11 @@
 //! A session as the commands, the pages, the exports and the TUI describe it.
 
+use crate::agents;
 use crate::model::{Session, Zone};
 
 /// What to type in a shell to go on with the session, for agents that can.
 pub fn resume_command(session: &Session) -> Option<String> {
-    let program = match session.provider.as_str() {
-        _ if session.is_agent => return None,
-        "claude_code" => "claude --resume",
-        "codex" => "codex resume",
-        "gemini" => "gemini --resume",
-        "qwen" => "qwen --resume",
-        "copilot" => "copilot --resume",
-        "opencode" => "opencode --session",
-        _ => return None,
-    };
+    let program = agents::find(&session.provider)?.resume_command.filter(|_| !session.is_agent)?;
     let is_plain = |id: &&str| {
         !id.starts_with('-')
             && id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
@@ -68,19 +60,5 @@ fn duration(seconds: i64) -> String {
 }
 
 pub fn agent_name(provider: &str) -> &str {
-    match provider {
-        "aider" => "Aider",
-        "amp" => "Amp",
-        "chatgpt" => "ChatGPT",
-        "claude_code" => "Claude Code",
-        "cline" => "Cline",
-        "codex" => "Codex",
-        "copilot" => "Copilot",
-        "cursor" => "Cursor",
-        "gemini" => "Gemini",
-        "opencode" => "OpenCode",
-        "pi_agent" => "Pi",
-        "qwen" => "Qwen",
-        other => other,
-    }
+    agents::find(provider).map_or(provider, |agent| agent.name)
 }

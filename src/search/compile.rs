@@ -13,9 +13,10 @@ use tantivy::{Searcher, Term};
 
 use super::forms::other_forms;
 use super::grammar::{Node, Text};
+use super::parts::is_part;
 use super::schema::{PARAMETER, TEXT};
 use super::tokenizer::stands_alone;
-use super::word::{Word, is_number, is_part};
+use super::word::{Word, is_number};
 use super::{Highlighter, Result};
 use crate::model::is_stop_word;
 
@@ -228,7 +229,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn by_parts(&mut self, parts: &[&str], words: &[&str]) -> Vec<Boxed> {
-        if !(2..=6).contains(&parts.len()) || !parts.iter().all(|part| is_part(part)) {
+        if !(2..=6).contains(&parts.len()) || !parts.iter().all(|part| is_part(part.as_bytes())) {
             return Vec::new();
         }
         let sequence = parts.iter().map(|part| vec![(*part).to_owned()]).collect();

@@ -7,9 +7,9 @@ use std::ops::Range;
 const MAX_HUMPS: usize = 8;
 const MAX_NAME_BYTES: usize = 64;
 
-/// Whether a word that follows this byte may begin with the end of an escape.
-pub fn may_open_escape(byte: u8) -> bool {
-    matches!(byte, b'\\' | b'%' | b'[' | b';')
+/// Whether this is indexed when it stands inside another word.
+pub fn is_part(word: &[u8]) -> bool {
+    word.is_ascii() && (word.len() > 1 || word.first().is_some_and(u8::is_ascii_digit))
 }
 
 /// Adds all that is indexed at a word's position besides the word, in no order.
@@ -24,11 +24,10 @@ pub fn add_all(text: &[u8], word: Range<usize>, parts: &mut Vec<Range<usize>>) {
 }
 
 fn add_name_parts(text: &[u8], word: Range<usize>, parts: &mut Vec<Range<usize>>) {
-    let is_word = |part: &Range<usize>| part.len() > 1 || text[part.start].is_ascii_digit();
     let mut initial = None;
     for hump in humps(text, word.clone()) {
         parts.extend((hump != word && hump.len() > 1).then(|| hump.clone()));
-        parts.extend(runs(text, hump.clone()).filter(is_word));
+        parts.extend(runs(text, hump.clone()).filter(|run| is_part(&text[run.clone()])));
         // `OAuth` is one word, though it looks like two.
         let letters = text[hump.clone()].iter().take_while(|byte| byte.is_ascii_alphabetic());
         let joined = initial.map(|start| start..hump.start + letters.count());
@@ -70,7 +69,8 @@ pub fn dotted(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// What follows `\n`, `\u003c`, `%2F` or `[31m`, which tools print as they stand in JSON and URLs.
-fn after_escape(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
+#[inline]
+pub fn after_escape(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
     let is_hex =
         |digits: Option<&[u8]>| digits.is_some_and(|it| it.iter().all(u8::is_ascii_hexdigit));
     let length = match (text[..word.start].last()?, &text[word.clone()]) {

@@ -49,8 +49,7 @@ impl TokenStream for Words<'_> {
         self.at = word.end;
         self.token.position = self.token.position.wrapping_add(1);
         let bytes = self.text.as_bytes();
-        let follows_escape =
-            || bytes[..word.start].last().copied().is_some_and(parts::may_open_escape);
+        let follows_escape = || parts::after_escape(bytes, word.clone()).is_some();
         if shape.is_ascii && (shape.may_have_parts || follows_escape()) {
             parts::add_all(bytes, word.clone(), self.parts);
             self.parts.sort_unstable_by_key(|part| std::cmp::Reverse((part.start, part.end)));

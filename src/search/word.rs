@@ -55,7 +55,8 @@ impl Word {
                 parts::runs(bytes, hump.clone()).filter(|_| is_ascii).map(spelt).collect();
             // `v2` is just 2, but `h2` is not.
             runs.retain(|run| run != "v");
-            let is_split = !runs.is_empty() && runs.iter().all(|run| is_part(run));
+            let is_split =
+                !runs.is_empty() && runs.iter().all(|run| parts::is_part(run.as_bytes()));
             if is_split { runs } else { vec![spelt(hump.clone())] }
         });
         Self {
@@ -70,9 +71,4 @@ impl Word {
 
 pub fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Whether this is indexed when it stands inside another word.
-pub fn is_part(word: &str) -> bool {
-    word.is_ascii() && (word.len() > 1 || word.starts_with(|letter: char| letter.is_ascii_digit()))
 }

@@ -6,7 +6,7 @@ use std::io::Write;
 use super::edit::Edit;
 use super::ingest::prepare;
 use super::{Result, Service, blocking};
-use crate::agents::CONNECTORS;
+use crate::agents;
 use crate::model::{Upload, paths};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 use crate::wire::{Caller, IndexStatus, Progress};
@@ -81,8 +81,7 @@ impl Service {
         session: &SessionRow,
     ) -> Result<HashSet<i64>> {
         let mut keys = HashSet::new();
-        let connector =
-            CONNECTORS.iter().find(|connector| connector.provider() == session.provider);
+        let connector = agents::find(&session.provider).map(|agent| agent.connector);
         let Some(connector) = connector.filter(|_| session.details.has_lines) else {
             return Ok(keys);
         };

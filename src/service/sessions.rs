@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use uuid::Uuid;
 
-use super::ingest::SUBAGENT_PREFIX;
 use super::semantic::Ranked;
 use super::{Error, Result, Service, given, page_size, projects, providers};
+use crate::agents::SUBAGENT_PREFIX;
 use crate::model::{Session, Timestamp, paths};
 use crate::search::RankedSession;
 use crate::store::{Db, FeedPosition, SessionFilter, SessionRow};

@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use super::{Result, Service};
-use crate::agents::CONNECTORS;
+use crate::agents::AGENTS;
 use crate::model::{Timestamp, limits};
 use crate::store::{ActivityFilter, JobKind, SessionFilter};
 use crate::wire::{Capabilities, Health, Progress, Status};
@@ -77,8 +77,7 @@ pub fn capabilities() -> Capabilities {
         ("max_upload_bytes", limits::UPLOAD_BYTES),
         ("max_upload_events", limits::UPLOAD_EVENTS),
     ];
-    let mut connectors: Vec<_> =
-        CONNECTORS.iter().map(|connector| connector.provider().to_owned()).collect();
+    let mut connectors: Vec<_> = AGENTS.iter().map(|agent| agent.provider.to_owned()).collect();
     connectors.sort();
     Capabilities {
         version: VERSION.into(),

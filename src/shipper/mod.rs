@@ -140,7 +140,7 @@ impl Shipper {
         let device = xxh3_64(self.device.as_bytes());
         let keyed = logs.into_iter().map(|log| {
             let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
-            let stamp = log.stamp.wrapping_add(rules);
+            let stamp = log.fingerprint.wrapping_add(rules);
             (key, Pending { checkpoint: Checkpoint { log: key, stamp, state: None }, log })
         });
         let mut all: HashMap<i64, Pending> = keyed.collect();
@@ -223,8 +223,13 @@ impl Shipper {
     pub fn projects_of(&self, logs: &[Log]) -> Vec<(String, usize)> {
         let mut counts = std::collections::BTreeMap::<String, usize>::new();
         for log in logs {
-            let pieces =
-                log.connector.read(&log.path, None).into_iter().flatten().map_while(Result::ok);
+            let pieces = log
+                .agent
+                .connector
+                .read(&log.path, None)
+                .into_iter()
+                .flatten()
+                .map_while(Result::ok);
             // A log with source lines is one session.
             let mut is_done = false;
             for upload in pieces

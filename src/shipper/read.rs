@@ -43,7 +43,9 @@ impl Reader {
         let Pending { log, checkpoint } = &self.pending;
         let pieces = match &mut self.pieces {
             Some(pieces) => pieces,
-            None => self.pieces.insert(log.connector.read(&log.path, checkpoint.state.as_deref())?),
+            None => self
+                .pieces
+                .insert(log.agent.connector.read(&log.path, checkpoint.state.as_deref())?),
         };
         let mut damaged = 0;
         while let Some(Piece { upload, state, is_last, damaged: more }) =
@@ -60,10 +62,8 @@ impl Reader {
                     stamp,
                     state: state.filter(|_| !self.has_left_out),
                 });
-                let bare = || Upload {
-                    provider: log.connector.provider().to_owned(),
-                    ..Upload::default()
-                };
+                let bare =
+                    || Upload { provider: log.agent.provider.to_owned(), ..Upload::default() };
                 return Ok(Some(Parcel::new(
                     Upload { checkpoint, ..upload.unwrap_or_else(bare) },
                     damaged,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, Report, Shipper};
 use crate::agents::{
-    CONNECTORS, Environment, Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under,
+    AGENTS, Environment, Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under,
 };
 use crate::client::{self, Call};
 use crate::wire::{FolderList, FoldersQuery};
@@ -27,12 +27,13 @@ impl Sources {
     fn walk(&self) -> Vec<Result<Log, Unreadable>> {
         match self {
             Sources::Paths(paths) => paths.iter().flat_map(|path| logs_at(path)).collect(),
-            Sources::Agents(environment) => (CONNECTORS.iter())
-                .flat_map(|connector| {
-                    connector
+            Sources::Agents(environment) => (AGENTS.iter())
+                .flat_map(|agent| {
+                    agent
+                        .connector
                         .roots(environment)
                         .into_iter()
-                        .flat_map(|root| logs_under(*connector, &root))
+                        .flat_map(|root| logs_under(agent, &root))
                 })
                 .collect(),
         }
@@ -42,7 +43,7 @@ impl Sources {
         match self {
             Sources::Paths(paths) => paths.clone(),
             Sources::Agents(environment) => {
-                CONNECTORS.iter().flat_map(|connector| connector.roots(environment)).collect()
+                AGENTS.iter().flat_map(|agent| agent.connector.roots(environment)).collect()
             }
         }
     }
@@ -51,14 +52,14 @@ impl Sources {
     pub(super) fn logs_changed_by(&self, path: &Path) -> Vec<Log> {
         let Sources::Agents(environment) = self else { return logs_at(path).flatten().collect() };
         let mut logs = Vec::new();
-        for connector in CONNECTORS {
+        for agent in AGENTS {
             // A root may be a database, whose changes show in the files beside it.
             let holds = |root: &PathBuf| {
                 path.as_os_str().as_encoded_bytes().starts_with(root.as_os_str().as_encoded_bytes())
             };
-            match connector.roots(environment).iter().any(holds) {
-                true if path.is_dir() => logs.extend(logs_under(*connector, path).flatten()),
-                true => logs.extend(log_changed_by(*connector, path)),
+            match agent.connector.roots(environment).iter().any(holds) {
+                true if path.is_dir() => logs.extend(logs_under(agent, path).flatten()),
+                true => logs.extend(log_changed_by(agent, path)),
                 false => {}
             }
         }

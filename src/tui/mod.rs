@@ -1,10 +1,12 @@
 //! `longhouse tui`. Keys and answers change the [`State`], which says what to ask the archive next.
 
+mod frame;
 mod keys;
 mod overlay;
 mod picker;
 mod preview;
 mod requests;
+mod row;
 mod state;
 #[cfg(test)]
 mod tests;

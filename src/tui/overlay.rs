@@ -7,11 +7,11 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Clear, List, ListState, Padding};
 
+use super::frame::frame;
 use super::keys::HELP;
 use super::picker::Picker;
 use super::state::{Overlay, State};
 use super::text::{ACCENT, DIM};
-use super::view::frame;
 use crate::present::safe;
 
 pub fn draw(screen: &mut Frame, state: &State) {

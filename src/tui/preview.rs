@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use regex::{Regex, RegexBuilder};
 use uuid::Uuid;
 
-use super::state::Row;
+use super::row::Row;
 use super::text::{ACCENT, DIM, MATCH, PROBLEM, marked, wrap};
 use crate::model::{Role, Session, StoredEvent};
 use crate::present::{safe, start_of};
@@ -18,6 +18,8 @@ const WINDOW: u64 = 240;
 const EDGE: u64 = 60;
 /// Of one event; around the match, in a hit.
 const SHOWN_BYTES: usize = 16_000;
+/// More lines than the longest event takes, even one of tabs on a screen one cell wide.
+const PAST_ANY_EVENT: isize = 4 * SHOWN_BYTES as isize;
 const LINES_ABOVE_MATCH: usize = 5;
 
 pub struct Preview {
@@ -25,13 +27,27 @@ pub struct Preview {
     page: EventPage,
     hit: Option<i64>,
     matches: Option<Regex>,
-    /// The event at the top of the screen, among all the session's, and its first line shown.
-    top: (u64, usize),
+    /// What is at the top of the screen.
+    top: Place,
     /// A move that needs the events or the screen's size first.
     pending: Option<Landmark>,
     size: Size,
     /// The offset of the window that is on its way.
     asked: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    /// Among all the session's events.
+    event: u64,
+    /// Among that event's lines.
+    line: usize,
+}
+
+impl Place {
+    fn start_of(event: u64) -> Self {
+        Self { event, line: 0 }
+    }
 }
 
 enum Landmark {
@@ -46,19 +62,19 @@ pub fn opening(hit: Option<i64>) -> EventsQuery {
 impl Preview {
     /// It keeps the place of `earlier`, if that showed the same.
     pub fn new(session: Session, page: EventPage, row: &Row, earlier: Option<Self>) -> Self {
-        let found = row.snippet.iter().filter(|(_, is_match)| *is_match);
-        let words: Vec<_> = found.map(|(word, _)| regex::escape(word)).collect();
+        let found = row.snippet.iter().filter(|run| run.is_match);
+        let words: Vec<_> = found.map(|run| regex::escape(&run.text)).collect();
         let pattern = Some(words.join("|")).filter(|pattern| !pattern.is_empty());
         let matches = pattern
             .and_then(|pattern| RegexBuilder::new(&pattern).case_insensitive(true).build().ok());
         let is_same = |earlier: &Self| {
             let held = page.offset..page.offset + page.events.len() as u64;
-            earlier.origin() == (row.session, row.event) && held.contains(&earlier.top.0)
+            earlier.origin() == (row.session, row.event) && held.contains(&earlier.top.event)
         };
         let size = earlier.as_ref().map(|earlier| earlier.size).unwrap_or_default();
         let (top, pending) = match earlier.filter(is_same) {
             Some(earlier) => (earlier.top, earlier.pending),
-            None => ((page.offset, 0), Some(Landmark::Hit)),
+            None => (Place::start_of(page.offset), Some(Landmark::Hit)),
         };
         Self { session, page, hit: row.event, matches, top, pending, size, asked: None }
     }
@@ -70,12 +86,12 @@ impl Preview {
 
     /// The event at the top, counted from 1, and how many there are.
     pub fn position(&self) -> (u64, u64) {
-        (self.top.0.saturating_add(1).min(self.page.total), self.page.total)
+        (self.top.event.saturating_add(1).min(self.page.total), self.page.total)
     }
 
     /// The events to hold in place of these, if the screen is near their edge.
     pub fn wanted(&mut self) -> Option<EventsQuery> {
-        let (start, top) = (self.page.offset, self.top.0);
+        let (start, top) = (self.page.offset, self.top.event);
         let end = start + self.page.events.len() as u64;
         let is_near =
             (start > 0 && top < start + EDGE) || (end < self.page.total && top + EDGE > end);
@@ -86,11 +102,12 @@ impl Preview {
     }
 
     pub fn go_to_start(&mut self) {
-        (self.top, self.pending) = ((0, 0), None);
+        (self.top, self.pending) = (Place::start_of(0), None);
     }
 
     pub fn go_to_end(&mut self) {
-        (self.top, self.pending) = ((self.page.total.saturating_sub(1), 0), Some(Landmark::End));
+        (self.top, self.pending) =
+            (Place::start_of(self.page.total.saturating_sub(1)), Some(Landmark::End));
     }
 
     pub fn turn_page(&mut self, pages: isize) {
@@ -98,7 +115,7 @@ impl Preview {
     }
 
     pub fn scroll(&mut self, lines: isize) {
-        let (mut event, mut line) = (self.top.0, self.top.1 as isize + lines);
+        let (mut event, mut line) = (self.top.event, self.top.line as isize + lines);
         let height = |event| self.lines_of(event).map(|lines| lines.len() as isize);
         while let Some(above) = event.checked_sub(1).filter(|_| line < 0).and_then(height) {
             (event, line) = (event - 1, line + above);
@@ -110,17 +127,17 @@ impl Preview {
             }
             (event, line) = (event + 1, line - own);
         }
-        self.top = (event, line.max(0) as usize);
+        self.top = Place { event, line: line.max(0) as usize };
     }
 
     pub fn screen(&mut self, size: Size) -> Vec<Line<'static>> {
         self.size = size;
-        if self.event(self.top.0).is_none() {
+        if self.event(self.top.event).is_none() {
             return Vec::new();
         }
         match self.pending.take() {
             Some(Landmark::Hit) => self.go_to_hit(),
-            Some(Landmark::End) => self.scroll(SHOWN_BYTES as isize * 4),
+            Some(Landmark::End) => self.scroll(PAST_ANY_EVENT),
             None => {}
         }
         // Scrolling past the end would only show less.
@@ -129,8 +146,8 @@ impl Preview {
     }
 
     fn visible(&self) -> Vec<Line<'static>> {
-        let lines = (self.top.0..).map_while(|event| self.lines_of(event)).flatten();
-        lines.skip(self.top.1).take(self.size.height.into()).collect()
+        let lines = (self.top.event..).map_while(|event| self.lines_of(event)).flatten();
+        lines.skip(self.top.line).take(self.size.height.into()).collect()
     }
 
     fn go_to_hit(&mut self) {
@@ -138,7 +155,7 @@ impl Preview {
         let Some((index, _)) = events.find(|(_, event)| Some(event.id) == self.hit) else { return };
         let is_marked = |line: &Line| line.spans.iter().any(|span| span.style == MATCH);
         let lines = self.lines_of(index).unwrap_or_default();
-        self.top = (index, lines.iter().position(is_marked).unwrap_or(0));
+        self.top = Place { event: index, line: lines.iter().position(is_marked).unwrap_or(0) };
         self.scroll(-(LINES_ABOVE_MATCH.min(usize::from(self.size.height) / 3) as isize));
     }
 
@@ -167,10 +184,8 @@ impl Preview {
                 Role::Tool => Span::styled("  └ ", style),
                 _ => Span::raw(format!("› {} ", safe(event.speaker()))),
             };
-            lines.push(Line::from(vec![
-                opening,
-                Span::styled(event.subject(self.session.cwd.as_deref()), style),
-            ]));
+            lines
+                .push(Line::from(vec![opening, Span::styled(event.subject(&self.session), style)]));
         }
         for line in &mut lines {
             let is_barred = is_hit && !line.spans.is_empty();

@@ -3,33 +3,19 @@
 use std::time::Duration;
 
 use ratatui::widgets::ListState;
-use uuid::Uuid;
 
 use super::picker::Picker;
 use super::preview::{self, Preview};
 use super::requests::{Answer, Request};
-use crate::model::{Session, Timestamp, Zone};
-use crate::present::counted;
-use crate::wire::{Filters, Hit, Progress, SearchQuery, Status};
+use super::row::Row;
+use crate::model::Zone;
+use crate::wire::{Filters, Progress, SearchQuery, Status};
 
 const PAGE: u32 = 100;
 /// More results are loaded this far before the last.
 const LOOKAHEAD: usize = 20;
 const BUSY_POLL: Duration = Duration::from_millis(500);
 const IDLE_POLL: Duration = Duration::from_secs(5);
-
-/// A hit, or with no words a whole session.
-#[derive(Default)]
-pub struct Row {
-    pub session: Uuid,
-    pub event: Option<i64>,
-    pub title: String,
-    pub agent: String,
-    pub project: String,
-    pub time: Timestamp,
-    /// Runs of text, each with whether it is a match.
-    pub snippet: Vec<(String, bool)>,
-}
 
 pub enum Overlay {
     Help,
@@ -206,35 +192,5 @@ impl State {
         }
         let after = if self.indexing.is_some() { BUSY_POLL } else { IDLE_POLL };
         self.ask(Request::Status { after });
-    }
-}
-
-impl From<&Hit> for Row {
-    fn from(hit: &Hit) -> Self {
-        Self {
-            session: hit.session_id.unwrap_or_default(),
-            event: hit.event_id,
-            title: hit.label().to_owned(),
-            agent: hit.agent.clone().unwrap_or_default(),
-            project: hit.project.clone().unwrap_or_default(),
-            time: hit.time(),
-            snippet: hit.readable_runs().collect(),
-        }
-    }
-}
-
-impl From<&Session> for Row {
-    fn from(session: &Session) -> Self {
-        let counts = [(session.user_turns, "prompt"), (session.tool_use_count, "tool call")];
-        let counts = || counts.map(|(count, noun)| counted(count, noun)).join(", ");
-        Self {
-            session: session.id,
-            event: None,
-            title: session.headline.clone(),
-            agent: session.provider.clone(),
-            project: session.project.clone().unwrap_or_default(),
-            time: session.ended_at,
-            snippet: vec![(session.summary.clone().unwrap_or_else(counts), false)],
-        }
     }
 }

@@ -5,10 +5,12 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};
-use ratatui::widgets::{Block, BorderType, List, Padding, Paragraph, Wrap};
+use ratatui::widgets::{List, Padding, Paragraph, Wrap};
 
+use super::frame::frame;
 use super::overlay;
-use super::state::{Focus, Notice, Query, Row, State};
+use super::row::{Row, Run};
+use super::state::{Focus, Notice, Query, State};
 use super::text::{ACCENT, BOLD, DIM, MATCH, PROBLEM, cells, wrap};
 use crate::model::Zone;
 use crate::present::{self, PERIODS, agent_name, counted, number, safe};
@@ -17,16 +19,14 @@ use crate::present::{self, PERIODS, agent_name, counted, number, safe};
 const TWO_PANES: u16 = 90;
 const THREE_PANES: u16 = 150;
 const DETAILS_WIDTH: u16 = 42;
+const DETAILS_HEIGHT: u16 = 19;
+const MIN_LIST_WIDTH: u16 = 38;
+const MAX_LIST_WIDTH: u16 = 60;
+/// Up to this, results have no blank line between them.
+const CRAMPED_HEIGHT: u16 = 20;
 const LABEL_WIDTH: usize = 11;
 /// Of a snippet before its first match, so that the match shows in a narrow list.
 const LEAD_BYTES: usize = 14;
-
-pub fn frame(title: &str, is_focused: bool) -> Block<'static> {
-    Block::bordered()
-        .border_type(BorderType::Rounded)
-        .border_style(if is_focused { ACCENT } else { DIM })
-        .title(Span::styled(format!(" {} ", safe(title)), BOLD.not_dim()))
-}
 
 pub fn draw(screen: &mut Frame, state: &mut State) {
     let [top, body, foot] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(screen.area());
@@ -36,14 +36,16 @@ pub fn draw(screen: &mut Frame, state: &mut State) {
     state.shows_details = state.wants_details.unwrap_or(body.width >= room);
     let [left, right] = match body.width {
         _ if is_reading => Layout::horizontal([Length(0), Fill(1)]),
-        width @ TWO_PANES.. => Layout::horizontal([Length((width / 3).clamp(38, 60)), Fill(1)]),
+        width @ TWO_PANES.. => {
+            Layout::horizontal([Length((width / 3).clamp(MIN_LIST_WIDTH, MAX_LIST_WIDTH)), Fill(1)])
+        }
         _ => Layout::vertical([Fill(1), Fill(1)]),
     }
     .areas(body);
     let [middle, side] = match right.width {
         _ if !state.shows_details => Layout::horizontal([Fill(1), Length(0)]),
         TWO_PANES.. => Layout::horizontal([Fill(1), Length(DETAILS_WIDTH)]),
-        _ => Layout::vertical([Fill(1), Length(19)]),
+        _ => Layout::vertical([Fill(1), Length(DETAILS_HEIGHT)]),
     }
     .areas(right);
     results(screen, left, state);
@@ -96,7 +98,7 @@ fn results(screen: &mut Frame, area: Rect, state: &mut State) {
         return screen.render_widget(advice.block(block.padding(Padding::uniform(1))), area);
     }
     let selected = state.list.selected();
-    let is_roomy = area.height > 20;
+    let is_roomy = area.height > CRAMPED_HEIGHT;
     let items = state.rows.iter().enumerate().map(|(index, row)| {
         let mut item = result(row, state.zone, Some(index) == selected);
         item.extend(is_roomy.then(Line::default));
@@ -110,8 +112,8 @@ fn result(row: &Row, zone: Zone, is_selected: bool) -> Text<'static> {
     let date = zone.clock(row.time).format("%Y-%m-%d").to_string();
     let mut about = vec![date.as_str(), &row.project, agent_name(&row.agent)];
     about.retain(|part| !part.is_empty());
-    let has_match = row.snippet.iter().any(|(_, is_match)| *is_match);
-    let snippet = row.snippet.iter().enumerate().map(|(index, (run, is_match))| {
+    let has_match = row.snippet.iter().any(|run| run.is_match);
+    let snippet = row.snippet.iter().enumerate().map(|(index, Run { text: run, is_match })| {
         let cut = run.floor_char_boundary(run.len().saturating_sub(LEAD_BYTES));
         match is_match {
             true => Span::styled(safe(run), MATCH),

@@ -2,6 +2,7 @@
 //! Postgres. Those marked `ignore` are slow or need more; `.ci/run` runs them.
 
 mod access;
+mod agents;
 mod archives;
 mod briefing;
 mod browse;

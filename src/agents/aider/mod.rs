@@ -1,6 +1,7 @@
 //! Aider: `.aider.chat.history.md` in each project. Every launch adds a session to it.
 
 mod blocks;
+mod edits;
 mod inputs;
 
 use std::collections::HashMap;
@@ -9,9 +10,9 @@ use std::path::{Path, PathBuf};
 use self::blocks::{Block, Speaker};
 use self::inputs::{Inputs, local_time};
 use super::documents::{self, Draft};
-use super::files::{fingerprint, read_text, stamp};
+use super::files::{file_fingerprint, fingerprint, read_text};
 use super::slots::{notice, reply, response};
-use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::{Agent, Connector, Environment, Head, Pieces, Tools, file_name, has_extension};
 use crate::model::{Effect, Event, Notice, Role, Upload, Usage};
 
 const PROVIDER: &str = "aider";
@@ -21,13 +22,19 @@ const HEADING: &str = "# aider chat started at ";
 /// Commands whose argument is a prompt.
 const CHAT_MODES: &[&str] = &["/ask ", "/code ", "/architect ", "/context "];
 
-pub struct Aider;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Aider",
+    connector: &Aider,
+    tools: Tools { passages: edits::passages, ..Tools::COMMON },
+    hooks: None,
+    resume_command: None,
+};
+
+struct Aider;
 
 impl Connector for Aider {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         Vec::from_iter(
             environment.path("AIDER_CHAT_HISTORY_FILE").filter(|path| path.is_absolute()),
@@ -48,8 +55,8 @@ impl Connector for Aider {
                 && head.text().trim_start_matches(['\u{feff}', '\r', '\n']).starts_with(HEADING))
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
-        stamp(&path.with_file_name(INPUTS))
+    fn surroundings(&self, path: &Path) -> Option<u64> {
+        file_fingerprint(&path.with_file_name(INPUTS))
     }
 
     fn log_served_by(&self, path: &Path) -> Option<PathBuf> {

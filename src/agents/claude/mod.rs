@@ -1,5 +1,6 @@
 //! Claude Code: `~/.claude/projects/<folder>/<session>.jsonl`, with subagents in files of their own.
 
+mod hooks;
 mod records;
 mod restore;
 
@@ -14,22 +15,33 @@ use uuid::Uuid;
 use self::records::{Attachment, Message, Origin, Record, Snapshot};
 use super::content::Content;
 use super::lines::{self, LineParser, Occurrences};
-use super::{Archived, Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::tools::is_stub;
+use super::wrappers::{typed_part, user_event};
+use super::{
+    Agent, Archived, Connector, Environment, Head, Pieces, Tools, file_name, has_extension,
+};
 use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, paths};
 
 const PROVIDER: &str = "claude_code";
-const SUBAGENT_PREFIX: &str = "agent-";
+/// Begins the name of a subagent's log, by which some clients know the subagent.
+pub const SUBAGENT_PREFIX: &str = "agent-";
 const MAX_SPILLED_BYTES: u64 = 32 << 20;
 
-pub struct Claude;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &["claude", "claude-code"],
+    name: "Claude Code",
+    connector: &Claude,
+    tools: Tools::COMMON,
+    hooks: Some(&hooks::HOOKS),
+    resume_command: Some("claude --resume"),
+};
+
+struct Claude;
 
 impl Connector for Claude {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
-        vec![environment.claude_folder().join("projects")]
+        vec![hooks::folder(environment).join("projects")]
     }
 
     fn is_log(&self, path: &Path) -> bool {
@@ -50,6 +62,10 @@ impl Connector for Claude {
                 || (has_messages() && (has("sessionId") || has("uuid")) && !has("payload")))
     }
 
+    fn subagent_folder(&self, log: &Path) -> Option<PathBuf> {
+        Some(log.with_extension("").join("subagents"))
+    }
+
     fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
         lines::read::<Parser>(path, state)
     }
@@ -59,7 +75,7 @@ impl Connector for Claude {
         environment: &Environment,
         session: &Archived,
     ) -> Option<anyhow::Result<PathBuf>> {
-        Some(restore::place(session).map(|place| environment.claude_folder().join(place)))
+        Some(restore::place(session).map(|place| hooks::folder(environment).join(place)))
     }
 }
 
@@ -69,7 +85,8 @@ struct Parser {
     latest_at: Option<Timestamp>,
     /// As the first message gives it; in a subagent's file this is the parent.
     session_id: Option<String>,
-    agent_id: Option<String>,
+    #[serde(rename = "agent_id")]
+    subagent_id: Option<String>,
     cwd: Option<String>,
     git_branch: Option<String>,
     version: Option<String>,
@@ -108,7 +125,7 @@ impl LineParser for Parser {
             "attachment" => events.extend(read(record.attachment).and_then(queued_prompt)),
             "system" if record.subtype.as_deref() == Some("local_command") => {
                 events.extend(read::<String>(record.content).map(|text| {
-                    Event::notice(Notice::typed_part(&text).err().unwrap_or(Notice::Context), text)
+                    Event::notice(typed_part(&text).err().unwrap_or(Notice::Context), text)
                 }));
             }
             "custom-title" => self.custom_title = record.custom_title.take(),
@@ -127,11 +144,11 @@ impl LineParser for Parser {
         }
         let stem = path.file_stem()?.to_string_lossy();
         let named_by_file = Uuid::try_parse(&stem).is_ok();
-        let subagent = stem.strip_prefix(SUBAGENT_PREFIX).or(self.agent_id.as_deref());
+        let subagent = stem.strip_prefix(SUBAGENT_PREFIX).or(self.subagent_id.as_deref());
         // A fork's first records may still name its parent, so the file's name is trusted first.
         let own_id = match subagent {
             _ if named_by_file => &stem,
-            Some(agent) => agent,
+            Some(subagent) => subagent,
             None => self.session_id.as_deref().unwrap_or(&stem),
         };
         let custom_title =
@@ -166,7 +183,7 @@ impl Parser {
             }
         }
         if !self.has_messages {
-            self.agent_id.clone_from(&record.agent_id);
+            self.subagent_id.clone_from(&record.subagent_id);
         }
     }
 
@@ -184,7 +201,7 @@ impl Parser {
                     let output = spilled_output(path, &output).unwrap_or(output);
                     events.push(Event::result(output, block.is_error, block.tool_use_id));
                 }
-                ("text", Some(text)) => match (Notice::typed_part(&text), origin) {
+                ("text", Some(text)) => match (typed_part(&text), origin) {
                     (Err(notice), None) | (_, Some(notice)) => {
                         events.push(Event::notice(notice, text))
                     }
@@ -253,7 +270,7 @@ fn queued_prompt(attachment: Attachment) -> Option<Event> {
     let is_typed = attachment.kind == "queued_command"
         && attachment.command_mode.as_deref().is_none_or(|mode| mode == "prompt")
         && is_human(attachment.origin.as_ref());
-    is_typed.then(|| Event::from_user(&attachment.prompt.into_text()))
+    is_typed.then(|| user_event(&attachment.prompt.into_text()))
 }
 
 fn is_human(origin: Option<&Origin>) -> bool {
@@ -267,7 +284,7 @@ fn read<T: DeserializeOwned>(value: Option<&RawValue>) -> Option<T> {
 /// The whole of an output that the log holds only the start of. Just the file's name is taken from
 /// the log, so that a log cannot point at anything outside its own session's folder.
 fn spilled_output(log: &Path, stub: &str) -> Option<String> {
-    let (_, rest) = stub.strip_prefix("<persisted-output>")?.split_once("saved to: ")?;
+    let (_, rest) = Some(stub).filter(|stub| is_stub(stub))?.split_once("saved to: ")?;
     let name = paths::last_part(rest.lines().next()?.trim())?;
     let subagents = log.ancestors().take(4).find(|folder| folder.ends_with("subagents"));
     let session =

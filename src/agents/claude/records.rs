@@ -15,7 +15,8 @@ pub struct Record<'a> {
     pub subtype: Option<String>,
     pub uuid: Option<String>,
     pub session_id: Option<String>,
-    pub agent_id: Option<String>,
+    #[serde(rename = "agentId")]
+    pub subagent_id: Option<String>,
     #[serde(deserialize_with = "lenient")]
     pub timestamp: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]

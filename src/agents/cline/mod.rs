@@ -6,24 +6,42 @@ mod tasks;
 
 use std::path::{Path, PathBuf};
 
-use super::files::{folder_name, read_text, stamp};
-use super::tools::Tools;
-use super::{Connector, Environment, Head, Pieces, documents, file_name};
+use super::files::{file_fingerprint, folder_name, read_text};
+use super::tools::{Field, Tool, Tools};
+use super::{Agent, Connector, Environment, Head, Pieces, documents, file_name};
 
 const PROVIDER: &str = "cline";
 const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
 const TOOLS: Tools = Tools {
-    edits: &["editor", "write_to_file", "replace_in_file", "delete_file"],
-    commands: &["run_commands", "execute_command"],
+    names: &[
+        ("editor", Tool::Edit),
+        ("write_to_file", Tool::EditInBlocks),
+        ("replace_in_file", Tool::EditInBlocks),
+        ("delete_file", Tool::Delete),
+        ("read_files", Tool::Read),
+        ("search_files", Tool::Search),
+        ("search_codebase", Tool::Search),
+        ("run_commands", Tool::Command),
+        ("execute_command", Tool::Command),
+        ("ask_question", Tool::Ask),
+    ],
+    fields: &[("diff", Field::WholeText), ("regex", Field::Query), ("queries", Field::Query)],
+    ..Tools::COMMON
 };
 
-pub struct Cline;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Cline",
+    connector: &Cline,
+    tools: TOOLS,
+    hooks: None,
+    resume_command: None,
+};
+
+struct Cline;
 
 impl Connector for Cline {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         let data = (environment.path("CLINE_DATA_DIR"))
             .unwrap_or_else(|| environment.folder("CLINE_DIR", ".cline").join("data"));
@@ -48,8 +66,8 @@ impl Connector for Cline {
         self.is_log(path) && head.has(if is_task(path) { "say" } else { "sessionId" })
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
-        stamp(&if is_task(path) {
+    fn surroundings(&self, path: &Path) -> Option<u64> {
+        file_fingerprint(&if is_task(path) {
             path.with_file_name(tasks::METADATA)
         } else {
             sessions::manifest_of(path)

@@ -14,7 +14,7 @@ use crate::agents::documents::Draft;
 use crate::agents::files::{folder_name, parse, read_json};
 use crate::agents::shared_file::SharedFile;
 use crate::agents::slots::{Tokens, notice, prompt, reply, response};
-use crate::agents::tools::input_from_text;
+use crate::agents::tools::{Tool, input_from_text};
 use crate::model::json::lenient;
 use crate::model::{Effect, Event, Notice, RawJson, Timestamp, Upload};
 
@@ -87,6 +87,11 @@ struct TrackedFile {
     cline_edit_date: Option<Timestamp>,
 }
 
+struct Outcome<'a> {
+    output: &'a str,
+    failed: bool,
+}
+
 impl Message {
     fn kind(&self) -> &str {
         self.say.as_deref().or(self.ask.as_deref()).unwrap_or_default()
@@ -157,7 +162,7 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
         for (index, message) in round.iter().enumerate() {
             let event = message.event(std::mem::take(&mut is_first));
             let result = event.as_ref().filter(|event| event.is_call()).and_then(|call| {
-                let (output, failed) = take_result(&mut quoted, call)
+                let Outcome { output, failed } = take_result(&mut quoted, call)
                     .or_else(|| unquoted_result(call, &round[index..], &metadata))?;
                 Some(Event::result(
                     output,
@@ -208,14 +213,14 @@ fn quoted_results(request: &str) -> Vec<(&str, &str)> {
     tools.zip(texts).collect()
 }
 
-fn take_result<'a>(quoted: &mut Vec<(&str, &'a str)>, call: &Event) -> Option<(&'a str, bool)> {
+fn take_result<'a>(quoted: &mut Vec<(&str, &'a str)>, call: &Event) -> Option<Outcome<'a>> {
     let name = call.tool_name.as_deref()?;
     // Any of the tools that edit may be shown as any other.
-    let edits = |tool| TOOLS.edits.contains(&tool) || tool == "apply_patch";
+    let edits = |tool| TOOLS.tool(tool).is_some_and(Tool::edits);
     let index =
         quoted.iter().position(|(tool, _)| *tool == name || (edits(tool) && edits(name)))?;
     let (_, output) = quoted.remove(index);
-    Some((output, FAILURES.iter().any(|failure| output.starts_with(failure))))
+    Some(Outcome { output, failed: FAILURES.iter().any(|failure| output.starts_with(failure)) })
 }
 
 /// What can be told of a call that no request quotes. `rest` begins with the call's own message.
@@ -223,13 +228,13 @@ fn unquoted_result<'a>(
     call: &Event,
     rest: &'a [Message],
     metadata: &Metadata,
-) -> Option<(&'a str, bool)> {
+) -> Option<Outcome<'a>> {
     match (call.effects.first()?, rest) {
         (Effect::Edit(path), [message, ..]) => (metadata.files_in_context.iter())
             .any(|file| file.path == *path && file.cline_edit_date > message.ts)
-            .then_some(("", false)),
+            .then_some(Outcome { output: "", failed: false }),
         (Effect::Command(_), [_, next, ..]) if next.kind() == "command_output" => {
-            Some((next.text(), false))
+            Some(Outcome { output: next.text(), failed: false })
         }
         _ => None,
     }

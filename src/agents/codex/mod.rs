@@ -3,6 +3,7 @@
 //! Each message is logged twice: as the model saw it, among injected context, and as an event for
 //! the person. Text is taken from the events.
 
+mod hooks;
 mod records;
 mod restore;
 mod titles;
@@ -17,20 +18,28 @@ use self::records::{Header, HeaderRecord, Payload, Record, Subagent, text};
 use self::tools::OpenCalls;
 use super::lines::{self, LineParser, Occurrences};
 use super::slots::interruption;
-use super::{Archived, Connector, Environment, Head, Pieces, file_name};
-use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, command_line, paths};
+use super::tools::command_line;
+use super::wrappers::user_event;
+use super::{Agent, Archived, Connector, Environment, Head, Pieces, file_name};
+use crate::model::{Event, Notice, Role, Timestamp, Upload, Usage, paths};
 
 const PROVIDER: &str = "codex";
 
-pub struct Codex;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Codex",
+    connector: &Codex,
+    tools: tools::TOOLS,
+    hooks: Some(&hooks::HOOKS),
+    resume_command: Some("codex resume"),
+};
+
+struct Codex;
 
 impl Connector for Codex {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
-        ["sessions", "archived_sessions"].map(|name| environment.codex_folder().join(name)).into()
+        ["sessions", "archived_sessions"].map(|name| hooks::folder(environment).join(name)).into()
     }
 
     fn is_log(&self, path: &Path) -> bool {
@@ -42,8 +51,8 @@ impl Connector for Codex {
         self.is_log(path) && head.has("session_meta") && head.has("payload")
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
-        titles::title_of(path).map_or(0, |title| xxh3_64(title.as_bytes()))
+    fn surroundings(&self, path: &Path) -> Option<u64> {
+        titles::title_of(path).map(|title| xxh3_64(title.as_bytes()))
     }
 
     fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
@@ -55,7 +64,7 @@ impl Connector for Codex {
         environment: &Environment,
         session: &Archived,
     ) -> Option<anyhow::Result<PathBuf>> {
-        Some(restore::place(session).map(|place| environment.codex_folder().join(place)))
+        Some(restore::place(session).map(|place| hooks::folder(environment).join(place)))
     }
 }
 
@@ -104,8 +113,8 @@ impl LineParser for Parser {
         self.has_messages.then_some(())?;
         let mut session = self.session.clone().unwrap_or_else(|| Upload::new(PROVIDER, ""));
         if session.provider_session_id.as_deref().is_none_or(str::is_empty) {
-            let name = file_name(path);
-            session.provider_session_id = Some(name.get(28..64).unwrap_or(name).to_owned());
+            let own_id = titles::thread_of(path).unwrap_or(file_name(path));
+            session.provider_session_id = Some(own_id.to_owned());
         }
         session.title = titles::title_of(path).or_else(|| self.title.clone());
         Some(session)
@@ -144,7 +153,7 @@ impl Parser {
                 let prompt = text(payload.message.or(payload.content));
                 Some(match self.is_subagent() {
                     true => Event::notice(Notice::Task, prompt),
-                    false => Event::from_user(&prompt),
+                    false => user_event(&prompt),
                 })
             }
             "agent_message" | "AgentMessage" => {
@@ -191,7 +200,7 @@ impl Parser {
                 self.response_id = None;
                 self.calls.output(payload)
             }
-            // Between agents. The payload is encrypted, so only its heading can be kept.
+            // Between a session and its subagents. The payload is encrypted, so only its heading can be kept.
             "agent_message" => {
                 let is_task = self.is_subagent() && !self.has_messages;
                 let notice = if is_task { Notice::Task } else { Notice::Context };

@@ -10,9 +10,14 @@ use crate::agents::shared_file::SharedFile;
 
 static INDEX: SharedFile<HashMap<String, String>> = SharedFile::new(titles_by_thread);
 
+/// The id in a log's name.
+pub fn thread_of(log: &Path) -> Option<&str> {
+    const BEFORE_ID: usize = "rollout-2026-01-01T00-00-00-".len();
+    file_name(log).get(BEFORE_ID..BEFORE_ID + uuid::fmt::Hyphenated::LENGTH)
+}
+
 pub fn title_of(log: &Path) -> Option<String> {
-    // `rollout-<19 characters of time>-<thread id>`
-    let thread = file_name(log).get(28..64)?;
+    let thread = thread_of(log)?;
     let sessions = log
         .ancestors()
         .find(|folder| matches!(file_name(folder), "sessions" | "archived_sessions"))?;

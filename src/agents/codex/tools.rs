@@ -10,11 +10,20 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::records::{Payload, text, texts};
-use crate::agents::tools::input_from_text;
-use crate::model::{Effect, Event, PlanItem, command_line};
+use crate::agents::tools::{Field, Tool, Tools, command_line, input_from_text};
+use crate::model::{Effect, Event, PlanItem};
 
 const SCRIPT_TOOL: &str = "exec";
 const MAX_OPEN_CALLS: usize = 64;
+/// The most lines that Codex puts before a command's own output.
+const PREAMBLE_LINES: usize = 5;
+
+pub const TOOLS: Tools = Tools {
+    names: &[("spawn_agent", Tool::Delegate), ("request_user_input", Tool::Ask)],
+    fields: &[("message", Field::Task)],
+    exit_status,
+    ..Tools::COMMON
+};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct OpenCalls(Vec<OpenCall>);
@@ -70,7 +79,7 @@ impl OpenCalls {
     /// `None` if items have said it all.
     pub fn output(&mut self, payload: Payload) -> Option<Event> {
         let index = self.0.iter().position(|call| Some(&call.id) == payload.call_id.as_ref());
-        let (output, failed) = match index.map(|index| self.0.remove(index)) {
+        let Outcome { output, failed } = match index.map(|index| self.0.remove(index)) {
             Some(OpenCall { is_script: true, has_item, .. }) => {
                 script_output(texts(payload.output), has_item)?
             }
@@ -114,14 +123,23 @@ fn wrapped(output: &str) -> Option<Wrapped> {
     output.starts_with('{').then(|| serde_json::from_str(output).ok()).flatten()
 }
 
-fn direct_output(output: String) -> (String, bool) {
-    if let Some(Wrapped { output, metadata: Some(metadata), .. }) = wrapped(&output) {
-        return (output, metadata.exit_code != 0);
-    }
-    let mut preamble = output.lines().take(5).take_while(|line| *line != "Output:");
-    let exit_code = preamble.find_map(|line| {
+struct Outcome {
+    output: String,
+    failed: bool,
+}
+
+fn exit_status(output: &str) -> Option<i64> {
+    let mut preamble = output.lines().take(PREAMBLE_LINES).take_while(|line| *line != "Output:");
+    let status = preamble.find_map(|line| {
         line.strip_prefix("Exit code: ").or_else(|| line.strip_prefix("Process exited with code "))
     });
+    status?.parse().ok()
+}
+
+fn direct_output(output: String) -> Outcome {
+    if let Some(Wrapped { output, metadata: Some(metadata), .. }) = wrapped(&output) {
+        return Outcome { output, failed: metadata.exit_code != 0 };
+    }
     let refusals = [
         "apply_patch verification failed",
         "failed to parse",
@@ -130,14 +148,14 @@ fn direct_output(output: String) -> (String, bool) {
         "patch rejected",
         "unsupported call",
     ];
-    let failed = exit_code.map_or_else(
+    let failed = exit_status(&output).map_or_else(
         || refusals.iter().any(|refusal| output.starts_with(refusal)),
-        |code| code != "0",
+        |status| status != 0,
     );
-    (output, failed)
+    Outcome { output, failed }
 }
 
-fn script_output(blocks: Vec<String>, has_item: bool) -> Option<(String, bool)> {
+fn script_output(blocks: Vec<String>, has_item: bool) -> Option<Outcome> {
     let failed = blocks.first().is_some_and(|block| block.starts_with("Script failed"));
     let news: Vec<String> = blocks
         .into_iter()
@@ -149,7 +167,7 @@ fn script_output(blocks: Vec<String>, has_item: bool) -> Option<(String, bool)> 
             _ => (block != "{}").then_some(block),
         })
         .collect();
-    (!has_item || !news.is_empty()).then(|| (news.join("\n"), failed))
+    (!has_item || !news.is_empty()).then(|| Outcome { output: news.join("\n"), failed })
 }
 
 /// The plan exists only as JavaScript, whose keys may be bare and whose quotes may be single.

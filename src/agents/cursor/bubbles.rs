@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::TOOLS;
 use crate::agents::documents::Draft;
 use crate::agents::slots::{Slots, Tokens, prompt, reply, response};
-use crate::agents::tools::{Target, exited_badly, input_from_text, output_text};
+use crate::agents::tools::{exited_badly, input_from_text, output_text};
 use crate::model::json::lenient;
 use crate::model::{Effect, Event, RawJson, Timestamp, Upload};
 
@@ -109,8 +109,7 @@ impl ToolUse {
 }
 
 fn patched_file(params: Option<RawJson>) -> Vec<Effect> {
-    let target = params.and_then(|params| params.read::<Target>());
-    target.and_then(|target| target.path).into_iter().map(Effect::Edit).collect()
+    params.and_then(|params| TOOLS.path_in(&params)).into_iter().map(Effect::Edit).collect()
 }
 
 /// These fields hold JSON in a string, plain text, or an empty string for nothing.

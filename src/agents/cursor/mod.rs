@@ -3,38 +3,66 @@
 //! A session may be in all three. It is read from the first of them that has it.
 
 mod bubbles;
+mod diffs;
 mod editor;
 mod messages;
 mod store;
 mod store_list;
 mod transcripts;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 
-use super::database::{has_table, owner_of_wal, wal_stamp};
+use super::database::{has_table, owner_of_wal, wal_fingerprint};
 use super::documents::{self, Draft};
-use super::files::{file_stem, fingerprint, folder_name, is_within, stamp};
-use super::tools::Tools;
-use super::{Connector, Environment, Head, Pieces, file_name, has_extension};
+use super::files::{file_fingerprint, file_stem, fingerprint, folder_name, is_within};
+use super::tools::{Field, Tool, Tools};
+use super::{Agent, Connector, Environment, Head, Pieces, file_name, has_extension};
 
 const PROVIDER: &str = "cursor";
 const TRANSCRIPTS: &str = "agent-transcripts";
 const TOOLS: Tools = Tools {
-    edits: &[
-        "edit_file",
-        "edit_file_v2",
-        "search_replace",
-        "write",
-        "MultiEdit",
-        "StrReplace",
-        "Write",
-        "Delete",
-        "delete_file",
+    names: &[
+        ("edit_file", Tool::Edit),
+        ("edit_file_v2", Tool::Edit),
+        ("search_replace", Tool::Edit),
+        ("write", Tool::Edit),
+        ("MultiEdit", Tool::Edit),
+        ("StrReplace", Tool::Edit),
+        ("Write", Tool::Edit),
+        ("Delete", Tool::Delete),
+        ("delete_file", Tool::Delete),
+        ("read_file_v2", Tool::Read),
+        ("ReadFile", Tool::Read),
+        ("codebase_search", Tool::Search),
+        ("SemanticSearch", Tool::Search),
+        ("run_terminal_cmd", Tool::Command),
+        ("run_terminal_command_v2", Tool::Command),
     ],
-    commands: &["run_terminal_cmd", "run_terminal_command_v2"],
+    fields: &[
+        ("relativeWorkspacePath", Field::Path),
+        ("target_file", Field::Path),
+        ("targetFile", Field::Path),
+        ("streamingContent", Field::WholeText),
+        ("code_edit", Field::WholeText),
+        ("glob_pattern", Field::Query),
+        ("target_directory", Field::Folder),
+    ],
+    passages: diffs::passages,
+    ..Tools::COMMON
 };
 
-pub struct Cursor;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Cursor",
+    connector: &Cursor,
+    tools: TOOLS,
+    hooks: None,
+    resume_command: None,
+};
+
+struct Cursor;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
@@ -56,10 +84,6 @@ impl Layout {
 }
 
 impl Connector for Cursor {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         (environment.editor_folders("Cursor").iter())
             .flat_map(|user| [editor::GLOBAL, editor::WORKSPACES].map(|name| user.join(name)))
@@ -87,13 +111,19 @@ impl Connector for Cursor {
         }
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
+    fn surroundings(&self, path: &Path) -> Option<u64> {
         match Layout::of(path) {
-            Some(Layout::Editor) => wal_stamp(path),
+            Some(Layout::Editor) => wal_fingerprint(path),
             Some(Layout::Store) => {
-                fingerprint((wal_stamp(path), stamp(&path.with_file_name(store::DETAILS))))
+                let details = file_fingerprint(&path.with_file_name(store::DETAILS));
+                Some(fingerprint((
+                    wal_fingerprint(path).unwrap_or_default(),
+                    details.unwrap_or_default(),
+                )))
             }
-            _ => 0,
+            // The working folder is read from this name.
+            Some(Layout::Transcript) => transcripts::project_name(path).map(fingerprint),
+            None => None,
         }
     }
 
@@ -101,6 +131,13 @@ impl Connector for Cursor {
         let store =
             (file_name(path) == store::DETAILS).then(|| path.with_file_name(store::DATABASE));
         store.or_else(|| owner_of_wal(path))
+    }
+
+    /// A transcript is in a folder named after its session, or beside that folder.
+    fn subagent_folder(&self, log: &Path) -> Option<PathBuf> {
+        let is_inside = folder_name(log, 1) == file_stem(log);
+        let session = if is_inside { log.parent()?.to_owned() } else { log.with_extension("") };
+        Some(session.join("subagents"))
     }
 
     fn read(&self, path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {

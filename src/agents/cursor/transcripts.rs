@@ -8,11 +8,12 @@ use chrono::{DateTime, Utc};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::PROVIDER;
 use super::messages::Message;
+use super::workspace::Readings;
+use super::{PROVIDER, TOOLS, TRANSCRIPTS};
 use crate::agents::content::Block;
 use crate::agents::documents::{self, Draft};
-use crate::agents::files::{file_stem, folder_name, has_extension, read_text};
+use crate::agents::files::{file_name, file_stem, folder_name, has_extension, read_text};
 use crate::agents::lines::{self, LineParser};
 use crate::agents::slots::keyed;
 use crate::agents::{Head, Pieces};
@@ -56,7 +57,9 @@ pub fn read(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
 struct Parser {
     messages: i64,
     latest_at: Option<Timestamp>,
+    /// As a message states it, which few do.
     cwd: Option<String>,
+    readings: Readings,
 }
 
 impl LineParser for Parser {
@@ -78,7 +81,7 @@ impl LineParser for Parser {
             || Some(DateTime::<Utc>::from(path.metadata().ok()?.modified().ok()?).into());
         let guessed_at = self.latest_at.is_none().then(modified).flatten();
         (self.messages > 0).then(|| Upload {
-            cwd: self.cwd.clone(),
+            cwd: self.cwd.clone().or_else(|| self.readings.folder(project_name(path)?)),
             started_at: guessed_at,
             ended_at: guessed_at,
             is_sidechain: parent_of(path).is_some(),
@@ -98,9 +101,17 @@ impl Parser {
         // No result will follow, so a call is taken to have worked.
         for call in reading.slots.iter_mut().flatten().filter(|event| event.is_call()) {
             call.tool_output_text = Some(String::new());
+            if let Some(name) = project_name(path) {
+                TOOLS.actions(call).into_iter().for_each(|action| self.readings.note(name, action));
+            }
         }
         events.extend(keyed(&id, Some(self.messages), self.latest_at, reading.slots));
     }
+}
+
+/// The name of the folder that Cursor keeps for the transcript's project.
+pub fn project_name(log: &Path) -> Option<&str> {
+    log.ancestors().find(|folder| file_name(folder) == TRANSCRIPTS)?.parent().map(file_name)
 }
 
 fn parent_of(log: &Path) -> Option<&str> {

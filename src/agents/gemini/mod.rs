@@ -3,6 +3,7 @@
 //! A message is written again each time it changes. Patches and rewinds only prune what the model
 //! is shown, so they are passed over.
 
+mod hooks;
 pub(super) mod parts;
 mod project;
 
@@ -17,25 +18,35 @@ use super::documents::{self, Draft};
 use super::files::{file_stem, folder_name, is_within, parse, read_text};
 use super::lines::{self, LineParser, Occurrences, keep_last_revisions};
 use super::slots::{Slots, keyed, notice, prompt, reply, response};
-use super::tools::{Tools, output_text};
-use super::{Connector, Environment, Head, Pieces, has_extension};
+use super::tools::{Tool, Tools, output_text};
+use super::{Agent, Connector, Environment, Head, Pieces, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, Notice, RawJson, Timestamp, Upload, Usage};
 
 const PROVIDER: &str = "gemini";
 const CHATS: &str = "chats";
 const REMEMBERED_MESSAGES: usize = 2048;
-pub(super) const TOOLS: Tools = Tools { edits: &["replace"], commands: &[] };
+pub(super) const TOOLS: Tools = Tools {
+    names: &[("replace", Tool::Edit), ("search_file_content", Tool::Search)],
+    exit_status,
+    ..Tools::COMMON
+};
 
-pub struct Gemini;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "Gemini CLI",
+    connector: &Gemini,
+    tools: TOOLS,
+    hooks: Some(&hooks::HOOKS),
+    resume_command: Some("gemini --resume"),
+};
+
+struct Gemini;
 
 impl Connector for Gemini {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
-        vec![environment.gemini_folder().join("tmp")]
+        vec![hooks::folder(environment).join("tmp")]
     }
 
     fn may_hold_logs(&self, folder: &Path) -> bool {
@@ -225,7 +236,9 @@ fn call_and_result(call: Call) -> Slots {
         let Outcome { output, error } = own.unwrap_or_default().response;
         let failed = error.is_some() || matches!(call.status.as_str(), "error" | "cancelled");
         let output = output_text(error.or(output));
-        let failed = failed || (call.name == "run_shell_command" && reports_bad_exit(&output));
+        let is_command = call.name == "run_shell_command";
+        let failed =
+            failed || (is_command && exit_status(&output).is_some_and(|status| status != 0));
         let output = (output.strip_prefix("<untrusted_context>\n"))
             .and_then(|rest| rest.strip_suffix("\n</untrusted_context>"))
             .unwrap_or(&output);
@@ -238,9 +251,11 @@ fn call_and_result(call: Call) -> Slots {
 }
 
 /// A command that failed still has the status `success`.
-fn reports_bad_exit(output: &str) -> bool {
-    let code = output.lines().rev().take(6).find_map(|line| line.strip_prefix("Exit Code: "));
-    code.and_then(|code| code.trim().parse::<i64>().ok()).is_some_and(|code| code != 0)
+fn exit_status(output: &str) -> Option<i64> {
+    /// The most lines that follow a command's own output.
+    const TRAILER_LINES: usize = 6;
+    let mut trailer = output.lines().rev().take(TRAILER_LINES);
+    trailer.find_map(|line| line.strip_prefix("Exit Code: "))?.trim().parse().ok()
 }
 
 /// Moves a command's first line of output off its label, so that a commit announced there is seen.

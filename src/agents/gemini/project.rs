@@ -6,10 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::CHATS;
+use super::{CHATS, TOOLS};
 use crate::agents::files::{file_name, parse, read_text};
 use crate::agents::shared_file::SharedFile;
-use crate::agents::tools::Target;
 use crate::model::{Event, paths};
 
 static REGISTRY: SharedFile<HashMap<String, String>> = SharedFile::new(folders_by_name_or_hash);
@@ -38,7 +37,7 @@ fn folders_by_name_or_hash(registry: &str) -> HashMap<String, String> {
 
 /// From a call that names a file inside the folder by its whole path.
 pub fn folder_named_by(call: &Event, hash: &str) -> Option<String> {
-    let path = call.tool_input_json.as_ref()?.read::<Target>()?.path?;
+    let path = TOOLS.path_in(call.tool_input_json.as_ref()?)?;
     paths::ancestors(&path).find(|folder| hash_of(folder) == hash).map(str::to_owned)
 }
 

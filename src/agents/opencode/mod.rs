@@ -8,19 +8,27 @@ mod tree;
 
 use std::path::{Path, PathBuf};
 
-use super::database::{owner_of_wal, wal_stamp};
+use super::database::{owner_of_wal, wal_fingerprint};
 use super::files::is_within;
-use super::{Connector, Environment, Head, Pieces, documents, file_name, has_extension};
+use super::{
+    Agent, Connector, Environment, Head, Pieces, Tools, documents, file_name, has_extension,
+};
 
 const PROVIDER: &str = "opencode";
 
-pub struct OpenCode;
+pub const AGENT: Agent = Agent {
+    provider: PROVIDER,
+    aliases: &[],
+    name: "OpenCode",
+    connector: &OpenCode,
+    tools: Tools::COMMON,
+    hooks: None,
+    resume_command: Some("opencode --session"),
+};
+
+struct OpenCode;
 
 impl Connector for OpenCode {
-    fn provider(&self) -> &'static str {
-        PROVIDER
-    }
-
     fn roots(&self, environment: &Environment) -> Vec<PathBuf> {
         let folder = environment.data_folder().join("opencode");
         let named = environment.path("OPENCODE_DB").map(|name| folder.join(name));
@@ -44,8 +52,8 @@ impl Connector for OpenCode {
         }
     }
 
-    fn surroundings(&self, path: &Path) -> u64 {
-        if is_database(path) { wal_stamp(path) } else { tree::surroundings(path) }
+    fn surroundings(&self, path: &Path) -> Option<u64> {
+        if is_database(path) { wal_fingerprint(path) } else { tree::surroundings(path) }
     }
 
     fn log_served_by(&self, path: &Path) -> Option<PathBuf> {

@@ -10,8 +10,8 @@ use super::messages::{Message, Session};
 use super::{is_database, tables};
 use crate::agents::documents::Draft;
 use crate::agents::files::{
-    children, file_stem, fingerprint, folder_name, has_extension, parse, read_json, read_text,
-    stamp,
+    children, file_fingerprint, file_stem, fingerprint, folder_name, has_extension, parse,
+    read_json, read_text,
 };
 
 /// The `storage` folder, if the path is that of a session's file.
@@ -25,12 +25,13 @@ fn folder_for(storage: &Path, kind: &str, owner: &Path) -> PathBuf {
 }
 
 /// Covers new messages and the last one's parts, which are all that a running agent changes.
-pub fn surroundings(path: &Path) -> u64 {
-    let Some(storage) = storage_of(path) else { return 0 };
+pub fn surroundings(path: &Path) -> Option<u64> {
+    let storage = storage_of(path)?;
     let messages = children(&folder_for(storage, "message", path));
     let parts = messages.last().map(|last| children(&folder_for(storage, "part", last)));
     let latest = messages.last().into_iter().chain(parts.iter().flatten());
-    fingerprint((messages.len(), latest.map(|file| stamp(file)).collect::<Vec<_>>()))
+    let latest: Vec<u64> = latest.map(|file| file_fingerprint(file).unwrap_or_default()).collect();
+    Some(fingerprint((messages.len(), latest)))
 }
 
 /// The session's file, given that of one of its messages or parts.

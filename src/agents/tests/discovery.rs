@@ -7,31 +7,30 @@ use std::path::{Component, Path, PathBuf};
 use proptest::prelude::*;
 use rusqlite::Connection;
 
-use super::{Archive, connector, files_in, fixtures, scratch_home, sorted_logs};
+use super::{Archive, agent, files_in, fixtures, scratch_home, sorted_logs};
 use crate::agents::files::{file_name, folder_name};
 use crate::agents::{
-    CONNECTORS, Environment, Log, log_changed_by, logs_in_project, logs_under, restore_path,
+    AGENTS, Environment, Log, log_changed_by, logs_in_project, logs_under, restore_path,
 };
 use crate::model::Timestamp;
 
 fn logs_in_roots(home: &Path) -> Vec<Log> {
     let environment = Environment::at(home);
-    let roots = CONNECTORS
-        .iter()
-        .flat_map(|agent| agent.roots(&environment).into_iter().map(|root| (*agent, root)));
+    let roots = AGENTS.iter().flat_map(|agent| {
+        agent.connector.roots(&environment).into_iter().map(|root| (*agent, root))
+    });
     roots.flat_map(|(agent, root)| logs_under(agent, &root)).map(Result::unwrap).collect()
 }
 
 fn names(logs: impl IntoIterator<Item = Log>) -> BTreeSet<(&'static str, PathBuf)> {
-    logs.into_iter().map(|log| (log.connector.provider(), log.path)).collect()
+    logs.into_iter().map(|log| (log.agent.provider, log.path)).collect()
 }
 
 #[test]
 fn logs_are_found_by_place_as_they_are_by_content() {
     let home = fixtures().join("home");
     let in_project = logs_in_project(&home.join("code/rain-barrel"));
-    let by_content =
-        sorted_logs(&home).into_iter().filter(|log| log.connector.provider() != "chatgpt");
+    let by_content = sorted_logs(&home).into_iter().filter(|log| log.agent.provider != "chatgpt");
     assert_eq!(names(logs_in_roots(&home).into_iter().chain(in_project)), names(by_content));
 }
 
@@ -79,16 +78,15 @@ fn only_the_changed_session_of_a_database_in_use_is_read_again() {
         let home = scratch_home();
         let writer = Connection::open(home.path().join(path)).unwrap();
         writer.execute_batch("PRAGMA journal_mode = WAL").unwrap();
-        let notified = || {
-            log_changed_by(connector(provider), &home.path().join(format!("{path}-wal"))).unwrap()
-        };
+        let notified =
+            || log_changed_by(agent(provider), &home.path().join(format!("{path}-wal"))).unwrap();
         let before = notified();
         let state = Archive::default().read(&before, None).unwrap();
 
         writer.execute_batch(&format!("{change}; BEGIN IMMEDIATE")).unwrap();
         let (after, mut news) = (notified(), Archive::default());
         assert_eq!(after.modified, before.modified, "the change is in the -wal file alone");
-        assert_ne!(after.stamp, before.stamp);
+        assert_ne!(after.fingerprint, before.fingerprint);
         news.read(&after, state.as_deref()).unwrap();
         let changed: Vec<_> = news.sessions.values().collect();
         assert_eq!(changed.len(), 1, "{path}");
@@ -109,11 +107,11 @@ fn a_change_beside_a_log_is_a_change_to_the_log() {
         ("cursor", last(|file| file_name(file) == "meta.json")),
         ("aider", last(|file| file_name(file) == ".aider.input.history")),
     ] {
-        let before = log_changed_by(connector(provider), file).unwrap();
+        let before = log_changed_by(agent(provider), file).unwrap();
         fs::write(file, fs::read_to_string(file).unwrap() + "\n").unwrap();
         assert_ne!(
-            log_changed_by(connector(provider), file).unwrap().stamp,
-            before.stamp,
+            log_changed_by(agent(provider), file).unwrap().fingerprint,
+            before.fingerprint,
             "{file:?}"
         );
     }
@@ -124,7 +122,7 @@ fn a_log_is_restored_to_where_it_was() {
     let home = fixtures().join("home");
     for log in logs_in_roots(&home) {
         for (id, session) in Archive::of([log.clone()]).sessions {
-            let (provider, fields) = (log.connector.provider(), session.fields);
+            let (provider, fields) = (log.agent.provider, session.fields);
             let (cwd, parent) = (fields.cwd.as_deref(), fields.parent_id.as_deref());
             let place = restore_path(
                 provider,

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{Archive, Session, files_in, fixtures, sorted_logs};
-use crate::agents::CONNECTORS;
 use crate::agents::files::{children, file_name, file_stem, has_extension, read_json};
-use crate::model::{Event, Role, Upload, Usage, canonical_provider};
+use crate::agents::{AGENTS, canonical_provider, tools_of};
+use crate::model::{Event, Role, Upload, Usage};
 use crate::work::facts::{Activity, Facts};
 
 /// The home folder that the samples were recorded in.
@@ -116,9 +116,14 @@ impl<'a> Found<'a> {
             }
         }
         let mut facts = Facts::default();
-        events
-            .iter()
-            .for_each(|event| facts.add(event, fields.cwd.as_deref(), &mut Activity::new()));
+        events.iter().for_each(|event| {
+            facts.add(
+                event,
+                tools_of(&fields.provider),
+                fields.cwd.as_deref(),
+                &mut Activity::new(),
+            )
+        });
         Self { fields, events, facts }
     }
 
@@ -168,7 +173,7 @@ impl Report {
     }
 
     fn compare(&mut self, provider: &str, home: &Path, listing: &Path) {
-        let logs = sorted_logs(home).into_iter().filter(|log| log.connector.provider() == provider);
+        let logs = sorted_logs(home).into_iter().filter(|log| log.agent.provider == provider);
         let archive = Archive::of(logs);
         let found: Vec<_> =
             archive.sessions.values().map(|session| Found::new(session, &archive, home)).collect();
@@ -257,8 +262,11 @@ impl Outline {
 
     fn check(self, found: &Found, report: &mut Report) {
         let tally = &found.facts.tally;
+        // Where the log states no folder, one that is worked out must hold what was edited.
+        let holds_edits = |cwd: &String| self.files_edited.iter().all(|file| file.starts_with(cwd));
+        let cwd = self.cwd.or(found.fields.cwd.clone().filter(holds_edits));
+        report.check("cwd", &found.fields.cwd, &cwd);
         found.check_common(report, self.title, self.human_prompts, self.files_edited);
-        report.check("cwd", &found.fields.cwd, &self.cwd);
         report.check(
             "responses",
             self.model_responses.and(Some(tally.assistant_turns)),
@@ -279,7 +287,7 @@ impl Outline {
 fn every_agents_fixtures_read_as_expected() {
     let mut report = Report::default();
     let listings = children(&fixtures().join("expected"));
-    assert_eq!(listings.len(), CONNECTORS.len());
+    assert_eq!(listings.len(), AGENTS.len());
     for listing in listings {
         report.compare(
             &canonical_provider(file_stem(&listing)),
@@ -312,7 +320,7 @@ fn a_folder_of_samples_reads_as_expected() {
     let mut report = Report::default();
     for folder in children(&samples) {
         let provider = canonical_provider(file_name(&folder).split('-').next().unwrap());
-        if CONNECTORS.iter().any(|connector| connector.provider() == provider) {
+        if AGENTS.iter().any(|agent| agent.provider == provider) {
             report.compare(&provider, &folder.join("home"), &folder.join("expected.json"));
         }
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{CONNECTORS, Connector, Log, logs_at};
+use super::{Agent, Log, logs_at};
 use crate::model::{Event, Upload};
 
 fn fixtures() -> PathBuf {
@@ -41,8 +41,8 @@ fn sorted_logs(folder: &Path) -> Vec<Log> {
     logs
 }
 
-fn connector(provider: &str) -> &'static dyn Connector {
-    *CONNECTORS.iter().find(|connector| connector.provider() == provider).unwrap()
+fn agent(provider: &str) -> &'static Agent {
+    super::find(provider).unwrap()
 }
 
 /// Keeps what is read as the store does: sessions by id, events by key.
@@ -71,13 +71,13 @@ impl Archive {
     /// Returns the state to go on from.
     fn read(&mut self, log: &Log, state: Option<&str>) -> anyhow::Result<Option<String>> {
         let (mut next_state, mut has_ended) = (None, false);
-        for piece in log.connector.read(&log.path, state)? {
+        for piece in log.agent.connector.read(&log.path, state)? {
             let piece = piece?;
             assert!(!has_ended, "a piece follows the last of {:?}", log.path);
             (next_state, has_ended) = (piece.state, piece.is_last);
             self.damaged += piece.damaged;
             let Some(mut upload) = piece.upload else { continue };
-            assert_eq!(upload.provider, log.connector.provider());
+            assert_eq!(upload.provider, log.agent.provider);
             let session =
                 self.sessions.entry(upload.provider_session_id.clone().unwrap()).or_default();
             for event in std::mem::take(&mut upload.events) {

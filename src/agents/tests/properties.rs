@@ -67,7 +67,7 @@ fn damaged_logs_never_panic() {
             assert!(archive.read(log, None).is_ok() || !is_text);
             let mut facts = Facts::default();
             for event in archive.sessions.values().flat_map(|session| session.in_order()) {
-                facts.add(event, None, &mut Activity::new());
+                facts.add(event, &log.agent.tools, None, &mut Activity::new());
             }
         },
     );

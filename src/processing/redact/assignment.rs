@@ -2,8 +2,7 @@
 
 use super::name::{self, Holds, Name};
 use super::span::Span;
-use super::text::ITEM_BREAK;
-use super::value::{self, Form};
+use super::value::{self, Form, ITEM_BREAK};
 
 /// A quote inside three levels of JSON strings has this many backslashes.
 const MOST_BACKSLASHES: usize = 7;

@@ -7,8 +7,7 @@ use memchr::{memchr, memchr2};
 use super::clue::Clue;
 use super::name::Name;
 use super::span::{self, Span};
-use super::text::{self, ITEM_BREAK};
-use super::value::{self, Form};
+use super::value::{self, Form, ITEM_BREAK};
 
 /// A string's content, still escaped.
 struct Literal {
@@ -25,8 +24,13 @@ enum Link {
     Other,
 }
 
-/// `None` if that part of the text is not JSON.
-pub fn find(text: &str, part: Range<usize>, clues: &[Clue], depth: usize) -> Option<Vec<Span>> {
+/// `None` if that part of the text is not JSON. `find_inside` searches a decoded string.
+pub fn find(
+    text: &str,
+    part: Range<usize>,
+    clues: &[Clue],
+    find_inside: &dyn Fn(&str) -> Vec<Span>,
+) -> Option<Vec<Span>> {
     let literals = literals(&text.as_bytes()[..part.end], part.start)?;
     let has_clue = |range: Range<usize>| {
         let next = clues.get(clues.partition_point(|clue| clue.start < range.start));
@@ -45,7 +49,7 @@ pub fn find(text: &str, part: Range<usize>, clues: &[Clue], depth: usize) -> Opt
             .filter(|name| has_clue(name.range.clone()))
             .map(|name| decode(&text[name.range.clone()]));
         if name.is_some() || has_clue(first.range.start..literals[next - 1].range.end) {
-            find_in_items(text, items, name.as_deref(), depth, &mut spans);
+            find_in_items(text, items, name.as_deref(), find_inside, &mut spans);
         }
     }
     Some(spans)
@@ -73,13 +77,13 @@ fn find_in_items(
     text: &str,
     items: &[Literal],
     name: Option<&str>,
-    depth: usize,
+    find_inside: &dyn Fn(&str) -> Vec<Span>,
     spans: &mut Vec<Span>,
 ) {
     let decoded: Vec<_> = items.iter().map(|item| decode(&text[item.range.clone()])).collect();
     let joined = decoded.join(char::from(ITEM_BREAK).encode_utf8(&mut [0; 4]));
     let named = name.and_then(Name::read).and_then(|it| value::secret(it, &joined, Form::Quoted));
-    let found = span::merge(named.into_iter().chain(text::find(&joined, depth + 1)).collect());
+    let found = span::merge(named.into_iter().chain(find_inside(&joined)).collect());
 
     let mut found = found.as_slice();
     let mut start = 0;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::rules::{RULES, Shape};
 use super::*;
-use crate::model::{PlanItem, Role, command_line};
+use crate::model::{PlanItem, Role};
 
 /// Fills in the marks that `rules` describes.
 fn made_up(template: &str) -> String {
@@ -160,7 +160,7 @@ fn no_copy_in_an_event_keeps_the_secret() {
     let secret = made_up("<a14>");
     for words in [vec!["deploy", "--password", &secret], vec!["sshpass", "-p", &secret, "ssh"]] {
         let words: Vec<String> = words.into_iter().map(str::to_owned).collect();
-        let (command, input) = (command_line(&words), json!({"command": words}));
+        let (command, input) = (words.join(" "), json!({"command": words}));
         let plan = vec![PlanItem { text: command.clone(), done: false }];
         let mut event = Event {
             tool_input_json: RawJson::of(&input),

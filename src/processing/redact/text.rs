@@ -5,11 +5,8 @@ use serde::de::IgnoredAny;
 
 use super::clue::{self, Clue, Kind};
 use super::span::{self, Span};
+use super::value::ITEM_BREAK;
 use super::{assignment, json, pattern, pem, url};
-
-/// Joins the strings of a JSON array, which are a command's words or a file's lines. Finders take
-/// it for a space between words, and for the end of a line.
-pub const ITEM_BREAK: u8 = 0x0c;
 
 /// JSON inside more strings than this is read as plain text.
 const DEEPEST_JSON: usize = 6;
@@ -21,9 +18,10 @@ pub fn find(text: &str, depth: usize) -> Vec<Span> {
         return Vec::new();
     }
     let reads_json = depth < DEEPEST_JSON;
+    let find_inside = |string: &str| find(string, depth + 1);
     if reads_json
         && is_json_document(text)
-        && let Some(spans) = json::find(text, 0..text.len(), &clues, depth)
+        && let Some(spans) = json::find(text, 0..text.len(), &clues, &find_inside)
     {
         return span::merge(spans);
     }
@@ -38,7 +36,7 @@ pub fn find(text: &str, depth: usize) -> Vec<Span> {
         let on_line;
         (on_line, rest) = rest.split_at(rest.partition_point(|clue| clue.start < end));
         let may_be_json = reads_json && text[start..end].trim_start().starts_with(['{', '[']);
-        match may_be_json.then(|| json::find(text, start..end, on_line, depth)).flatten() {
+        match may_be_json.then(|| json::find(text, start..end, on_line, &find_inside)).flatten() {
             Some(found) => spans.extend(found),
             None => follow(text, on_line, &mut spans),
         }

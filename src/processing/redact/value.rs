@@ -3,6 +3,10 @@
 use super::name::{Holds, Name};
 use super::span::{REDACTED, Span};
 
+/// Joins the strings of a JSON array, which are a command's words or a file's lines. Finders take
+/// it for a space between words, and for the end of a line.
+pub const ITEM_BREAK: u8 = 0x0c;
+
 const SHORTEST_KEY: usize = 8;
 const SHORTEST_BARE_PASSWORD: usize = 4;
 const SHORTEST_WORDY_KEY: usize = 12;

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use uuid::Uuid;
 
 use super::Result;
+use crate::agents::tools_of;
 use crate::settings::Settings;
 use crate::store::{
     Change, ChangeKind, Db, EventFilter, NewDecision, SessionFilter, SessionRow, Store, hash_of,
@@ -88,7 +89,12 @@ impl<'a> Edit<'a> {
                 break;
             }
             for row in rows {
-                facts.add(&row.event()?, session.cwd.as_deref(), &mut activity);
+                facts.add(
+                    &row.event()?,
+                    tools_of(&session.provider),
+                    session.cwd.as_deref(),
+                    &mut activity,
+                );
             }
         }
         session.details.last_order = session.details.last_order.max(filter.after);

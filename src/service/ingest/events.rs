@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Prepared;
+use crate::agents::{is_stub, tools_of};
 use crate::model::Role;
 use crate::service::edit::{Edit, describe};
 use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, Order, Origin, SessionRow};
@@ -181,7 +182,7 @@ impl Edit<'_> {
         let (mut revised, mut replacements) = (Revised::default(), Vec::new());
         for (new, known) in events.iter().filter_map(|new| Some((new, known.get(&new.key)?))) {
             // The archive may hold the whole of an output whose file has since been deleted.
-            if new.digest != known.digest && !new.event.is_stub() {
+            if new.digest != known.digest && !is_stub(new.event.output()) {
                 replacements.push(new);
                 revised.shown += u64::from(new.event.is_shown());
                 revised.replaced.push(known.order.id);
@@ -257,7 +258,7 @@ fn fold(
 ) -> (Facts, Activity, bool) {
     let (decided, mut activity) = (facts.conversation.decisions.clone(), Activity::new());
     for new in fresh {
-        facts.add(&new.event, session.cwd.as_deref(), &mut activity);
+        facts.add(&new.event, tools_of(&session.provider), session.cwd.as_deref(), &mut activity);
     }
     describe(session, &facts);
     let has_decided = facts.conversation.decisions != decided;

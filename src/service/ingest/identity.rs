@@ -1,13 +1,11 @@
 //! Which session an upload belongs to.
 
 use super::Prepared;
+use crate::agents::SUBAGENT_PREFIX;
 use crate::model::{Timestamp, session_id};
 use crate::service::edit::{Edit, lock_of};
 use crate::store::{Details, Json, SessionFilter, SessionRow, hash_of};
 use crate::wire::{Error, Result, Scope};
-
-/// Some clients know a Claude Code subagent by its file's name, which begins so.
-pub const SUBAGENT_PREFIX: &str = "agent-";
 
 /// Every name under which a later upload of this session could come.
 pub fn tombstones(session: &SessionRow) -> Vec<i64> {

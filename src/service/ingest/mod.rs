@@ -9,7 +9,7 @@ mod source;
 
 use std::collections::HashMap;
 
-pub(super) use self::identity::{SUBAGENT_PREFIX, tombstones};
+pub(super) use self::identity::tombstones;
 pub(super) use self::prepare::{Prepared, prepare};
 pub(super) use self::queue::Queue;
 use super::edit::Edit;

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use uuid::Uuid;
 
-use crate::model::{
-    Event, Notice, RawJson, Role, Timestamp, Upload, canonical_provider, limits, paths, session_id,
-};
+use crate::agents::{canonical_provider, typed_part};
+use crate::model::{Event, RawJson, Role, Timestamp, Upload, limits, paths, session_id};
 use crate::processing::{redact_upload, text};
 use crate::settings::Settings;
 use crate::store::{NewEvent, Origin, SourceBlock, hash_of, random_number};
@@ -124,7 +123,7 @@ fn tidy_event(event: &mut Event) {
     // Other clients send all that stands in the user's name as `user`.
     if event.role == Role::User && event.key.is_none() {
         let is_result = event.content_text.is_none() && event.tool_output_text.is_some();
-        match Notice::typed_part(event.text()) {
+        match typed_part(event.text()) {
             _ if is_result => event.role = Role::Tool,
             Err(notice) => (event.role, event.notice) = (Role::System, Some(notice)),
             Ok(_) => {}

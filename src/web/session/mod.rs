@@ -97,8 +97,9 @@ pub async fn event(
     State(service): Shared,
     Path((name, id)): Path<(String, i64)>,
 ) -> Result<Markup> {
+    let session = Session::from(service.find_session(&name).await?);
     let page = one_event(&service, &name, id).await?;
-    Ok(html! { @for event in &page.events { (step::unfolded(event)) } })
+    Ok(html! { @for event in &page.events { (step::unfolded(event, &session)) } })
 }
 
 async fn one_event(service: &Service, session: &str, id: i64) -> Result<EventPage> {

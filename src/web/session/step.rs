@@ -4,28 +4,45 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::diff;
-use crate::model::{RawJson, Role, StoredEvent};
+use crate::agents::{Tools, tools_of};
+use crate::model::{Action, Passage, RawJson, Role, Session, StoredEvent};
 use crate::present::markdown;
 use crate::present::{number, safe_lines, start_of};
 
 /// More than this would stall a browser; an export has everything.
 const SHOWN_BYTES: usize = 100_000;
+/// An input that is larger than this is shown as plain text, cut short.
+const DECODED_BYTES: usize = 2 * SHOWN_BYTES;
 
-pub fn unfolded(event: &StoredEvent) -> Markup {
-    match event.role {
-        _ if event.is_call() => html! {
-            @if !event.body().is_empty() { (prose(event.body())) }
-            @if let Some(input) = &event.tool_input_json { (call_input(input)) }
-        },
-        Role::Tool if event.body().trim().is_empty() => html! { p.hint { "No output." } },
-        Role::Tool | Role::System => capped(event.body(), |text| {
+pub fn unfolded(event: &StoredEvent, session: &Session) -> Markup {
+    let tools = tools_of(&session.provider);
+    let body = event.body();
+    if event.is_call() {
+        return html! {
+            @if !body.is_empty() { (prose(body)) }
+            @if let Some(input) = &event.tool_input_json { (call(event, input, tools)) }
+        };
+    }
+    let text = |text: &str| match event.role {
+        Role::Tool if text.trim().is_empty() => html! { p.hint { "No output." } },
+        Role::Tool | Role::System if !event.is_message() => capped(text, |text| {
             html! { pre.output.failed[event.is_error] { (safe_lines(text)) } }
         }),
-        Role::User | Role::Assistant => prose(event.body()),
+        _ => prose(text),
+    };
+    let passages = (body.len() <= SHOWN_BYTES).then(|| (tools.passages)(event.role, body));
+    let Some(passages) = passages.flatten() else { return text(body) };
+    html! {
+        @for passage in &passages {
+            @match passage {
+                Passage::Text(part) => (text(part)),
+                Passage::Edit(edit) => (diff::of_edit(edit)),
+            }
+        }
     }
 }
 
-pub fn prose(text: &str) -> Markup {
+fn prose(text: &str) -> Markup {
     capped(text, |text| html! { div.prose { (markdown::html(text)) } })
 }
 
@@ -39,18 +56,37 @@ fn capped(text: &str, render: impl Fn(&str) -> Markup) -> Markup {
     }
 }
 
-fn call_input(input: &RawJson) -> Markup {
-    let code = |text: &str| capped(text, |text| html! { pre { code.language-any { (text) } } });
-    let value = input.read::<Value>().filter(|_| input.text().len() <= 2 * SHOWN_BYTES);
-    let Some(value) = value else { return code(&input.values()) };
+/// Its diffs, and its input unless they say it all.
+fn call(event: &StoredEvent, input: &RawJson, tools: &Tools) -> Markup {
+    if input.text().len() > DECODED_BYTES {
+        return code(&input.values());
+    }
+    let actions = tools.shown_actions(event);
+    let diff = |action: &Action| match action {
+        Action::Edit(edit) if !edit.changes.is_empty() => Some(diff::of_edit(edit)),
+        _ => None,
+    };
+    let diffs: Vec<Markup> = actions.iter().filter_map(diff).collect();
+    html! {
+        @for diff in &diffs { (diff) }
+        @if diffs.is_empty() || diffs.len() < actions.len() { (fields(input)) }
+    }
+}
+
+fn fields(input: &RawJson) -> Markup {
     let field = |value: &Value| match value {
         Value::String(text) => code(text),
         other => code(&format!("{other:#}")),
     };
-    diff::of_input(&value).unwrap_or_else(|| match &value {
-        Value::Object(fields) => html! {
-            dl.input { @for (name, value) in fields { dt { (name) } dd { (field(value)) } } }
+    match input.read::<Value>() {
+        Some(Value::Object(fields)) => html! {
+            dl.input { @for (name, value) in &fields { dt { (name) } dd { (field(value)) } } }
         },
-        other => field(other),
-    })
+        Some(other) => field(&other),
+        None => code(&input.values()),
+    }
+}
+
+fn code(text: &str) -> Markup {
+    capped(text, |text| html! { pre { code.language-any { (text) } } })
 }

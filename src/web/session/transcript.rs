@@ -84,10 +84,10 @@ impl<'a> Transcript<'a> {
                 data-events=[(!is_target).then(|| ids.join(" "))] {
                 summary data-stop id=[result.map(|result| format!("e{}", result.id))] {
                     span.speaker { (event.speaker()) }
-                    span.subject { (event.subject(self.session.cwd.as_deref())) }
+                    span.subject { (event.subject(self.session)) }
                     @if events().any(|event| event.is_error) { span.problem { "failed" } }
                 }
-                div.unfolded { @if is_target { @for event in events() { (step::unfolded(event)) } } }
+                div.unfolded { @if is_target { @for event in events() { (step::unfolded(event, self.session)) } } }
             }
         }
     }
@@ -109,7 +109,7 @@ impl<'a> Transcript<'a> {
                         summary { "Show the whole message" }
                         div.unfolded {}
                     }
-                } @else { (step::prose(text)) }
+                } @else { (step::unfolded(event, self.session)) }
             }
         }
     }

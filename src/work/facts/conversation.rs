@@ -6,7 +6,8 @@ use super::decisions::{self, StatedDecision};
 use super::filler::is_stock;
 use super::gist::{self, Block};
 use super::next_steps::next_steps;
-use crate::model::{Event, Notice, Role, Timestamp};
+use crate::agents::slash_command;
+use crate::model::{Action, Event, Notice, Role, Timestamp};
 use crate::processing::{strip_noise, text};
 
 const REQUEST_CHARS: usize = 400;
@@ -109,13 +110,14 @@ impl Conversation {
         self.awaiting.as_deref().filter(|_| is_open)
     }
 
-    pub(super) fn add(&mut self, event: &Event) {
+    pub(super) fn add(&mut self, event: &Event, actions: &[Action]) {
         let at = event.timestamp.unwrap_or_default();
         match (event.role, event.notice) {
             (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, at),
             (Role::System, Some(Notice::Command)) => {
                 self.was_asked = true;
-                self.command = slash_command(event.text());
+                self.command = slash_command(event.text())
+                    .map(|command| text::clip(&text::one_line(&command), REQUEST_CHARS));
             }
             (Role::System, Some(Notice::Interrupt)) => self.stop(Ending::Interrupted),
             (Role::System, Some(Notice::ApiError)) => self.stop(Ending::Failed),
@@ -127,7 +129,7 @@ impl Conversation {
                     self.reply(event.text(), at);
                 }
                 // A plan is an answer: the session often ends there, and the next one carries it out.
-                match proposed_plan(event) {
+                match actions.iter().find_map(proposed_plan) {
                     Some(plan) => self.reply(&format!("Planned: {plan}"), at),
                     None if event.is_call() => self.keep_working(),
                     None => {}
@@ -222,27 +224,7 @@ impl Conversation {
     }
 }
 
-fn proposed_plan(call: &Event) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Input {
-        plan: String,
-    }
-    let input: Input = call
-        .tool_input_json
-        .as_ref()
-        .filter(|_| call.tool_name.as_deref() == Some("ExitPlanMode"))?
-        .read()?;
-    Some(gist::of_request(&gist::opening_blocks(&input.plan), REQUEST_CHARS))
-}
-
-/// `/name arguments`, from the wrapper that Claude Code logs or as typed.
-fn slash_command(text: &str) -> Option<String> {
-    let inside = |tag: &str| {
-        Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
-    };
-    let command = match inside("command-name") {
-        Some(name) => format!("{name} {}", inside("command-args").unwrap_or_default()),
-        None => text.starts_with('/').then(|| text.to_owned())?,
-    };
-    Some(text::clip(&text::one_line(&command), REQUEST_CHARS))
+fn proposed_plan(action: &Action) -> Option<String> {
+    let Action::ProposePlan { text } = action else { return None };
+    Some(gist::of_request(&gist::opening_blocks(text), REQUEST_CHARS))
 }

@@ -3,7 +3,6 @@
 
 mod conversation;
 mod decisions;
-mod effects;
 mod filler;
 pub mod gist;
 mod next_steps;
@@ -16,14 +15,14 @@ mod work;
 use serde::{Deserialize, Serialize};
 
 pub use self::conversation::{Conversation, Ending, Exchange, ReplyRank};
-pub use self::effects::effects_of;
 pub use self::tally::{Activity, Tally};
 pub use self::test_runs::TestRun;
 pub use self::work::Work;
+use crate::agents::Tools;
 use crate::model::Event;
 
 /// Raised whenever the same events would give other facts. Stored facts are then worked out again.
-pub const FACTS_VERSION: i64 = 1;
+pub const FACTS_VERSION: i64 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -34,10 +33,17 @@ pub struct Facts {
 
 impl Facts {
     /// Takes in the session's next event, and adds what it counts for to `activity`.
-    pub fn add(&mut self, event: &Event, cwd: Option<&str>, activity: &mut Activity) {
+    pub fn add(
+        &mut self,
+        event: &Event,
+        tools: &Tools,
+        cwd: Option<&str>,
+        activity: &mut Activity,
+    ) {
+        let actions = tools.actions(event);
         self.tally.add(event, activity);
-        self.conversation.add(event);
-        self.work.add(event, cwd);
+        self.conversation.add(event, &actions);
+        self.work.add(event, &actions, cwd);
     }
 
     /// Nothing was asked or nothing was done, and nothing was left open.

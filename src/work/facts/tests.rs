@@ -8,7 +8,7 @@ use crate::model::{Notice, RawJson, Role, Usage};
 fn facts(events: impl IntoIterator<Item = Event>) -> Facts {
     let mut facts = Facts::default();
     for event in events {
-        facts.add(&event, Some("/code/app"), &mut Activity::new());
+        facts.add(&event, &Tools::COMMON, Some("/code/app"), &mut Activity::new());
         // As between two uploads.
         facts = serde_json::from_str(&serde_json::to_string(&facts).unwrap()).unwrap();
     }
@@ -132,4 +132,22 @@ fn only_explicit_statements_are_decisions() {
     let [stated] = &facts([user(said)]).conversation.decisions[..] else { panic!() };
     assert_eq!(stated.decision.decision, "We decided to use SQLite");
     assert_eq!(stated.decision.reason.as_deref(), Some("it needs no server"));
+}
+
+#[test]
+fn a_plan_is_built_step_by_step() {
+    let add = |text, output| tool("TaskCreate", json!({ "subject": text }), output, false);
+    let steps = [
+        add("Parse", "Task #1 created successfully"),
+        add("Render", "Task #2 created successfully"),
+        tool("TaskUpdate", json!({"taskId": 1, "status": "completed"}), "", false),
+        tool("TaskUpdate", json!({"taskId": "2", "subject": "Draw"}), "", false),
+    ];
+    assert_eq!(Vec::from_iter(facts(steps.concat()).work.open_items()), ["Draw"]);
+}
+
+#[test]
+fn an_exit_status_in_a_result_fails_its_test_run() {
+    assert_eq!(failed_tests(&[shell("pytest", "Exit code: 1", false)]), ["pytest"]);
+    assert!(failed_tests(&[shell("pytest", "Exit code: 0", false)]).is_empty());
 }

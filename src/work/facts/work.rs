@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::effects_of;
 use super::shell::{self, Intent};
 use super::test_runs::{TestRun, TestRuns};
-use crate::model::{Commit, Effect, Event, PlanItem, Role, Timestamp, paths};
+use crate::model::{Action, Commit, Event, FileEdit, PlanItem, Role, Timestamp, paths};
 use crate::processing::text;
 
 const MAX_OPEN_CALLS: usize = 128;
@@ -15,6 +14,7 @@ const MAX_FILES: usize = 5000;
 const MAX_COMMITS: usize = 2000;
 const MAX_PLAN_ITEMS: usize = 100;
 const PLAN_ITEM_CHARS: usize = 200;
+const STEP_ID_CHARS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,8 +25,9 @@ pub struct Work {
     pub settled_at: Option<Timestamp>,
     pub tests: TestRuns,
     pub plan: Vec<PlanItem>,
-    /// For plans built task by task: where each task's id is in `plan`.
-    tasks: BTreeMap<String, usize>,
+    /// For plans built step by step: where in `plan` the step with each id is.
+    #[serde(rename = "tasks")]
+    step_indexes: BTreeMap<String, usize>,
     open_calls: VecDeque<OpenCall>,
 }
 
@@ -44,15 +45,8 @@ struct OpenCall {
     id: Option<String>,
     edits: Vec<String>,
     commands: Vec<Intent>,
-    new_task: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TaskInput {
-    task_id: Option<serde_json::Value>,
-    subject: Option<String>,
-    status: Option<String>,
+    #[serde(rename = "new_task")]
+    new_step: Option<String>,
 }
 
 impl Work {
@@ -69,13 +63,12 @@ impl Work {
         !self.files.is_empty() || self.settled_at.is_some() || !self.tests.is_empty()
     }
 
-    pub(super) fn add(&mut self, event: &Event, cwd: Option<&str>) {
+    pub(super) fn add(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) {
         if event.is_call() {
-            let mut call = self.intention(event, cwd);
-            call.new_task = self.task_call(event);
+            let call = self.intention(event, actions, cwd);
             // Some clients put a call and its result in one event.
             if event.tool_output_text.is_some() {
-                return self.complete(call, event);
+                return self.complete(call, event, actions);
             }
             if self.open_calls.len() == MAX_OPEN_CALLS {
                 self.open_calls.pop_front();
@@ -88,78 +81,72 @@ impl Work {
                 .iter()
                 .position(|call| id.is_none() || call.id.is_none() || call.id == *id);
             let call = index.and_then(|index| self.open_calls.remove(index)).unwrap_or_default();
-            let call = if event.effects.is_empty() { call } else { self.intention(event, cwd) };
-            self.complete(call, event);
+            let call =
+                if event.effects.is_empty() { call } else { self.intention(event, actions, cwd) };
+            self.complete(call, event, actions);
         } else if matches!(event.role, Role::User | Role::Assistant) {
             // With no id, a call still open when the conversation goes on would take another's result.
             self.open_calls.retain(|call| call.id.is_some());
         }
     }
 
-    fn intention(&mut self, event: &Event, cwd: Option<&str>) -> OpenCall {
+    /// Changes to the plan take effect at once. The rest waits for the result.
+    fn intention(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) -> OpenCall {
         let mut call = OpenCall { id: event.tool_call_id.clone(), ..OpenCall::default() };
-        for effect in effects_of(event).iter() {
-            match effect {
-                Effect::Edit(path) if path.len() <= MAX_PATH_BYTES => {
+        let clipped = |text: &str| text::clip(text, PLAN_ITEM_CHARS);
+        for action in actions {
+            match action {
+                Action::Edit(FileEdit { path: Some(path), .. }) if path.len() <= MAX_PATH_BYTES => {
                     call.edits.push(paths::resolve(cwd, path))
                 }
-                Effect::Edit(_) => {}
-                Effect::Command(command) => call.commands.extend(shell::intents(command)),
-                Effect::Plan(items) => {
-                    self.tasks.clear();
+                Action::Command { line, .. } => call.commands.extend(shell::intents(line)),
+                Action::Plan(items) => {
+                    self.step_indexes.clear();
                     self.plan = (items.iter().take(MAX_PLAN_ITEMS))
-                        .map(|item| PlanItem {
-                            text: text::clip(&item.text, PLAN_ITEM_CHARS),
-                            ..*item
-                        })
+                        .map(|item| PlanItem { text: clipped(&item.text), ..*item })
                         .collect();
                 }
+                Action::AddStep { text } => call.new_step = Some(clipped(text)),
+                Action::UpdateStep { id, text, done } => {
+                    let index = self.step_indexes.get(id);
+                    if let Some(step) = index.and_then(|index| self.plan.get_mut(*index)) {
+                        step.text = clipped(text.as_ref().unwrap_or(&step.text));
+                        step.done = done.unwrap_or(step.done);
+                    }
+                }
+                _ => {}
             }
         }
         call
     }
 
-    /// Applies an update to a task, or returns the subject of a new one, whose id is in the result.
-    fn task_call(&mut self, call: &Event) -> Option<String> {
-        let tool = call
-            .tool_name
-            .as_deref()
-            .filter(|tool| matches!(*tool, "TaskCreate" | "TaskUpdate"))?;
-        let input: TaskInput = call.tool_input_json.as_ref()?.read()?;
-        let subject = input.subject.map(|subject| text::clip(&subject, PLAN_ITEM_CHARS));
-        if tool == "TaskCreate" {
-            return subject;
-        }
-        let index = self.tasks.get(input.task_id?.to_string().trim_matches('"'))?;
-        let item = self.plan.get_mut(*index)?;
-        if let Some(subject) = subject {
-            item.text = subject;
-        }
-        item.done = matches!(input.status?.as_str(), "completed" | "deleted");
-        None
-    }
-
-    fn complete(&mut self, call: OpenCall, result: &Event) {
+    fn complete(&mut self, call: OpenCall, result: &Event, actions: &[Action]) {
         let (output, at) = (result.output(), result.timestamp.unwrap_or_default());
-        let failed = result.is_error || output.starts_with("<tool_use_error>");
+        let failed = result.is_error || actions.contains(&Action::Refused);
         for path in call.edits.into_iter().filter(|_| !failed) {
             if self.files.len() < MAX_FILES || self.files.contains_key(&path) {
                 let file = self.files.entry(path).or_default();
                 *file = FileEdits { count: file.count + 1, last_at: at, is_uncommitted: true };
             }
         }
-        if let Some(text) = call.new_task.filter(|_| !failed && self.plan.len() < MAX_PLAN_ITEMS) {
-            let id = output.split_once('#').and_then(|(_, rest)| rest.split_whitespace().next());
-            self.tasks.extend(id.map(|id| (text::clip(id, 40), self.plan.len())));
+        if let Some(text) = call.new_step.filter(|_| !failed && self.plan.len() < MAX_PLAN_ITEMS) {
+            for action in actions {
+                if let Action::StepAdded { id } = action {
+                    self.step_indexes.insert(text::clip(id, STEP_ID_CHARS), self.plan.len());
+                }
+            }
             self.plan.push(PlanItem { text, done: false });
         }
+        let exited_badly =
+            |action: &Action| matches!(action, Action::Exited { status } if *status != 0);
+        let failed = failed || actions.iter().any(exited_badly);
         let mut announced = shell::announced_commits(output);
         let mut has_committed = false;
         let mut tests = Vec::new();
         for intent in call.commands {
             match intent {
                 Intent::Commit { subject, amends } => {
-                    let commit = match announced.next() {
+                    let (hash, subject) = match announced.next() {
                         Some((hash, subject)) => (Some(hash), Some(subject)),
                         None if failed => continue,
                         None => {
@@ -172,7 +159,7 @@ impl Work {
                             (hash, subject)
                         }
                     };
-                    self.commit(commit, amends, at);
+                    self.commit(hash, subject, amends, at);
                     self.settle(at);
                     has_committed = true;
                 }
@@ -192,12 +179,7 @@ impl Work {
         }
     }
 
-    fn commit(
-        &mut self,
-        (hash, subject): (Option<&str>, Option<String>),
-        amends: bool,
-        at: Timestamp,
-    ) {
+    fn commit(&mut self, hash: Option<&str>, subject: Option<String>, amends: bool, at: Timestamp) {
         let amended = amends.then(|| self.commits.pop()).flatten();
         if let Some(subject) = subject.or(amended.map(|commit| commit.subject)) {
             if self.commits.len() == MAX_COMMITS {

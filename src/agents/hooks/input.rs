@@ -1,72 +1,11 @@
-//! What agents send to a hook, and what they accept from it.
+//! What agents send to a hook.
 
-use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
 
-use crate::model::Notice;
+use crate::agents::wrappers::typed_part;
 use crate::model::json::{lenient, mend_surrogates};
-
-/// An agent that can run our hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    #[value(alias = "claude_code")]
-    Claude,
-    Codex,
-    Gemini,
-    Qwen,
-    Copilot,
-}
-
-impl Agent {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Qwen, Self::Copilot];
-
-    /// The name that this agent's sessions are stored under. `--agent` accepts it too.
-    pub fn provider(self) -> &'static str {
-        match self {
-            Self::Claude => "claude_code",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Qwen => "qwen",
-            Self::Copilot => "copilot",
-        }
-    }
-}
-
-impl fmt::Display for Agent {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Qwen => "Qwen Code",
-            Self::Copilot => "Copilot CLI",
-        })
-    }
-}
-
-/// The events at which a hook can add to the model's context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HookEvent {
-    SessionStart,
-    Prompt,
-}
-
-impl HookEvent {
-    /// What the agent calls this event, in its settings and in a reply.
-    pub fn name(self, agent: Agent) -> &'static str {
-        match (self, agent) {
-            (Self::SessionStart, Agent::Copilot) => "sessionStart",
-            (Self::SessionStart, _) => "SessionStart",
-            (Self::Prompt, Agent::Copilot) => "userPromptSubmitted",
-            (Self::Prompt, Agent::Gemini) => "BeforeAgent",
-            (Self::Prompt, _) => "UserPromptSubmit",
-        }
-    }
-}
 
 /// A hook's standard input. A field that is absent, blank or of another type is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -122,7 +61,7 @@ impl HookInput {
             transcript_path: transcript_path.map(PathBuf::from),
             cwd: sent.cwd.given().map(PathBuf::from),
             source: sent.source.given().map(normalise_source),
-            prompt: prompt.and_then(|prompt| Notice::typed_part(&prompt).ok().map(String::from)),
+            prompt: prompt.and_then(|prompt| typed_part(&prompt).ok().map(String::from)),
         })
     }
 }
@@ -136,32 +75,9 @@ fn normalise_source(source: String) -> String {
     }
 }
 
-/// The JSON that gives `context` to the model. With no agent, it suits both Claude Code and Codex.
-/// Nothing may be added to it: Codex drops a reply that has a key it does not know.
-pub fn reply(
-    agent: Option<Agent>,
-    event: HookEvent,
-    context: &str,
-    one_line_for_person: Option<&str>,
-) -> String {
-    let agent = agent.unwrap_or(Agent::Claude);
-    if agent == Agent::Copilot {
-        return json!({"additionalContext": context}).to_string();
-    }
-    let output = json!({"hookEventName": event.name(agent), "additionalContext": context});
-    match one_line_for_person {
-        Some(line) => json!({"systemMessage": line, "hookSpecificOutput": output}),
-        None => json!({"hookSpecificOutput": output}),
-    }
-    .to_string()
-}
-
 #[cfg(test)]
 mod tests {
-    use clap::ValueEnum;
-
     use super::*;
-    use crate::agents::CONNECTORS;
 
     fn parse(json: &str) -> HookInput {
         HookInput::parse(json.as_bytes()).unwrap()
@@ -206,30 +122,6 @@ mod tests {
             r#"{"prompt":"fix it, and a whole file","submitted_prompt":"fix it"}"#,
         ] {
             assert_eq!(parse(json).prompt.unwrap(), "fix it");
-        }
-    }
-
-    #[test]
-    fn each_agent_gets_its_own_shape() {
-        assert_eq!(
-            reply(None, HookEvent::SessionStart, "a\n", Some("b")),
-            r#"{"systemMessage":"b","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"a\n"}}"#
-        );
-        assert_eq!(
-            reply(Some(Agent::Gemini), HookEvent::Prompt, "a", None),
-            r#"{"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"a"}}"#
-        );
-        assert_eq!(
-            reply(Some(Agent::Copilot), HookEvent::SessionStart, "a", Some("b")),
-            r#"{"additionalContext":"a"}"#
-        );
-    }
-
-    #[test]
-    fn a_provider_names_a_connector_and_its_agent() {
-        for agent in Agent::ALL {
-            assert!(CONNECTORS.iter().any(|connector| connector.provider() == agent.provider()));
-            assert_eq!(Agent::from_str(agent.provider(), false), Ok(agent));
         }
     }
 }

@@ -1,0 +1,39 @@
+//! Claude Code's folder, and its settings for hooks and MCP servers.
+
+use std::path::PathBuf;
+
+use crate::agents::Environment;
+use crate::agents::hooks::{
+    Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch,
+};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+pub const HOOKS: Hooks = Hooks {
+    events: EventNames::COMMON,
+    files,
+    entry: EntryShape::COMMON,
+    reply: ReplyShape::Nested,
+    config: Config::Json {
+        server_fields: &[("type", Setting::Text("stdio"))],
+        permission_prefix: Some("mcp__"),
+        switches: &[Switch::OffIfTrue("disableAllHooks")],
+    },
+    allows_comments: false,
+    is_default: true,
+    note_after_install: None,
+    note_after_uninstall: None,
+};
+
+pub fn folder(environment: &Environment) -> PathBuf {
+    environment.folder(FOLDER_VARIABLE, ".claude")
+}
+
+fn files(environment: &Environment) -> SettingsFiles {
+    let moved = environment.path(FOLDER_VARIABLE);
+    SettingsFiles {
+        servers: moved.as_ref().unwrap_or(&environment.home).join(".claude.json"),
+        disposable_folder: moved.is_none().then(|| folder(environment)),
+        ..SettingsFiles::all_in_one(folder(environment))
+    }
+}

@@ -1,0 +1,117 @@
+//! The agents that can run our hooks.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::AGENTS;
+use super::agent::Agent;
+use super::hooks::{EventNames, HookEvent, Hooks, ReplyShape};
+
+/// Displays as the agent's name, and is serialised as `--agent` spells it.
+#[derive(Clone, Copy)]
+pub struct HookedAgent {
+    agent: &'static Agent,
+    pub hooks: &'static Hooks,
+}
+
+impl HookedAgent {
+    /// Those that are set up by default come first.
+    pub fn all() -> &'static [Self] {
+        static ALL: LazyLock<Vec<HookedAgent>> = LazyLock::new(|| {
+            let hooked = |&agent: &&'static Agent| Some(HookedAgent { agent, hooks: agent.hooks? });
+            let mut all: Vec<_> = AGENTS.iter().filter_map(hooked).collect();
+            all.sort_by_key(|hooked| (!hooked.hooks.is_default, hooked.agent.name));
+            all
+        });
+        &ALL
+    }
+
+    pub fn short_name(self) -> &'static str {
+        self.agent.aliases.first().unwrap_or(&self.agent.provider)
+    }
+}
+
+/// The JSON that gives `context` to the model. With no agent, it suits those that are set up by
+/// default. Nothing may be added to it: Codex drops a reply that has a key it does not know.
+pub fn hook_reply(
+    agent: Option<HookedAgent>,
+    event: HookEvent,
+    context: &str,
+    one_line_for_person: Option<&str>,
+) -> String {
+    if let Some(ReplyShape::Flat) = agent.map(|agent| &agent.hooks.reply) {
+        return json!({"additionalContext": context}).to_string();
+    }
+    let names = agent.map_or(&EventNames::COMMON, |agent| &agent.hooks.events);
+    let name = match event {
+        HookEvent::SessionStart => names.session_start,
+        HookEvent::Prompt => names.prompt,
+    };
+    let output = json!({"hookEventName": name, "additionalContext": context});
+    match one_line_for_person {
+        Some(line) => json!({"systemMessage": line, "hookSpecificOutput": output}),
+        None => json!({"hookSpecificOutput": output}),
+    }
+    .to_string()
+}
+
+impl ValueEnum for HookedAgent {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::all()
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let names = self.agent.aliases.iter().copied().chain([self.agent.provider]);
+        Some(PossibleValue::new(self.short_name()).aliases(names.skip(1)))
+    }
+}
+
+impl PartialEq for HookedAgent {
+    fn eq(&self, other: &Self) -> bool {
+        self.agent.provider == other.agent.provider
+    }
+}
+
+impl Eq for HookedAgent {}
+
+impl Serialize for HookedAgent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.short_name())
+    }
+}
+
+impl fmt::Display for HookedAgent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.agent.name)
+    }
+}
+
+impl fmt::Debug for HookedAgent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+#[test]
+fn each_agent_gets_its_own_shape_of_reply() {
+    let named = |name| Some(HookedAgent::from_str(name, false).unwrap());
+    for agent in [None, named("claude"), named("claude_code"), named("codex")] {
+        assert_eq!(
+            hook_reply(agent, HookEvent::SessionStart, "a\n", Some("b")),
+            r#"{"systemMessage":"b","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"a\n"}}"#
+        );
+    }
+    assert_eq!(
+        hook_reply(named("gemini"), HookEvent::Prompt, "a", None),
+        r#"{"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"a"}}"#
+    );
+    assert_eq!(
+        hook_reply(named("copilot"), HookEvent::SessionStart, "a", Some("b")),
+        r#"{"additionalContext":"a"}"#
+    );
+}

@@ -1,0 +1,142 @@
+//! How an agent runs hooks and MCP servers, and where it keeps their settings.
+
+mod input;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toml_edit::DocumentMut;
+
+pub use self::input::HookInput;
+use super::environment::Environment;
+
+pub struct Hooks {
+    pub events: EventNames,
+    pub files: fn(&Environment) -> SettingsFiles,
+    pub entry: EntryShape,
+    pub reply: ReplyShape,
+    pub config: Config,
+    /// In its JSON files.
+    pub allows_comments: bool,
+    /// It is set up even if its folder is missing, and its hooks need no `--agent`.
+    pub is_default: bool,
+    pub note_after_install: Option<&'static str>,
+    pub note_after_uninstall: Option<&'static str>,
+}
+
+/// What the agent calls each event, in its settings and in a reply.
+pub struct EventNames {
+    pub session_start: &'static str,
+    pub prompt: &'static str,
+    pub turn_end: &'static str,
+    pub session_end: &'static str,
+}
+
+impl EventNames {
+    pub const COMMON: Self = Self {
+        session_start: "SessionStart",
+        prompt: "UserPromptSubmit",
+        turn_end: "Stop",
+        session_end: "SessionEnd",
+    };
+}
+
+/// The events at which a hook can add to the model's context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookEvent {
+    SessionStart,
+    Prompt,
+}
+
+pub struct SettingsFiles {
+    /// If this exists, the agent is in use.
+    pub folder: PathBuf,
+    pub hooks: PathBuf,
+    pub servers: PathBuf,
+    /// Where hooks can be switched off.
+    pub switches: PathBuf,
+    /// A folder that installing may make, and that uninstalling removes if it is empty.
+    pub disposable_folder: Option<PathBuf>,
+}
+
+impl SettingsFiles {
+    /// For an agent that keeps everything in its folder's `settings.json`.
+    pub fn all_in_one(folder: PathBuf) -> Self {
+        let file = folder.join("settings.json");
+        let (hooks, servers) = (file.clone(), file.clone());
+        Self { folder, hooks, servers, switches: file, disposable_folder: None }
+    }
+}
+
+/// How a hook is written under its event.
+pub struct EntryShape {
+    /// It stands in a group's own list of hooks.
+    pub is_grouped: bool,
+    pub command_key: &'static str,
+    pub timeout_key: &'static str,
+    pub timeout_unit: TimeUnit,
+    /// The `version` that a file of hooks must state.
+    pub file_version: Option<u32>,
+}
+
+impl EntryShape {
+    pub const COMMON: Self = Self {
+        is_grouped: true,
+        command_key: "command",
+        timeout_key: "timeout",
+        timeout_unit: TimeUnit::Seconds,
+        file_version: None,
+    };
+}
+
+pub enum TimeUnit {
+    Seconds,
+    Milliseconds,
+}
+
+pub enum ReplyShape {
+    /// The context is in `hookSpecificOutput`, beside a line for the person.
+    Nested,
+    /// The context alone.
+    Flat,
+}
+
+/// The format of the files of servers and of switches, and what they hold.
+pub enum Config {
+    Json {
+        /// What a new server's entry has besides its command.
+        server_fields: &'static [(&'static str, Setting)],
+        /// What goes before a server's name in the rule of `permissions.allow` that lets its tools
+        /// run unasked. The rule is kept in the file of hooks.
+        permission_prefix: Option<&'static str>,
+        switches: &'static [Switch],
+    },
+    Toml {
+        /// Why the agent would not run these hooks of this file.
+        obstacles: fn(&DocumentMut, &Path, &[FoundHook]) -> Vec<String>,
+    },
+}
+
+pub enum Setting {
+    Flag(bool),
+    Text(&'static str),
+    List(&'static [&'static str]),
+}
+
+/// A setting that can keep hooks from running. Its key has a dot for each level.
+pub enum Switch {
+    OffIfTrue(&'static str),
+    OffIfFalse(&'static str),
+    OffIfListed(&'static str),
+}
+
+/// One of our hooks, as it stands in the settings.
+pub struct FoundHook {
+    pub event: String,
+    /// Among the event's groups.
+    pub group_index: usize,
+    /// In its group.
+    pub entry_index: usize,
+    pub entry: Value,
+    pub matcher: Option<String>,
+}

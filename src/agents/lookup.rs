@@ -1,0 +1,55 @@
+//! What is known of an agent, by the provider that a session names. That may be any name at all.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use super::agent::Agent;
+use super::restore::Archived;
+use super::tools::Tools;
+use super::{AGENTS, Environment};
+use crate::model::Timestamp;
+
+pub fn find(provider: &str) -> Option<&'static Agent> {
+    let is_named = |agent: &&Agent| agent.provider == provider || agent.aliases.contains(&provider);
+    AGENTS.iter().copied().find(is_named)
+}
+
+/// The name that a provider is stored under.
+pub fn canonical_provider(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    find(&name).map_or(name, |agent| agent.provider.to_owned())
+}
+
+/// An unknown provider has the common vocabulary.
+pub fn tools_of(provider: &str) -> &'static Tools {
+    find(provider).map_or(&Tools::COMMON, |agent| &agent.tools)
+}
+
+/// Where an agent on this machine looks for a session's log: always inside that agent's folder.
+pub fn restore_path(
+    provider: &str,
+    environment: &Environment,
+    source_path: Option<&str>,
+    cwd: Option<&str>,
+    own_id: &str,
+    parent_own_id: Option<&str>,
+    started_at: Timestamp,
+) -> anyhow::Result<PathBuf> {
+    let session = Archived { source_path, cwd, own_id, parent_own_id, started_at };
+    find(provider)
+        .and_then(|agent| agent.connector.restore_path(environment, &session))
+        .with_context(|| {
+            format!("{provider} sessions cannot be restored; export this one instead")
+        })?
+}
+
+#[test]
+fn every_name_leads_to_its_own_agent() {
+    for agent in AGENTS {
+        for name in agent.aliases.iter().chain([&agent.provider]) {
+            assert_eq!(canonical_provider(&format!(" {}", name.to_uppercase())), agent.provider);
+        }
+    }
+    assert_eq!(canonical_provider("Other"), "other");
+}

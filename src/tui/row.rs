@@ -1,0 +1,58 @@
+//! One result in the list.
+
+use uuid::Uuid;
+
+use crate::model::{Session, Timestamp};
+use crate::present::counted;
+use crate::wire::Hit;
+
+/// A hit, or with no words a whole session.
+#[derive(Default)]
+pub struct Row {
+    pub session: Uuid,
+    pub event: Option<i64>,
+    pub title: String,
+    pub agent: String,
+    pub project: String,
+    pub time: Timestamp,
+    pub snippet: Vec<Run>,
+}
+
+/// A stretch of a snippet.
+pub struct Run {
+    pub text: String,
+    pub is_match: bool,
+}
+
+impl From<&Hit> for Row {
+    fn from(hit: &Hit) -> Self {
+        Self {
+            session: hit.session_id.unwrap_or_default(),
+            event: hit.event_id,
+            title: hit.label().to_owned(),
+            agent: hit.agent.clone().unwrap_or_default(),
+            project: hit.project.clone().unwrap_or_default(),
+            time: hit.time(),
+            snippet: hit.readable_runs().map(|(text, is_match)| Run { text, is_match }).collect(),
+        }
+    }
+}
+
+impl From<&Session> for Row {
+    fn from(session: &Session) -> Self {
+        let counts = [(session.user_turns, "prompt"), (session.tool_use_count, "tool call")];
+        let counts = || counts.map(|(count, noun)| counted(count, noun)).join(", ");
+        Self {
+            session: session.id,
+            event: None,
+            title: session.headline.clone(),
+            agent: session.provider.clone(),
+            project: session.project.clone().unwrap_or_default(),
+            time: session.ended_at,
+            snippet: vec![Run {
+                text: session.summary.clone().unwrap_or_else(counts),
+                is_match: false,
+            }],
+        }
+    }
+}
