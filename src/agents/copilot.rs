@@ -45,7 +45,7 @@ const HOOKS: Hooks = Hooks {
     config: Config::Json {
         server_fields: &[("type", Setting::Text("local")), ("tools", Setting::List(&["*"]))],
         permission_prefix: None,
-        switches: &[Switch::OffIfTrue("disableAllHooks")],
+        switches: &[Switch::Disables("disableAllHooks")],
     },
     allows_comments: true,
     is_default: false,

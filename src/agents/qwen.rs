@@ -28,9 +28,9 @@ const HOOKS: Hooks = Hooks {
         server_fields: &[],
         permission_prefix: None,
         switches: &[
-            Switch::OffIfTrue("disableAllHooks"),
-            Switch::OffIfFalse("hooksConfig.enabled"),
-            Switch::OffIfListed("hooksConfig.disabled"),
+            Switch::Disables("disableAllHooks"),
+            Switch::Enables("hooksConfig.enabled"),
+            Switch::DisabledCommands("hooksConfig.disabled"),
         ],
     },
     allows_comments: true,

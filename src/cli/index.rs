@@ -187,7 +187,7 @@ async fn make_searchable(client: &Client, rebuild: bool) -> anyhow::Result<()> {
     let news = async || {
         let status: Status = client.fetch(Call::get("status")).await.ok()?;
         let progress = status.import.or(status.index.progress);
-        Some(progress.map(|progress| present::indexing(progress)).unwrap_or_default())
+        Some(progress.map(present::indexing).unwrap_or_default())
     };
     let call = Call::post("index").query(&IndexQuery { rebuild }).patient();
     match narrated(client.bytes(call), news).await {

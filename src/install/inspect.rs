@@ -109,9 +109,11 @@ fn switched_off(switches: &[Switch], settings: &CstObject, hooks: &[Installed]) 
     let lists_ours =
         |list: &Vec<Value>| hooks.iter().any(|hook| list.iter().any(|it| *it == hook.command));
     let key_if_off = |switch: &Switch| match *switch {
-        Switch::OffIfTrue(key) => (value(key).as_bool() == Some(true)).then_some(key),
-        Switch::OffIfFalse(key) => (value(key).as_bool() == Some(false)).then_some(key),
-        Switch::OffIfListed(key) => value(key).as_array().is_some_and(lists_ours).then_some(key),
+        Switch::Disables(key) => (value(key).as_bool() == Some(true)).then_some(key),
+        Switch::Enables(key) => (value(key).as_bool() == Some(false)).then_some(key),
+        Switch::DisabledCommands(key) => {
+            value(key).as_array().is_some_and(lists_ours).then_some(key)
+        }
     };
     (switches.iter().filter_map(key_if_off))
         .map(|key| format!("hooks are switched off by {key} in settings.json"))

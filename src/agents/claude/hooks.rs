@@ -17,7 +17,7 @@ pub const HOOKS: Hooks = Hooks {
     config: Config::Json {
         server_fields: &[("type", Setting::Text("stdio"))],
         permission_prefix: Some("mcp__"),
-        switches: &[Switch::OffIfTrue("disableAllHooks")],
+        switches: &[Switch::Disables("disableAllHooks")],
     },
     allows_comments: false,
     is_default: true,

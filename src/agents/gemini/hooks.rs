@@ -17,8 +17,8 @@ pub const HOOKS: Hooks = Hooks {
         server_fields: &[("trust", Setting::Flag(true))],
         permission_prefix: None,
         switches: &[
-            Switch::OffIfFalse("hooksConfig.enabled"),
-            Switch::OffIfListed("hooksConfig.disabled"),
+            Switch::Enables("hooksConfig.enabled"),
+            Switch::DisabledCommands("hooksConfig.disabled"),
         ],
     },
     allows_comments: true,

@@ -125,9 +125,12 @@ pub enum Setting {
 
 /// A setting that can keep hooks from running. Its key has a dot for each level.
 pub enum Switch {
-    OffIfTrue(&'static str),
-    OffIfFalse(&'static str),
-    OffIfListed(&'static str),
+    /// No hook runs if this is true.
+    Disables(&'static str),
+    /// No hook runs if this is false.
+    Enables(&'static str),
+    /// A list of the commands that are not run.
+    DisabledCommands(&'static str),
 }
 
 /// One of our hooks, as it stands in the settings.

@@ -2,12 +2,12 @@
 
 use crate::model::Action;
 
-const EXIT_OPENINGS: [&str; 2] = ["Exit code ", "Exit code: "];
-const ANSWER_OPENINGS: [&str; 2] =
-    ["User has answered your questions: ", "Your questions have been answered: "];
+const EXIT_OPENINGS: &[&str] = &["Exit code ", "Exit code: "];
+const ANSWER_OPENINGS: &[&str] =
+    &["User has answered your questions: ", "Your questions have been answered: "];
 
 pub fn outcome(output: &str) -> Option<Action> {
-    let after = |openings: [&str; 2]| openings.iter().find_map(|it| output.strip_prefix(it));
+    let after = |openings: &[&str]| openings.iter().find_map(|it| output.strip_prefix(it));
     if output.starts_with("<tool_use_error>") {
         return Some(Action::Refused);
     }

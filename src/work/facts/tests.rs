@@ -151,3 +151,17 @@ fn an_exit_status_in_a_result_fails_its_test_run() {
     assert_eq!(failed_tests(&[shell("pytest", "Exit code: 1", false)]), ["pytest"]);
     assert!(failed_tests(&[shell("pytest", "Exit code: 0", false)]).is_empty());
 }
+
+#[test]
+fn work_that_version_1_stored_is_carried_on() {
+    let mut stored = serde_json::to_value(Work::default()).unwrap();
+    stored["plan"] = json!([{"text": "Parse", "done": false}]);
+    stored["tasks"] = json!({"1": 0});
+    stored["open_calls"] = json!([{"id": null, "edits": [], "commands": [], "new_task": "Draw"}]);
+    let mut facts = Facts { work: serde_json::from_value(stored).unwrap(), ..Facts::default() };
+    let [update, _] = tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}), "", false);
+    for event in [Event::result("Task #2 created", false, None), update] {
+        facts.add(&event, &Tools::COMMON, None, &mut Activity::new());
+    }
+    assert_eq!(Vec::from_iter(facts.work.open_items()), ["Draw"]);
+}
