@@ -1,7 +1,7 @@
 //! What the service can do, and how it is doing.
 
 use super::Subjects;
-use crate::agents::CONNECTORS;
+use crate::agents::AGENTS;
 use crate::archive::Archive;
 use crate::model::limits;
 use crate::wire::{Capabilities, Health, Result, Status};
@@ -57,8 +57,7 @@ pub fn capabilities() -> Capabilities {
         ("max_upload_bytes", limits::UPLOAD_BYTES),
         ("max_upload_events", limits::UPLOAD_EVENTS),
     ];
-    let mut connectors: Vec<_> =
-        CONNECTORS.iter().map(|connector| connector.provider().to_owned()).collect();
+    let mut connectors: Vec<_> = AGENTS.iter().map(|agent| agent.provider.to_owned()).collect();
     connectors.sort();
     Capabilities {
         version: VERSION.into(),

@@ -1,7 +1,7 @@
 //! Finds the session that a person names.
 
 use super::Archive;
-use super::ingest::SUBAGENT_PREFIX;
+use crate::agents::SUBAGENT_PREFIX;
 use crate::model::{Session, SessionId};
 use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Error, Result};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::Archive;
-use crate::model::{Session, canonical_provider, paths};
+use crate::agents::canonical_provider;
+use crate::model::{Session, paths};
 use crate::project;
 use crate::store::{Db, FeedPosition, SessionFilter};
 use crate::wire::{Result, SessionList, SessionsQuery, comma_list, given};

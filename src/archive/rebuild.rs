@@ -6,7 +6,7 @@ use std::io::Write;
 use super::Archive;
 use super::edit::Edit;
 use super::ingest::prepare;
-use crate::agents::CONNECTORS;
+use crate::agents;
 use crate::model::{SessionNum, Upload, paths};
 use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Caller, Progress, Result, blocking};
@@ -54,8 +54,7 @@ impl Archive {
         session: &SessionRow,
     ) -> Result<HashSet<i64>> {
         let mut keys = HashSet::new();
-        let connector =
-            CONNECTORS.iter().find(|connector| connector.provider() == session.provider);
+        let connector = agents::find(&session.provider).map(|agent| agent.connector);
         let Some(connector) = connector.filter(|_| session.details.has_lines) else {
             return Ok(keys);
         };

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::Context as _;
 
 use super::{Context, output};
+use crate::agents::hooks::{HookEvent, HookInput};
+use crate::agents::{HookedAgent, hook_reply, session_logs};
 use crate::app::Readiness;
-use crate::hooks::protocol::{Agent, HookEvent, HookInput, reply};
-use crate::hooks::{self, session_logs};
+use crate::hooks;
 use crate::shipper::{Report, Shipper};
 
 /// Whatever it is waiting for, a hook ends by then.
@@ -48,7 +49,7 @@ pub enum Hook {
 pub struct Caller {
     /// The agent that runs the hook; default: Claude Code or Codex
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<HookedAgent>,
 }
 
 impl Hook {
@@ -103,7 +104,7 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     let client = match upgraded(context).await? {
         Readiness::Ready(client) => client,
         Readiness::Outdated if event == HookEvent::SessionStart => {
-            return output::print(&reply(caller.agent, event, UPGRADING, Some(UPGRADING)));
+            return output::print(&hook_reply(caller.agent, event, UPGRADING, Some(UPGRADING)));
         }
         Readiness::Outdated | Readiness::NoArchive => return Ok(()),
     };

@@ -1,6 +1,7 @@
 //! Sessions, events, ids and time, as plain types. Those that [`crate::processing`] takes and gives
 //! are public.
 
+mod action;
 mod calendar;
 mod clock;
 mod event;
@@ -9,7 +10,6 @@ pub(crate) mod json;
 pub(crate) mod limits;
 mod notes;
 mod notice;
-pub(crate) mod patch;
 pub(crate) mod paths;
 mod session;
 mod stored_event;
@@ -18,8 +18,8 @@ mod time;
 mod upload;
 mod words;
 
+pub(crate) use self::action::{Action, Change, FileEdit, Passage};
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
-pub(crate) use self::event::command_line;
 pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
 pub(crate) use self::ids::{EventId, EventRange, PlaceId, ProjectId, SessionId, SessionNum};
 pub use self::json::RawJson;
@@ -30,7 +30,6 @@ pub(crate) use self::stored_event::StoredEvent;
 pub(crate) use self::summary::Commit;
 pub use self::summary::{Decision, Summary};
 pub use self::time::{InvalidTime, Timestamp};
-pub(crate) use self::upload::canonical_provider;
 pub use self::upload::{Checkpoint, SourceLines, Upload};
 pub(crate) use self::words::is_stop_word;
 

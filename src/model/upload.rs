@@ -151,15 +151,6 @@ pub struct Checkpoint {
     pub state: Option<String>,
 }
 
-/// The name that a provider is stored under.
-pub fn canonical_provider(name: &str) -> String {
-    match name.trim().to_lowercase().as_str() {
-        "claude" | "claude-code" | "claude_code" => "claude_code".to_owned(),
-        "pi" | "pi-agent" => "pi_agent".to_owned(),
-        other => other.to_owned(),
-    }
-}
-
 impl Upload {
     /// Its project, as far as that can be told without the archive.
     pub fn project_name(&self) -> Option<String> {

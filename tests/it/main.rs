@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod access;
+mod agents;
 mod archives;
 mod briefing;
 mod browse;

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
+use crate::agents::tools_of;
 use crate::model::{EventId, EventRange, PlaceId, SessionId, SessionNum};
 use crate::project;
 use crate::settings::Settings;
@@ -100,7 +101,12 @@ impl<'a> Edit<'a> {
                 break;
             }
             for row in rows {
-                facts.add(&row.event()?, session.cwd.as_deref(), &mut activity);
+                facts.add(
+                    &row.event()?,
+                    tools_of(&session.provider),
+                    session.cwd.as_deref(),
+                    &mut activity,
+                );
             }
         }
         session.details.last_order = session.details.last_order.max(filter.after);

@@ -97,11 +97,13 @@ pub async fn transcript_part(
 
 /// What a folded line holds.
 pub async fn event(
+    State(archive): Shared<Archive>,
     State(search): Shared<Search>,
     Path((name, id)): Path<(String, EventId)>,
 ) -> Result<Markup> {
+    let session = archive.session(&name).await?;
     let page = one_event(&search, &name, id).await?;
-    Ok(html! { @for event in &page.events { (step::unfolded(event)) } })
+    Ok(html! { @for event in &page.events { (step::unfolded(event, &session)) } })
 }
 
 async fn one_event(search: &Search, session: &str, id: EventId) -> Result<EventPage> {
