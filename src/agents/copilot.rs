@@ -205,7 +205,13 @@ struct Parser {
 impl LineParser for Parser {
     const REVISES: bool = true;
 
-    fn record(&mut self, _: &Path, json: &str, events: &mut Vec<Event>) -> serde_json::Result<()> {
+    fn record(
+        &mut self,
+        _: &Path,
+        _: i64,
+        json: &str,
+        events: &mut Vec<Event>,
+    ) -> serde_json::Result<()> {
         let Record { kind, id, timestamp, subagent_id, mut data } = serde_json::from_str(json)?;
         self.latest_at = timestamp.or(self.latest_at);
         self.model = data.selected_model.take().or(self.model.take());

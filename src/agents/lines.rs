@@ -30,10 +30,11 @@ pub trait LineParser: Default + Serialize + DeserializeOwned + Send + 'static {
     const REVISES: bool = false;
 
     /// Adds the events of one record, each with a key. An error means that the record is damaged,
-    /// and must leave `self` and `events` as they were.
+    /// and must leave `self` and `events` as they were. `position` is that of its first event.
     fn record(
         &mut self,
         path: &Path,
+        position: i64,
         json: &str,
         events: &mut Vec<Event>,
     ) -> serde_json::Result<()>;
@@ -145,11 +146,12 @@ impl<P: LineParser> Reader<P> {
         self.progress.lines = self.progress.lines.saturating_add(1);
         let json = mend_surrogates(without_padding(&line));
         let first = events.len();
-        let mut record = |json: &str| self.progress.parser.record(&self.path, json, events).is_ok();
+        let start = i64::from(self.progress.lines) * SLOTS_PER_RECORD;
+        let mut record =
+            |json: &str| self.progress.parser.record(&self.path, start, json, events).is_ok();
         let damaged = if json.is_empty() || record(&json) { 0 } else { salvage(&json, record) };
         for (index, event) in (0..).zip(&mut events[first..]) {
-            let position = i64::from(self.progress.lines) * SLOTS_PER_RECORD + index;
-            event.position.get_or_insert(position);
+            event.position.get_or_insert(start + index);
             event.line_number.get_or_insert(self.progress.lines);
         }
         damaged

@@ -33,6 +33,7 @@ mod restore;
 mod shared_file;
 mod slots;
 mod tools;
+mod turns;
 mod wrappers;
 
 pub use self::agent::Agent;
@@ -50,6 +51,10 @@ pub use self::piece::{Piece, Pieces};
 use self::restore::Archived;
 pub use self::tools::{Tools, is_stub};
 pub use self::wrappers::{slash_command, typed_part};
+
+/// Raised whenever a connector would read the same log differently. Logs are then read from their
+/// start, and stored sessions from their source lines.
+pub const READING_VERSION: u32 = 1;
 
 /// A file belongs to the first that recognises it, so the least particular come last.
 pub const AGENTS: &[&Agent] = &[

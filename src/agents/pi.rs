@@ -93,7 +93,13 @@ struct Parser {
 }
 
 impl LineParser for Parser {
-    fn record(&mut self, _: &Path, json: &str, events: &mut Vec<Event>) -> serde_json::Result<()> {
+    fn record(
+        &mut self,
+        _: &Path,
+        _: i64,
+        json: &str,
+        events: &mut Vec<Event>,
+    ) -> serde_json::Result<()> {
         let entry: Entry = serde_json::from_str(json)?;
         self.latest_at = entry.timestamp.or(self.latest_at);
         if entry.kind == "session" {

@@ -51,6 +51,11 @@ pub fn prompt(text: &str, is_subagent: bool) -> Option<Event> {
     }
 }
 
+/// Stands for the text of a prompt that has none.
+pub fn only_images(count: usize) -> String {
+    if count == 1 { "[An image]".to_owned() } else { format!("[{count} images]") }
+}
+
 pub fn interruption() -> Event {
     Event::notice(Notice::Interrupt, "The turn was interrupted.")
 }

@@ -125,10 +125,15 @@ async fn welcome(subjects: &Subjects, address: SocketAddr, watches: bool) -> any
 }
 
 async fn keep_derived_data(Subjects { archive, search, .. }: Subjects) {
-    if let Err(error) = search.indexer.verify().await.and(archive.update_outdated().await) {
-        tracing::warn!("could not check the search index and the facts: {error}");
+    if let Err(error) = search.indexer.verify().await {
+        tracing::warn!("could not check the search index: {error}");
     }
-    search.indexer.clone().follow().await;
+    let updating = async {
+        if let Err(error) = archive.update_outdated().await {
+            tracing::warn!("could not bring the stored sessions up to date: {error}");
+        }
+    };
+    tokio::join!(updating, search.indexer.clone().follow());
 }
 
 async fn watch_logs(

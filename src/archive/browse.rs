@@ -29,7 +29,7 @@ impl Archive {
         };
         let is_whole = filter.roles.is_none() && filter.tool_name.is_none() && filter.ids.is_none();
         let mut db = self.store.read().await?;
-        let total = if is_whole && session.family.is_none() {
+        let total = if is_whole && session.family.is_none() && session.details.copied.is_empty() {
             session.message_count as u64
         } else {
             db.count_events(&filter).await?

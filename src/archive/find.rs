@@ -8,7 +8,14 @@ use crate::wire::{Error, Result};
 
 impl Archive {
     pub async fn session(&self, name: &str) -> Result<Session> {
-        self.find_session(name).await.map(Session::from)
+        let session = self.find_session(name).await?;
+        let parent = match session.parent_id.filter(|_| session.is_subagent) {
+            Some(id) => self.store.read().await?.session_with_id(id).await?,
+            None => None,
+        };
+        let mut calls = parent.into_iter().flat_map(|parent| parent.details.0.subagent_calls);
+        let call = calls.find(|call| Some(&call.subagent) == session.own_id.as_ref());
+        Ok(Session { parent_call_id: call.map(|call| call.call_id), ..session.into() })
     }
 
     /// By id, a unique start or end of it, the agent's own id, or source path.

@@ -2,6 +2,7 @@
 
 use super::Archive;
 use super::edit::Edit;
+use crate::agents::READING_VERSION;
 use crate::model::SessionNum;
 use crate::project;
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
@@ -25,12 +26,23 @@ enum Revision {
 impl Archive {
     /// It can be stopped at any time, and goes on the next time.
     pub async fn update_outdated(&self) -> Result<()> {
+        self.update_places().await?;
+        let misread = self.store.read().await?.sessions_read_before(READING_VERSION.into()).await?;
+        for session in misread {
+            // One session that cannot be read must not keep the rest as they were.
+            if let Err(error) = self.parse_again(session).await {
+                tracing::warn!("could not read a stored session again: {error}");
+            }
+        }
+        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
+        self.revise(&outdated, Revision::Facts).await
+    }
+
+    pub(super) async fn update_places(&self) -> Result<()> {
         let (all, rules) = (SessionFilter::default(), self.settings.naming_hash());
         self.revise_until(FOLLOWED_RULES, rules, &all, Revision::Name).await?;
         let rootless = SessionFilter { without_root: true, ..all };
-        self.revise_until(PLACES_LACK_FOLDERS, 0, &rootless, Revision::Folder).await?;
-        let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
-        self.revise(&outdated, Revision::Facts).await
+        self.revise_until(PLACES_LACK_FOLDERS, 0, &rootless, Revision::Folder).await
     }
 
     /// Revises the sessions unless the counter has this value, and then gives it that.

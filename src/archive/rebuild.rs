@@ -6,8 +6,8 @@ use std::io::Write;
 use super::Archive;
 use super::edit::Edit;
 use super::ingest::prepare;
-use crate::agents;
-use crate::model::{SessionNum, Upload, paths};
+use crate::agents::{self, READING_VERSION};
+use crate::model::{Findings, SessionNum, Upload, paths};
 use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Caller, Progress, Result, blocking};
 
@@ -26,7 +26,7 @@ impl Archive {
     }
 
     /// In one transaction. Events whose lines are no longer stored stay as they are.
-    async fn parse_again(&self, num: SessionNum) -> Result<()> {
+    pub(super) async fn parse_again(&self, num: SessionNum) -> Result<()> {
         let mut edit = self.edit().await?;
         let Some(found) = edit.db.session(num).await? else { return Ok(()) };
         let Some(session) = edit.hold(&found).await? else { return Ok(()) };
@@ -43,6 +43,7 @@ impl Archive {
                 edit.schedule_embedding(&session).await?;
             }
         }
+        session.reading = READING_VERSION.into();
         edit.refold(&mut session).await?;
         edit.commit().await
     }
@@ -81,10 +82,14 @@ impl Archive {
                 let Some(piece) = piece else { break };
                 let Some(read) = piece.upload else { continue };
                 let id = Some(session.id.to_string());
+                // What the connector takes from the log's path is not true of this copy.
                 let upload = Upload {
                     id,
                     provider: read.provider,
+                    parent_id: read.parent_id,
+                    is_sidechain: read.is_sidechain,
                     part: part[0].part,
+                    findings: Findings { version: READING_VERSION, ..read.findings },
                     events: read.events,
                     ..Upload::default()
                 };

@@ -246,8 +246,7 @@ fn choose<'a>(
 ) -> Vec<&'a Episode> {
     let Some(latest) = episodes.first().copied() else { return episodes };
     let is_on_branch = |episode: &Episode| {
-        branch.is_some()
-            && episode.session.details.git_branch.as_deref() == branch
+        branch.is_some_and(|branch| episode.session.branches().contains(&branch))
             && episode.ended_at > latest.ended_at - BRANCH_MEMORY
     };
     episodes.sort_by_key(|episode| !is_on_branch(episode));

@@ -51,12 +51,8 @@ fn title(episode: &Episode) -> &str {
 
 fn byline(episode: &Episode, now: Timestamp) -> String {
     let session = &episode.session;
-    let branch = session
-        .details
-        .git_branch
-        .as_deref()
-        .map(|branch| format!(" on {}", clip(branch, 48)))
-        .unwrap_or_default();
+    let branch =
+        session.branch().map(|branch| format!(" on {}", clip(branch, 48))).unwrap_or_default();
     format!(
         "- {}, {}{branch}, {}",
         present::age(episode.ended_at, now),

@@ -11,7 +11,7 @@ use super::output::{
 use super::{Context, arguments};
 use crate::client::Call;
 use crate::model::Session;
-use crate::present;
+use crate::present::{self, marked};
 use crate::wire::{
     EventPage, EventsQuery, Related, SessionList, SessionsQuery, SourceQuery, SourceView,
 };
@@ -239,7 +239,7 @@ impl Expand {
                     text,
                     "{} {}  {about}",
                     if is_target { ">" } else { " " },
-                    style(event.role).cyan().bold()
+                    style(marked(event.role.as_str(), event.undone)).cyan().bold()
                 );
                 let body = shortened(
                     &event.plain_text(),

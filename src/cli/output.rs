@@ -101,7 +101,11 @@ pub fn fitted(text: &str) -> String {
 }
 
 pub fn session_row(session: &Session) -> Vec<String> {
-    let kind = if session.is_subagent { dim("(subagent) ") } else { String::new() };
+    let kind = match session {
+        Session { is_subagent: true, .. } => dim("(subagent) "),
+        Session { automated: true, .. } => dim("(automated) "),
+        _ => String::new(),
+    };
     let project =
         truncate_str(&safe(session.project.as_deref().unwrap_or("-")), 28, "…").into_owned();
     vec![

@@ -9,6 +9,7 @@ use super::output::{self, age, bold, counted, dim, remark, safe, table};
 use super::{Context, arguments};
 use crate::client::Call;
 use crate::model::Timestamp;
+use crate::present::marked;
 use crate::wire::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults};
 
 const NOTHING_FOUND: &str =
@@ -122,7 +123,11 @@ fn hit(hit: &Hit) -> String {
     format!(
         "{}  {} {}\n\n",
         output::fitted(&heading),
-        style(format!("{}:", hit.role.unwrap_or_default())).cyan(),
+        style(format!(
+            "{}:",
+            marked(hit.role.unwrap_or_default().as_str(), hit.undone == Some(true))
+        ))
+        .cyan(),
         runs.collect::<String>()
     )
 }
@@ -171,7 +176,7 @@ impl Recall {
                 for event in &found.context {
                     let line = format!(
                         "  {} {}\n",
-                        style(format!("{}:", event.role)).cyan(),
+                        style(format!("{}:", marked(event.role.as_str(), event.undone))).cyan(),
                         safe(&event.content)
                     );
                     text +=

@@ -23,8 +23,10 @@ pub async fn briefing_for(
     let Some(project) = project_at(settings, folder, repository.as_ref()) else {
         return Ok(Briefing::default());
     };
-    let branch =
-        query.branch.or(repository.as_ref().and_then(|repository| repository.branch.clone()));
+    let branch = match (query.branch, &repository) {
+        (None, Some(repository)) => current_branch(repository).await,
+        (asked, _) => asked,
+    };
     // Outside a repository nothing is uncommitted.
     let query = BriefingQuery {
         branch,
@@ -69,6 +71,23 @@ pub fn project_at(
     Some(ProjectQuery::from(here)).filter(|query| may_brief && query.project.is_some())
 }
 
+/// Only git can read a reftable.
+async fn current_branch(repository: &Repository) -> Option<String> {
+    if repository.branch.as_deref() != Some(paths::UNREADABLE_BRANCH) {
+        return repository.branch.clone();
+    }
+    let asked = git_in(&repository.working_tree).args(["symbolic-ref", "--short", "HEAD"]).output();
+    let output = tokio::time::timeout(GIT_DEADLINE, asked).await.ok()?.ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+fn git_in(tree: &Path) -> tokio::process::Command {
+    let mut git = tokio::process::Command::new("git");
+    git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"]);
+    git.current_dir(tree).stdin(Stdio::null()).kill_on_drop(true);
+    git
+}
+
 /// Git is run only in this repository's own working trees, since the paths came from the archive.
 async fn changed_files(repository: Option<&Repository>, files: &[String]) -> HashSet<PathBuf> {
     let Some(own) = repository else { return HashSet::new() };
@@ -83,19 +102,9 @@ async fn changed_files(repository: Option<&Repository>, files: &[String]) -> Has
     }
     let mut changed = HashSet::new();
     for (tree, files) in trees {
-        let mut git = tokio::process::Command::new("git");
-        git.args([
-            "-c",
-            "core.fsmonitor=false",
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "status",
-        ])
-        .args(["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--"])
-        .args(files.iter().filter_map(|file| Path::new(file).strip_prefix(&tree).ok()))
-        .current_dir(&tree)
-        .stdin(Stdio::null())
-        .kill_on_drop(true);
+        let mut git = git_in(&tree);
+        git.args(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--"])
+            .args(files.iter().filter_map(|file| Path::new(file).strip_prefix(&tree).ok()));
         let listing = git.output().await.map(|output| output.stdout).unwrap_or_default();
         changed.extend(
             String::from_utf8_lossy(&listing)

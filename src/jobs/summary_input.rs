@@ -31,7 +31,7 @@ impl Jobs {
         let metadata = TranscriptMetadata {
             project: session.project_name.clone(),
             provider: Some(session.provider.clone()),
-            git_branch: session.details.git_branch.clone(),
+            git_branch: session.branch().map(str::to_owned),
             files_edited: session
                 .details
                 .files_edited
@@ -64,7 +64,7 @@ impl Jobs {
             if rows.is_empty() {
                 return Ok(events);
             }
-            for row in rows {
+            for row in rows.iter().filter(|row| !row.is_undone) {
                 let event = Event { tool_input_json: None, ..row.event()? };
                 events.extend(
                     (!event.text().is_empty() && event.notice != Some(Notice::Context))

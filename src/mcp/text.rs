@@ -1,7 +1,7 @@
 //! What the tools return: compact, bounded, and marked as untrusted history.
 
 use crate::model::{NOTES_BEGIN, NOTES_END, Session, Timestamp};
-use crate::present::{self, counted};
+use crate::present::{self, counted, marked};
 use crate::processing::text::clip;
 use crate::processing::{defuse, redact_secrets};
 use crate::wire::{EventPage, Recalled, SessionList};
@@ -87,7 +87,7 @@ pub fn recalled(recalled: &Recalled) -> String {
                 "{entry}\n {}[{}] {}: {}",
                 if event.is_match { '*' } else { ' ' },
                 event.index,
-                event.role,
+                marked(event.role.as_str(), event.undone),
                 defuse(&event.content)
             )
         })
@@ -111,7 +111,11 @@ pub fn events(session: Option<&Session>, page: &EventPage, max_chars: Option<u32
         } else {
             format!("… [{} more characters]", cut.chars().count())
         };
-        format!("[{index}] {}: {}{more}", event.role, defuse(&start.replace('\n', " ⏎ ")))
+        format!(
+            "[{index}] {}: {}{more}",
+            marked(event.role.as_str(), event.undone),
+            defuse(&start.replace('\n', " ⏎ "))
+        )
     });
     let about = u64::from(session.is_some());
     framed(session.map(about_session).into_iter().chain(entries), |shown| {

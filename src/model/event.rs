@@ -115,6 +115,29 @@ impl std::ops::AddAssign for Usage {
     }
 }
 
+/// What a response's price depends on, besides its model, time and [`Usage`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Billing {
+    /// The part of `cache_creation` that is kept for longer than usual, at a higher price.
+    #[serde(deserialize_with = "whole", skip_serializing_if = "is_default")]
+    pub long_cache_creation: u64,
+    #[serde(deserialize_with = "whole", skip_serializing_if = "is_default")]
+    pub web_searches: u64,
+    /// Such as `fast`. This and the next two are left out where they are the standard.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speed: Option<String>,
+    /// Such as `priority`, `flex` or `batch`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service_tier: Option<String>,
+    /// Where inference was confined to, such as `us`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
+    /// What the agent itself says that it cost, in billionths of a dollar.
+    #[serde(deserialize_with = "optional_whole", skip_serializing_if = "Option::is_none")]
+    pub reported_nano_usd: Option<u64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct PlanItem {
     pub text: String,
@@ -164,7 +187,8 @@ pub struct Event {
     #[schema(nullable)]
     pub effects: Vec<Effect>,
     /// What a `system` event is: `command`, `task`, `interrupt`, `api_error`, `compaction` or
-    /// `usage`; anything else is kept as `context`.
+    /// `usage`; anything else is kept as `context`. Or what a `user` event is, if not a prompt:
+    /// `feedback`, `answer` or `goal`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub notice: Option<Notice>,
@@ -176,6 +200,9 @@ pub struct Event {
     /// Of the whole response; when several of its events carry one, the largest counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// Goes with `usage`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub billing: Option<Box<Billing>>,
     /// The event's identity in its session. A known key with new content replaces the event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -201,6 +228,11 @@ impl Event {
 
     pub fn notice(notice: Notice, text: impl Into<String>) -> Self {
         Self { notice: Some(notice), ..Self::message(Role::System, text) }
+    }
+
+    /// What a person typed other than as a prompt.
+    pub fn typed(notice: Notice, text: impl Into<String>) -> Self {
+        Self { notice: Some(notice), ..Self::message(Role::User, text) }
     }
 
     pub fn call(name: impl Into<String>, input: Option<RawJson>, id: Option<String>) -> Self {
@@ -230,6 +262,10 @@ impl Event {
 
     pub fn is_call(&self) -> bool {
         self.role.is_call_to(self.tool_name.as_deref())
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.role == Role::User && self.notice.is_none()
     }
 
     pub fn is_shown(&self) -> bool {

@@ -5,6 +5,7 @@ mod action;
 mod calendar;
 mod clock;
 mod event;
+mod findings;
 mod ids;
 pub(crate) mod json;
 pub(crate) mod limits;
@@ -20,7 +21,8 @@ mod words;
 
 pub(crate) use self::action::{Action, Change, FileEdit, Passage};
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
-pub use self::event::{Effect, Event, PlanItem, Role, UnknownRole, Usage};
+pub use self::event::{Billing, Effect, Event, PlanItem, Role, UnknownRole, Usage};
+pub use self::findings::{BranchVisit, Findings, Starter, Stretch, SubagentCall};
 pub(crate) use self::ids::{EventId, EventRange, PlaceId, ProjectId, SessionId, SessionNum};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};

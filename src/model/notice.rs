@@ -1,9 +1,9 @@
-//! The kinds of system event.
+//! The kinds of event that are neither a prompt, a reply nor a tool's.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// What a `system` event is.
+/// What a `system` event is, or a `user` event that is no prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Notice {
@@ -19,7 +19,23 @@ pub enum Notice {
     Compaction,
     /// Carries only token usage, and is never shown.
     Usage,
+    /// The person's words on turning down a call or a plan.
+    Feedback,
+    /// The person's answer to a question that a tool put to them.
+    Answer,
+    /// A standing request that the person set.
+    Goal,
     /// Anything else that the agent put in the conversation.
     #[serde(other)]
     Context,
+}
+
+impl Notice {
+    /// The role of the events that it can describe.
+    pub(crate) fn role(self) -> super::Role {
+        match self {
+            Self::Feedback | Self::Answer | Self::Goal => super::Role::User,
+            _ => super::Role::System,
+        }
+    }
 }

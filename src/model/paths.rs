@@ -59,6 +59,9 @@ pub fn namesakes_beside(folder: &str) -> impl Iterator<Item = &str> {
     ends.map(|(end, _)| &folder[..end])
 }
 
+/// What `HEAD` names in a repository that keeps its references in a reftable.
+pub const UNREADABLE_BRANCH: &str = ".invalid";
+
 /// A linked worktree is hardly ever on such a branch, since the main one has it.
 pub fn is_trunk(branch: &str) -> bool {
     matches!(branch, "main" | "master" | "trunk" | "develop" | "dev" | "HEAD")

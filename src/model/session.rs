@@ -14,6 +14,9 @@ pub struct Session {
     pub provider_session_id: Option<String>,
     /// The session that this one is a subagent or a fork of.
     pub parent_id: Option<SessionId>,
+    /// The `tool_call_id` that started a subagent. Lists leave it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_call_id: Option<String>,
     #[serde(rename = "is_agent")]
     pub is_subagent: bool,
     pub project: Option<String>,
@@ -21,7 +24,11 @@ pub struct Session {
     pub cwd: Option<String>,
     pub repo_root: Option<String>,
     pub git_repo: Option<String>,
+    /// The one that most of its commits went to, else its last.
     pub git_branch: Option<String>,
+    /// All that it worked on, in order.
+    #[serde(default)]
+    pub git_branches: Vec<String>,
     pub version: Option<String>,
     pub device_id: Option<String>,
     pub environment: Option<String>,
@@ -49,6 +56,9 @@ pub struct Session {
     pub summary: Option<String>,
     /// Left out of briefings.
     pub hidden: bool,
+    /// No person started it, so it is briefed only if it changed something.
+    #[serde(default)]
+    pub automated: bool,
     /// The same as `is_agent`.
     pub is_sidechain: bool,
     /// The same as `ended_at`.

@@ -24,6 +24,9 @@ pub struct StoredEvent {
     /// A fork copied this from its parent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inherited: bool,
+    /// Its turn was rewound, or left on another branch of the conversation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undone: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -32,4 +32,7 @@ pub struct Commit {
     pub hash: Option<String>,
     pub subject: String,
     pub at: super::Timestamp,
+    /// As git printed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }

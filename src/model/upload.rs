@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
 use super::json::{null_as_default, whole, whole_or_default};
-use super::{Event, Timestamp, is_default, limits, paths};
+use super::{Event, Findings, Timestamp, is_default, limits, paths};
 
 /// Some or all of one session. Only `provider` is required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -56,6 +56,8 @@ pub struct Upload {
     #[schema(nullable)]
     pub part: i64,
     pub source: Option<SourceLines>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub findings: Findings,
     /// Saved with the events, for the shipper to go on from.
     pub checkpoint: Option<Checkpoint>,
     #[serde(default, deserialize_with = "bounded_events")]

@@ -6,6 +6,11 @@ use crate::model::{Action, Notice, RawJson, Role, Session, StoredEvent};
 
 const SUBJECT_BYTES: usize = 240;
 
+/// Who an event is from, and whether its turn was taken back.
+pub fn marked(speaker: &str, is_undone: bool) -> String {
+    if is_undone { format!("{speaker} (undone)") } else { speaker.to_owned() }
+}
+
 impl StoredEvent {
     pub fn is_call(&self) -> bool {
         self.role.is_call_to(self.tool_name.as_deref())
@@ -23,8 +28,11 @@ impl StoredEvent {
     }
 
     /// Who or what it is from.
-    pub fn speaker(&self) -> &str {
-        match (self.role, self.notice) {
+    pub fn speaker(&self) -> String {
+        let speaker = match (self.role, self.notice) {
+            (_, Some(Notice::Feedback)) => "User, on turning it down",
+            (_, Some(Notice::Answer)) => "User, answering",
+            (_, Some(Notice::Goal)) => "User, setting a goal",
             (Role::User, _) => "User",
             (Role::Assistant, _) => self.tool_name.as_deref().unwrap_or("Assistant"),
             (Role::Tool, _) => "Result",
@@ -34,7 +42,8 @@ impl StoredEvent {
             (_, Some(Notice::ApiError)) => "Model error",
             (_, Some(Notice::Compaction)) => "Compacted",
             _ => "Context",
-        }
+        };
+        marked(speaker, self.undone)
     }
 
     /// The event in one line: a call's command or file, else how its text begins. Paths are from

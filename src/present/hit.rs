@@ -22,8 +22,11 @@ impl Hit {
     }
 
     /// The tool, else the role.
-    pub fn speaker(&self) -> &str {
+    pub fn speaker(&self) -> String {
         let tool = self.tool_name.as_deref().filter(|name| !name.is_empty());
-        tool.unwrap_or(self.role.unwrap_or_default().as_str())
+        super::marked(
+            tool.unwrap_or(self.role.unwrap_or_default().as_str()),
+            self.undone == Some(true),
+        )
     }
 }

@@ -8,5 +8,6 @@ mod session;
 mod text;
 
 pub use self::choices::{EXPORTS, PERIODS};
+pub use self::event::marked;
 pub use self::session::{agent_name, details, resume_command};
 pub use self::text::{age, counted, indexing, number, rounded, safe, safe_lines, start_of};

@@ -28,6 +28,7 @@ pub fn details(session: &Session, zone: Zone) -> Vec<(&'static str, String)> {
     let known = |value: &Option<String>| value.as_deref().unwrap_or("Unknown").to_owned();
     let kind = match (session.is_subagent, session.parent_id) {
         (true, _) => "Subagent",
+        _ if session.automated => "Automated",
         (false, Some(_)) => "Fork",
         (false, None) => "Main session",
     };
@@ -39,7 +40,7 @@ pub fn details(session: &Session, zone: Zone) -> Vec<(&'static str, String)> {
         ("Type", kind.to_owned()),
         ("Project", known(&session.project)),
         ("Directory", known(&session.cwd)),
-        ("Branch", known(&session.git_branch)),
+        ("Branch", known(&branches(session))),
         ("Started", time(session.started_at)),
         ("Ended", time(session.ended_at)),
         ("Duration", duration((session.ended_at - session.started_at).num_seconds())),
@@ -49,6 +50,18 @@ pub fn details(session: &Session, zone: Zone) -> Vec<(&'static str, String)> {
         ("~tokens", session.total_tokens_est.to_string()),
         ("Source", known(&session.source_path)),
     ]
+}
+
+fn branches(session: &Session) -> Option<String> {
+    let main = session.git_branch.as_ref()?;
+    let others = Vec::from_iter(
+        session.git_branches.iter().filter(|name| *name != main).map(String::as_str),
+    );
+    Some(if others.is_empty() {
+        main.clone()
+    } else {
+        format!("{main} (also {})", others.join(", "))
+    })
 }
 
 fn duration(seconds: i64) -> String {

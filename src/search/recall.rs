@@ -154,5 +154,12 @@ fn recalled(
     let shown: String = text[start..].chars().take(CONTENT_CHARS).collect();
     let dots = |is_cut: bool| if is_cut { "..." } else { "" };
     let content = format!("{}{shown}{}", dots(start > 0), dots(start + shown.len() < text.len()));
-    Ok(RecalledEvent { index, role: event.role, content, tool_name: event.tool_name, is_match })
+    Ok(RecalledEvent {
+        index,
+        role: event.role,
+        content,
+        tool_name: event.tool_name,
+        is_match,
+        undone: event.undone,
+    })
 }

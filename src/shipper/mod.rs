@@ -27,7 +27,7 @@ use self::read::Reader;
 pub use self::repository::Repository;
 use self::send::Parcel;
 pub use self::sources::Sources;
-use crate::agents::Log;
+use crate::agents::{Log, READING_VERSION};
 use crate::client::{self, Call, Client};
 use crate::model::{Checkpoint, SessionId, Upload, paths};
 use crate::settings::Settings;
@@ -135,7 +135,8 @@ impl Shipper {
     }
 
     async fn changed(&self, logs: Vec<Log>) -> client::Result<Vec<Pending>> {
-        let rules = self.settings.rules_hash();
+        // Even, so that a fingerprint stays odd.
+        let rules = self.settings.rules_hash().wrapping_add(i64::from(READING_VERSION) << 1);
         let device = xxh3_64(self.device.as_bytes());
         let keyed = logs.into_iter().map(|log| {
             let key = xxh3_64_with_seed(log.path.as_os_str().as_encoded_bytes(), device) as i64;
@@ -151,7 +152,10 @@ impl Shipper {
                 Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: logs.to_vec() });
             for last in self.client.fetch::<CheckpointReply>(call).await?.changed {
                 changed.extend(all.remove(&last.log).map(|now| Pending {
-                    checkpoint: Checkpoint { state: last.state, ..now.checkpoint },
+                    checkpoint: Checkpoint {
+                        state: last.state.as_deref().and_then(read::resumable),
+                        ..now.checkpoint
+                    },
                     ..now
                 }));
             }
@@ -205,6 +209,7 @@ impl Shipper {
     /// Adds what only this machine knows. `None` if a rule leaves the session out.
     fn describe(&self, mut upload: Upload, log: &Log) -> Option<Upload> {
         upload.device_id = Some(self.device.clone());
+        upload.findings.version = READING_VERSION;
         upload.source_path.get_or_insert_with(|| log.path.to_string_lossy().into_owned());
         if let Some(repository) = self.repository_of(&upload) {
             repository.describe(&mut upload);

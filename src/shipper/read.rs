@@ -2,7 +2,7 @@
 
 use super::send::Parcel;
 use super::{Pending, Shipper};
-use crate::agents::{Piece, Pieces};
+use crate::agents::{Piece, Pieces, READING_VERSION};
 use crate::model::{Checkpoint, Upload};
 
 /// Small sessions of one log are sent together, so that they share commits.
@@ -61,7 +61,7 @@ impl Reader {
                 let checkpoint = Some(Checkpoint {
                     log: checkpoint.log,
                     fingerprint,
-                    state: state.filter(|_| !self.has_left_out),
+                    state: state.filter(|_| !self.has_left_out).map(|state| versioned(&state)),
                 });
                 let bare =
                     || Upload { provider: log.agent.provider.to_owned(), ..Upload::default() };
@@ -74,4 +74,14 @@ impl Reader {
         }
         Ok(None)
     }
+}
+
+/// A connector's state as it is kept: in a list, after the version that can go on from it.
+fn versioned(state: &str) -> String {
+    format!("[{READING_VERSION},{state}]")
+}
+
+pub(super) fn resumable(kept: &str) -> Option<String> {
+    let (version, state): (u32, &serde_json::value::RawValue) = serde_json::from_str(kept).ok()?;
+    (version == READING_VERSION).then(|| state.get().to_owned())
 }

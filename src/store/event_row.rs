@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Result;
 use super::packs::BodyPlace;
 use crate::model::{
-    Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp, Usage,
-    is_default,
+    Billing, Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp,
+    Usage, is_default,
 };
 
 /// The `kind` of events that only carry usage. Any other's is its role.
@@ -59,6 +59,8 @@ struct Body<'a> {
     model: Option<Cow<'a, str>>,
     #[serde(rename = "u", skip_serializing_if = "Option::is_none")]
     usage: Option<[u64; 5]>,
+    #[serde(rename = "b", skip_serializing_if = "Option::is_none")]
+    billing: Option<Cow<'a, Billing>>,
 }
 
 /// An event that is ready to store.
@@ -89,6 +91,7 @@ impl NewEvent {
             notice: event.notice,
             response_id: borrowed(&event.response_id),
             model: borrowed(&event.model),
+            billing: event.billing.as_deref().map(Cow::Borrowed),
             usage: event.usage.map(|used| {
                 [used.input, used.output, used.cache_read, used.cache_creation, used.reasoning]
             }),
@@ -131,6 +134,7 @@ pub struct EventRow {
     pub at: Timestamp,
     pub line: Option<i64>,
     pub is_inherited: bool,
+    pub is_undone: bool,
     tool_name: Option<String>,
     #[sqlx(flatten)]
     pub(super) body: BodyPlace,
@@ -156,6 +160,7 @@ impl EventRow {
             notice: body.notice,
             response_id: body.response_id.map(Cow::into_owned),
             model: body.model.map(Cow::into_owned),
+            billing: body.billing.map(|billing| billing.into_owned().into()),
             usage: body.usage.map(|[input, output, cache_read, cache_creation, reasoning]| Usage {
                 input,
                 output,
@@ -182,6 +187,7 @@ impl EventRow {
             line_number: event.line_number,
             is_error: event.is_error,
             inherited: self.is_inherited,
+            undone: self.is_undone,
             notice: event.notice,
             model: event.model,
         })

@@ -3,11 +3,11 @@
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, padded, row, sql};
 use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFilter};
-use crate::model::{EventId, EventRange, Role, SessionNum};
+use crate::model::{EventId, EventRange, Role, SessionNum, Stretch};
 
 const SELECT: &str =
-    "SELECT id, session, part, position, kind, at, line, is_inherited, tool_name, pack, start, size
-    FROM events WHERE TRUE";
+    "SELECT id, session, part, position, kind, at, line, is_inherited, is_undone, tool_name, pack, start, size
+     FROM events WHERE TRUE";
 const KNOWN: &str = "SELECT key, digest, line, part, position, id FROM events WHERE session = ?";
 const IN_ORDER: &str = "ORDER BY part, position, arrival";
 
@@ -149,6 +149,30 @@ impl Db {
             id
         );
         update.run(self).await.map(drop)
+    }
+
+    /// Of one of the session's files, exactly the events in these stretches are undone.
+    pub async fn mark_undone(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        stretches: &[Stretch],
+    ) -> Result<()> {
+        let set = "UPDATE events SET is_undone = ? WHERE session = ? AND part = ?";
+        sql!(format!("{set} AND is_undone"), false, session, part).run(self).await?;
+        for Stretch { from, until } in stretches {
+            sql!(
+                format!("{set} AND position >= ? AND position < ?"),
+                true,
+                session,
+                part,
+                *from,
+                *until
+            )
+            .run(self)
+            .await?;
+        }
+        Ok(())
     }
 
     /// For a log that was rewritten from this line on.

@@ -1,7 +1,7 @@
 //! Sessions that hold copies of the same records.
 
 use super::sql::{Sql, insert, row, sql};
-use super::{Db, Result};
+use super::{Db, Result, SessionRow};
 use crate::model::{EventId, SessionNum};
 
 /// A session's events from an id on.
@@ -12,6 +12,19 @@ pub struct Gain {
 }
 
 impl Db {
+    /// Gives the session the anchor, and returns at most `limit` others that have it.
+    pub async fn add_anchor(
+        &mut self,
+        session: SessionNum,
+        anchor: i64,
+        limit: usize,
+    ) -> Result<Vec<SessionNum>> {
+        let text = "INSERT INTO anchors (hash, session) VALUES (?, ?) ON CONFLICT DO NOTHING";
+        sql!(text, anchor, session).run(self).await?;
+        let text = "SELECT session FROM anchors WHERE hash = ? AND session <> ? ORDER BY session DESC LIMIT ?";
+        sql!(text, anchor, session, limit).column(self).await
+    }
+
     /// Returns the other sessions that have any of these anchors.
     pub async fn add_anchors(
         &mut self,
@@ -33,15 +46,24 @@ impl Db {
         Ok(others)
     }
 
-    /// Marks the session's events that an `earlier` session has too, and unmarks the rest. Returns
-    /// whether anything changed.
+    /// Marks the session's events that an `earlier` session has too, or that it is known to have
+    /// copied, and unmarks the rest. Returns whether anything changed.
     pub async fn mark_inherited(
         &mut self,
-        session: SessionNum,
+        session: &SessionRow,
         earlier: &[SessionNum],
     ) -> Result<bool> {
         let text = "UPDATE events SET is_inherited = NOT is_inherited WHERE session = ? AND is_inherited <>";
-        Ok(sql!(text, session).then(is_held_by(earlier)).run(self).await? > 0)
+        let is_inherited =
+            sql!("(").then(is_held_by(earlier)).then(sql!("OR")).then(is_copied(session));
+        Ok(sql!(text, session.num).then(is_inherited).then(sql!(")")).run(self).await? > 0)
+    }
+
+    /// Returns whether any had yet to be marked.
+    pub async fn mark_copied(&mut self, session: &SessionRow) -> Result<bool> {
+        let text =
+            "UPDATE events SET is_inherited = TRUE WHERE session = ? AND NOT is_inherited AND";
+        Ok(sql!(text, session.num).then(is_copied(session)).run(self).await? > 0)
     }
 
     /// Like [`Self::mark_inherited`], but only for the records that one session has gained.
@@ -80,4 +102,19 @@ fn is_held_by(sessions: &[SessionNum]) -> Sql<'static> {
     sql!("EXISTS (SELECT 1 FROM events AS other WHERE other.key = events.key AND other.at = events.at")
 .and_in("other.session", Some(sessions.iter().copied()))
 .then(sql!(")"))
+}
+
+/// Until its original has been seen, a copy is all that the archive has of those turns.
+fn is_copied(session: &SessionRow) -> Sql<'static> {
+    let files = session.details.copied.iter().filter(|_| session.details.has_original);
+    let stretches = files.flat_map(|(part, stretches)| stretches.iter().map(move |it| (*part, it)));
+    let any = stretches.fold(sql!("(FALSE"), |any, (part, stretch)| {
+        any.then(sql!(
+            "OR (part = ? AND position >= ? AND position < ?)",
+            part,
+            stretch.from,
+            stretch.until
+        ))
+    });
+    any.then(sql!(")"))
 }

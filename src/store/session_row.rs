@@ -1,11 +1,14 @@
 //! The row that describes each session.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Order, Place};
-use crate::model::{Commit, ProjectId, Session, SessionId, SessionNum, Summary, Timestamp, Usage};
+use crate::model::{
+    BranchVisit, Commit, ProjectId, Session, SessionId, SessionNum, Starter, Stretch, SubagentCall,
+    Summary, Timestamp, Usage, is_default,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct SessionRow {
@@ -30,6 +33,8 @@ pub struct SessionRow {
     pub family: Option<SessionNum>,
     /// Goes up whenever its events change.
     pub revision: i64,
+    /// The version of the connectors that read it.
+    pub reading: i64,
     pub message_count: i64,
     pub user_turns: i64,
     pub is_trivial: bool,
@@ -46,7 +51,11 @@ pub struct SessionRow {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Details {
+    /// The one that it began on.
     pub git_branch: Option<String>,
+    /// In order of time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<BranchVisit>,
     pub version: Option<String>,
     /// The name of the token that it was made under.
     pub owner: Option<String>,
@@ -65,7 +74,25 @@ pub struct Details {
     /// No event comes after this.
     pub last_order: Option<Order>,
     pub open_calls: Vec<OpenCall>,
+    /// These two are by file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub undone: BTreeMap<i64, Vec<Stretch>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub copied: BTreeMap<i64, Vec<Stretch>>,
+    /// The session that it copied from has been in the archive.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_original: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subagent_calls: Vec<SubagentCall>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub started_by: Starter,
+    /// A script ran it, and others that began alike.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_repeated: bool,
+    /// Given here, and given in its agent.
     pub custom_title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given_title: Option<String>,
     pub agent_title: Option<String>,
     pub derived_title: Option<String>,
     pub first_prompt: Option<String>,
@@ -107,15 +134,46 @@ pub enum Origin {
 impl SessionRow {
     pub fn title(&self) -> Option<&str> {
         let details = &*self.details;
-        [&details.custom_title, &details.agent_title, &details.derived_title]
+        [&details.custom_title, &details.given_title, &details.agent_title, &details.derived_title]
             .into_iter()
             .find_map(Option::as_deref)
     }
 
     /// The best title there is, a model's included.
     pub fn headline(&self) -> &str {
-        let chosen = self.details.custom_title.as_deref().or(self.summary_title.as_deref());
-        chosen.or(self.title()).unwrap_or("Untitled session")
+        let chosen = [&self.details.custom_title, &self.details.given_title, &self.summary_title];
+        chosen.into_iter().find_map(Option::as_deref).or(self.title()).unwrap_or("Untitled session")
+    }
+
+    pub fn is_automated(&self) -> bool {
+        self.details.started_by == Starter::Program || self.details.is_repeated
+    }
+
+    /// The one that most of its commits went to, else its last.
+    pub fn branch(&self) -> Option<&str> {
+        let Details { git_branch, branches, commits, .. } = &*self.details;
+        let at = |time| {
+            let visit = branches.iter().rfind(|visit| visit.since <= time);
+            visit.map(|visit| visit.name.as_str()).or(git_branch.as_deref())
+        };
+        let mut counts = BTreeMap::<_, (usize, Timestamp)>::new();
+        for commit in commits {
+            if let Some(branch) = commit.branch.as_deref().or_else(|| at(commit.at)) {
+                let (count, latest) = counts.entry(branch).or_default();
+                (*count, *latest) = (*count + 1, commit.at);
+            }
+        }
+        let committed_to = counts.into_iter().max_by_key(|(_, count)| *count).map(|(name, _)| name);
+        committed_to.or(branches.last().map(|visit| visit.name.as_str())).or(git_branch.as_deref())
+    }
+
+    /// Each once, in order.
+    pub fn branches(&self) -> Vec<&str> {
+        let Details { git_branch, branches, commits, .. } = &*self.details;
+        let visited = git_branch.iter().chain(branches.iter().map(|visit| &visit.name));
+        let all = visited.chain(commits.iter().filter_map(|commit| commit.branch.as_ref()));
+        let mut seen = BTreeSet::new();
+        all.map(String::as_str).filter(|name| seen.insert(*name)).collect()
     }
 
     /// Otherwise its events are numbered from 1, in place of lines.
@@ -131,6 +189,8 @@ impl SessionRow {
 impl From<SessionRow> for Session {
     fn from(row: SessionRow) -> Self {
         let (title, headline) = (row.title().map(str::to_owned), row.headline().to_owned());
+        let (git_branch, automated) = (row.branch().map(str::to_owned), row.is_automated());
+        let git_branches = row.branches().into_iter().map(str::to_owned).collect();
         let details = row.details.0;
         Self {
             id: row.id,
@@ -143,7 +203,9 @@ impl From<SessionRow> for Session {
             cwd: row.cwd,
             repo_root: row.place.repo_root,
             git_repo: row.place.git_repo,
-            git_branch: details.git_branch,
+            git_branch,
+            git_branches,
+            automated,
             version: details.version,
             device_id: row.place.device_id,
             environment: row.environment,

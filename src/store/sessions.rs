@@ -76,6 +76,13 @@ impl Db {
         all.then(sql!("ORDER BY ended_at DESC")).all(self).await
     }
 
+    /// Newest first.
+    pub async fn sessions_read_before(&mut self, reading: i64) -> Result<Vec<SessionNum>> {
+        sql!("SELECT num FROM sessions WHERE reading < ? ORDER BY ended_at + 0 DESC", reading)
+            .column(self)
+            .await
+    }
+
     pub async fn count_sessions(&mut self, filter: &SessionFilter) -> Result<u64> {
         Ok(sql!("SELECT COUNT(*) FROM sessions WHERE TRUE")
             .then(filter.conditions())
@@ -119,13 +126,13 @@ impl Db {
 
 const COLUMNS: &str = "id, provider, own_id, parent_id, is_agent, place, cwd, environment, source_path,
     started_at, ended_at, family, revision, message_count, user_turns, is_trivial, has_work, is_hidden,
-    details, summary_title, summary, summary_revision, summary_details";
+    details, summary_title, summary, summary_revision, summary_details, reading";
 
 impl SessionRow {
     /// For [`COLUMNS`].
     fn values(&self) -> Result<Sql<'_>> {
         Ok(sql!(
-            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?",
+            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?",
             self.id,
             &self.provider,
             &self.own_id,
@@ -149,6 +156,7 @@ impl SessionRow {
             &self.summary,
             self.summary_revision,
             self.summary_details.as_deref().map(json).transpose()?,
+            self.reading,
         ))
     }
 }

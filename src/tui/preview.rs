@@ -170,7 +170,7 @@ impl Preview {
         if event.is_message() || is_hit {
             let style = if event.role == Role::User { ACCENT } else { Style::new() };
             lines.extend((index > 0).then(Line::default));
-            lines.push(Line::styled(safe(event.speaker()), style).bold());
+            lines.push(Line::styled(safe(&event.speaker()), style).bold());
             let text = event.plain_text();
             let wrapped =
                 wrap(&self.excerpt(&text), usize::from(self.size.width).saturating_sub(2));
@@ -181,7 +181,7 @@ impl Preview {
             let style = if event.is_error { PROBLEM } else { DIM };
             let opening = match event.role {
                 Role::Tool => Span::styled("  └ ", style),
-                _ => Span::raw(format!("› {} ", safe(event.speaker()))),
+                _ => Span::raw(format!("› {} ", safe(&event.speaker()))),
             };
             lines
                 .push(Line::from(vec![opening, Span::styled(event.subject(&self.session), style)]));

@@ -82,6 +82,7 @@ pub fn sessions(reader: &Reader, sessions: &[Session], names_projects: bool) -> 
                         span { (agent_name(&session.provider)) }
                         span { (counted(session.user_turns, "prompt")) }
                         (reader.when(session.ended_at))
+                        @if session.automated { span { "Automated" } }
                         @if session.hidden { span { "Hidden from briefings" } }
                     }
                 }

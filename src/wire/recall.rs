@@ -62,4 +62,6 @@ pub struct RecalledEvent {
     pub content: String,
     pub tool_name: Option<String>,
     pub is_match: bool,
+    #[serde(default, skip_serializing_if = "crate::model::is_default")]
+    pub undone: bool,
 }

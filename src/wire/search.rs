@@ -165,6 +165,8 @@ hit! {
     title: String,
     role: Role,
     tool_name: String,
+    /// Its turn was rewound, or left on another branch of the conversation.
+    undone: bool,
     /// Milliseconds since 1970.
     created_at: i64,
     /// The session's id if it has no source.

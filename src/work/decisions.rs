@@ -80,7 +80,7 @@ pub async fn decision_log(
                 decided_at: row.at,
                 session_id: session.id,
                 project: session.project_name.clone(),
-                git_branch: session.details.git_branch.clone(),
+                git_branch: session.branch().map(str::to_owned),
             });
         }
     }

@@ -103,6 +103,7 @@ impl LineParser for Parser {
     fn record(
         &mut self,
         path: &Path,
+        _: i64,
         json: &str,
         events: &mut Vec<Event>,
     ) -> serde_json::Result<()> {

@@ -86,7 +86,13 @@ struct Parser {
 }
 
 impl LineParser for Parser {
-    fn record(&mut self, _: &Path, json: &str, events: &mut Vec<Event>) -> serde_json::Result<()> {
+    fn record(
+        &mut self,
+        _: &Path,
+        _: i64,
+        json: &str,
+        events: &mut Vec<Event>,
+    ) -> serde_json::Result<()> {
         let Record { timestamp, ordinal, kind, payload } = serde_json::from_str(json)?;
         if kind == "session_meta" && self.session.is_none() {
             self.begin(serde_json::from_str::<HeaderRecord>(json)?.payload, timestamp);

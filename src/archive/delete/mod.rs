@@ -27,7 +27,7 @@ impl Archive {
 
     pub async fn project_to_delete(&self, request: ProjectDeletion) -> Result<Doomed> {
         // Sessions of an earlier version must have their folders to be told apart.
-        self.update_outdated().await?;
+        self.update_places().await?;
         let mut db = self.store.read().await?;
         let projects = match request.repository {
             Some(_) => project::all_named(&mut db, &request.project).await?,

@@ -72,14 +72,15 @@ impl Edit<'_> {
             let Some(mut member) = self.hold(member).await? else { continue };
             let earlier = &nums[..index];
             let has_changed = match gain {
-                None => self.db.mark_inherited(member.num, earlier).await?,
+                None => self.db.mark_inherited(&member, earlier).await?,
                 Some(gain) if gain.session == member.num => {
                     self.db.mark_gained(member.num, earlier, gain).await?
                 }
                 Some(gain) => self.db.mark_gained(member.num, &[gain.session], gain).await?,
             };
             have_owners_changed |= has_changed;
-            if have_owners_changed && !member.is_subagent {
+            let names_its_parent = member.is_subagent || !member.details.copied.is_empty();
+            if have_owners_changed && !names_its_parent {
                 let holders = self.db.holders_of_last_inherited(member.num, earlier).await?;
                 let owner = members.iter().find(|other| holders.contains(&other.num));
                 let parent = owner.map(|owner| owner.id);

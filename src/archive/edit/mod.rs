@@ -11,12 +11,14 @@ use std::collections::BTreeSet;
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
 use crate::agents::tools_of;
-use crate::model::{EventId, EventRange, PlaceId, SessionId, SessionNum};
+use crate::model::limits;
+use crate::model::paths;
+use crate::model::{BranchVisit, EventId, EventRange, PlaceId, SessionId, SessionNum};
 use crate::project;
 use crate::settings::Settings;
 use crate::store::{
-    Change, ChangeKind, Db, EventFilter, NewActivity, NewDecision, SessionFilter, SessionRow,
-    Store, hash_of,
+    Change, ChangeKind, Db, Details, EventFilter, NewActivity, NewDecision, SessionFilter,
+    SessionRow, Store, hash_of,
 };
 use crate::wire::Result;
 use crate::work::facts::{Activity, FACTS_VERSION, Facts};
@@ -101,12 +103,12 @@ impl<'a> Edit<'a> {
                 break;
             }
             for row in rows {
-                facts.add(
-                    &row.event()?,
-                    tools_of(&session.provider),
-                    session.cwd.as_deref(),
-                    &mut activity,
-                );
+                let (event, tools, cwd) =
+                    (row.event()?, tools_of(&session.provider), session.cwd.as_deref());
+                match row.is_undone {
+                    true => facts.add_undone(&event, tools, cwd, &mut activity),
+                    false => facts.add(&event, tools, cwd, &mut activity),
+                }
             }
         }
         session.details.last_order = session.details.last_order.max(filter.after);
@@ -152,7 +154,8 @@ pub(super) fn describe(session: &mut SessionRow, facts: &Facts) {
     session.ended_at = tally.last_at.unwrap_or(session.ended_at);
     session.message_count = tally.messages as i64;
     session.user_turns = tally.user_turns as i64;
-    session.is_trivial = facts.is_trivial();
+    let has_changed_files = !facts.work.files.is_empty() || !facts.work.commits.is_empty();
+    session.is_trivial = facts.is_trivial() || (session.is_automated() && !has_changed_files);
     session.has_work = facts.work.has_news();
     let details = &mut *session.details;
     details.derived_title = facts.title();
@@ -164,4 +167,19 @@ pub(super) fn describe(session: &mut SessionRow, facts: &Facts) {
     details.usage.clone_from(&tally.usage);
     details.files_edited = facts.work.files.keys().cloned().collect();
     details.commits.clone_from(&facts.work.commits);
+    add_branches(details, &facts.work.switches);
+}
+
+pub fn add_branches(details: &mut Details, visits: &[BranchVisit]) {
+    /// The latest are kept.
+    const MOST_VISITS: usize = 500;
+    let is_branch = |visit: &&BranchVisit| {
+        !["", "HEAD", paths::UNREADABLE_BRANCH].contains(&&*visit.name)
+            && visit.name.len() <= limits::NAME_BYTES
+    };
+    let known = &mut details.branches;
+    known.extend(visits.iter().filter(is_branch).cloned());
+    known.sort();
+    known.dedup();
+    known.drain(..known.len().saturating_sub(MOST_VISITS));
 }

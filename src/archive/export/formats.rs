@@ -70,12 +70,15 @@ impl Document {
         }
 
         let tools = if self.has_tools { tool_parts(event) } else { Vec::new() };
+        let tools =
+            tools.into_iter().map(|(label, body)| (present::marked(&label, event.undone), body));
         let time = || self.zone.clock(event.timestamp).format("%Y-%m-%d %H:%M:%S");
         let speaker = match event.role {
             Role::User => "User",
             Role::Assistant => "Assistant",
             Role::Tool | Role::System => "System",
         };
+        let speaker = &present::marked(speaker, event.undone);
         match self.format {
             ExportFormat::Jsonl => text.extend([&as_line(event), "\n"]),
             ExportFormat::Json => {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Prepared;
+use super::findings::Step;
 use crate::agents::{is_stub, tools_of};
 use crate::archive::edit::{Edit, describe};
 use crate::model::{Checkpoint, EventId, EventRange, Role, SessionNum};
@@ -65,18 +66,28 @@ impl Edit<'_> {
             upload.events.iter().filter(|new| !known.contains_key(&new.key)).collect();
         fresh.sort_by_key(|new| new.position());
         let shown = fresh.iter().filter(|new| new.event.is_shown()).count() as u64;
-        let is_rearranged = starts_over
-            || revised.has_moved
-            || !revised.replaced.is_empty()
-            || (!is_new && session.cwd != before.cwd);
+        let has_new_folder = !is_new && session.cwd != before.cwd;
+        let is_rearranged =
+            starts_over || revised.has_moved || !revised.replaced.is_empty() || has_new_folder;
         // A count of tokens that trails the last reply is no reason for another summary.
-        let has_news = is_rearranged || shown > 0;
+        let has_news =
+            starts_over || revised.has_moved || has_new_folder || shown + revised.shown > 0;
         session.revision += i64::from(has_news);
 
         let begins = before.message_count == 0 || starts_over;
         let arrival = Arrival { before, is_new, starts_over, is_rearranged, fresh, revised };
         let added = self.save_arrival(session, upload, &arrival).await?;
         self.tell_index(session, &arrival).await?;
+        let step = Step {
+            before: &arrival.before,
+            part: upload.header.part,
+            fresh: &arrival.fresh,
+            has_moved_events: arrival.revised.has_moved,
+        };
+        let has_news = self.follow_findings(session, step).await? || has_news;
+        if is_new {
+            self.claim_copies(session).await?;
+        }
         if let Some(added) = added {
             self.find_kin(session, &arrival.fresh, added.first, begins).await?;
         }
@@ -162,6 +173,7 @@ impl Edit<'_> {
         if arrival.starts_over || (!arrival.is_new && has_moved) {
             self.reindex(session.num).await?;
         } else if session.details.agent_title != before.details.agent_title
+            || session.details.given_title != before.details.given_title
             || (!arrival.has_changed() && session != before)
             || (arrival.is_new && arrival.fresh.is_empty())
         {

@@ -1,6 +1,8 @@
 //! Adds what an upload says of its session as a whole.
 
 use super::Prepared;
+use super::findings::take_findings;
+use crate::agents::READING_VERSION;
 use crate::archive::edit::Edit;
 use crate::project;
 use crate::store::{Namer, Origin, SessionRow};
@@ -46,6 +48,14 @@ impl Edit<'_> {
             && upload.events.iter().all(|new| new.line().is_some() || !new.event.is_shown());
         details.log_started_at = details.log_started_at.or(header.log_started_at);
         details.agent_title = header.title.clone().or(details.agent_title.take());
+        if header.findings.version > 0 {
+            take_findings(details, &header.findings, header.part);
+        }
+        if is_first {
+            // Only what has source lines can be read again.
+            let version = if details.has_lines { header.findings.version } else { READING_VERSION };
+            session.reading = version.into();
+        }
         self.take_place(session, upload, is_first).await
     }
 

@@ -63,7 +63,10 @@ impl Edit<'_> {
         let kin = header.log_started_at.map(|_| {
             hash_of(&["kin", &header.provider, header.cwd.as_deref().unwrap_or_default()])
         });
-        self.db.lock(names.iter().copied().chain(kin).collect()).await?;
+        // And a copy must not miss an original that is arriving.
+        let original = header.parent_id.as_deref().filter(|_| !header.findings.copied.is_empty());
+        let original = original.map(|id| Name::Own { provider: &header.provider, id }.hash());
+        self.db.lock(names.iter().copied().chain(kin).chain(original).collect()).await?;
 
         let mut known = self.db.session_with_id(upload.id).await?;
         if known.is_none()

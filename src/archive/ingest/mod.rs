@@ -2,6 +2,7 @@
 
 mod events;
 mod fields;
+mod findings;
 mod identity;
 mod prepare;
 mod queue;

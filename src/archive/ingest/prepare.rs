@@ -104,8 +104,11 @@ fn tidy_header(upload: &mut Upload) -> Result<()> {
         }
         *value = Some(text.replace('\0', "\u{fffd}"));
     }
-    let title = upload.title.as_deref().map(text::one_line).filter(|title| !title.is_empty());
-    upload.title = title.map(|title| text::clip(&title, TITLE_CHARS));
+    for title in [&mut upload.title, &mut upload.findings.given_title] {
+        let line = title.as_deref().map(text::one_line).filter(|line| !line.is_empty());
+        *title = line.map(|line| text::clip(&line, TITLE_CHARS));
+    }
+    upload.git_branch.take_if(|branch| branch == paths::UNREADABLE_BRANCH);
     for folder in [&mut upload.cwd, &mut upload.repo_root].into_iter().flatten() {
         *folder = paths::normalise(folder);
     }
@@ -128,7 +131,7 @@ fn tidy_event(event: &mut Event) {
             Ok(_) => {}
         }
     }
-    event.notice = event.notice.filter(|_| event.role == Role::System);
+    event.notice = event.notice.filter(|notice| notice.role() == event.role);
     let names =
         [&mut event.tool_name, &mut event.tool_call_id, &mut event.model, &mut event.response_id];
     for name in names.into_iter().flatten().filter(|name| name.len() > limits::NAME_BYTES) {

@@ -45,6 +45,7 @@ pub fn redact_upload(upload: &mut Upload) {
     }
     for text in [
         &mut upload.title,
+        &mut upload.findings.given_title,
         &mut upload.project,
         &mut upload.cwd,
         &mut upload.repo_root,
@@ -60,6 +61,8 @@ pub fn redact_upload(upload: &mut Upload) {
     {
         rewrite(text, redact_secrets);
     }
+    upload.findings.branches.iter_mut().for_each(|visit| rewrite(&mut visit.name, redact_secrets));
+    upload.findings.subagent_calls.iter_mut().for_each(|call| disguise(&mut call.subagent));
     [&mut upload.id, &mut upload.provider_session_id, &mut upload.parent_id]
         .into_iter()
         .flatten()

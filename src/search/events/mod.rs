@@ -184,6 +184,7 @@ impl Search {
                 workspace: Some(session.cwd.clone().unwrap_or_default()),
                 title: Some(session.headline().to_owned()),
                 role: Some(event.role),
+                undone: Some(event.undone),
                 tool_name: Some(event.tool_name.unwrap_or_default()),
                 created_at: Some(event.timestamp.micros() / 1000),
                 source_path: Some(

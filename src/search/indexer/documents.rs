@@ -23,6 +23,7 @@ fn without_briefing(text: String) -> String {
 pub fn add_heading(writer: &Writer, session: &SessionRow) -> Result<()> {
     let parts = [
         &session.details.custom_title,
+        &session.details.given_title,
         &session.details.agent_title,
         &session.summary_title,
         &session.summary,

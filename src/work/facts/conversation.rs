@@ -36,6 +36,17 @@ pub struct Conversation {
     /// A slash command, which is a request only if the model answers it.
     command: Option<String>,
     was_asked: bool,
+    /// A plan that the person may yet turn down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    proposal: Option<Proposal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Proposal {
+    call_id: Option<String>,
+    /// As they were without it.
+    exchange: Option<Exchange>,
+    decisions: Vec<StatedDecision>,
 }
 
 /// A request and its outcome. "Yes" and "go on" belong to the request before them.
@@ -113,6 +124,9 @@ impl Conversation {
     pub(super) fn add(&mut self, event: &Event, actions: &[Action]) {
         let at = event.timestamp.unwrap_or_default();
         match (event.role, event.notice) {
+            (Role::User, Some(Notice::Feedback | Notice::Answer)) => {
+                self.note_decisions(&gist::opening_blocks(event.text()), at)
+            }
             (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, at),
             (Role::System, Some(Notice::Command)) => {
                 self.was_asked = true;
@@ -130,12 +144,32 @@ impl Conversation {
                 }
                 // A plan is an answer: the session often ends there, and the next one carries it out.
                 match actions.iter().find_map(proposed_plan) {
-                    Some(plan) => self.reply(&format!("Planned: {plan}"), at),
+                    Some(plan) => self.propose(&plan, event, at),
                     None if event.is_call() => self.keep_working(),
                     None => {}
                 }
             }
-            (Role::Tool | Role::System, _) => {}
+            (Role::Tool, _) => self.settle_proposal(event, actions),
+            (Role::System, _) => {}
+        }
+    }
+
+    fn propose(&mut self, plan: &str, call: &Event, at: Timestamp) {
+        let (exchange, decisions) = (self.exchanges.last().cloned(), self.decisions.clone());
+        self.proposal = Some(Proposal { call_id: call.tool_call_id.clone(), exchange, decisions });
+        self.reply(&format!("Planned: {plan}"), at);
+    }
+
+    /// A plan that was turned down was never said.
+    fn settle_proposal(&mut self, result: &Event, actions: &[Action]) {
+        let proposal = self.proposal.take_if(|proposal| proposal.call_id == result.tool_call_id);
+        if let Some(proposal) =
+            proposal.filter(|_| result.is_error || actions.contains(&Action::Refused))
+        {
+            self.exchanges.pop();
+            self.exchanges.extend(proposal.exchange);
+            self.decisions = proposal.decisions;
+            self.keep_working();
         }
     }
 
@@ -154,6 +188,7 @@ impl Conversation {
 
     fn request(&mut self, request: String, is_headed: bool, at: Timestamp) {
         let is_substantial = !is_stock(&request);
+        self.proposal = None;
         self.ending = Ending::Unanswered;
         self.awaiting = is_substantial.then(|| request.clone()).or(self.awaiting.take());
         if !is_substantial && !self.exchanges.is_empty() {

@@ -22,7 +22,7 @@ use crate::agents::Tools;
 use crate::model::Event;
 
 /// Raised whenever the same events would give other facts. Stored facts are then worked out again.
-pub const FACTS_VERSION: i64 = 2;
+pub const FACTS_VERSION: i64 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -44,6 +44,18 @@ impl Facts {
         self.tally.add(event, activity);
         self.conversation.add(event, &actions);
         self.work.add(event, &actions, cwd);
+    }
+
+    /// The same for an event whose turn was taken back. It was paid for, and a commit stays made.
+    pub fn add_undone(
+        &mut self,
+        event: &Event,
+        tools: &Tools,
+        cwd: Option<&str>,
+        activity: &mut Activity,
+    ) {
+        self.tally.add(event, activity);
+        self.work.add_undone(event, &tools.actions(event), cwd);
     }
 
     /// Nothing was asked or nothing was done, and nothing was left open.

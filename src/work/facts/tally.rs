@@ -66,7 +66,7 @@ impl Tally {
         self.first_at = self.first_at.into_iter().chain(event.timestamp).min();
         self.last_at = self.last_at.max(event.timestamp);
         self.messages += 1;
-        self.user_turns += u64::from(event.role == Role::User);
+        self.user_turns += u64::from(event.is_prompt());
         self.tool_calls += u64::from(event.is_call());
         self.assistant_texts += u64::from(event.role == Role::Assistant && !event.is_call());
         if matches!(event.role, Role::User | Role::Assistant) {
@@ -75,7 +75,7 @@ impl Tally {
         self.follows_assistant = event.role == Role::Assistant;
         let counts = activity.entry((slot, String::new())).or_default();
         counts.messages += 1;
-        counts.prompts += u64::from(event.role == Role::User);
+        counts.prompts += u64::from(event.is_prompt());
     }
 
     /// Counts the event's response if it is new, and returns the usage not yet counted for it.

@@ -67,6 +67,7 @@ fn only_what_worked_is_an_edit_or_a_commit() {
     assert_eq!(
         work.commits,
         [crate::model::Commit {
+            branch: None,
             hash: Some("abc1234".into()),
             subject: "Add a".into(),
             at: Default::default()

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::shell::{self, Intent};
 use super::test_runs::{TestRun, TestRuns};
-use crate::model::{Action, Commit, Event, FileEdit, PlanItem, Role, Timestamp, paths};
+use crate::model::{
+    Action, BranchVisit, Commit, Event, FileEdit, PlanItem, Role, Timestamp, paths,
+};
 use crate::processing::text;
 
 const MAX_OPEN_CALLS: usize = 128;
@@ -21,6 +23,9 @@ const MAX_PATH_BYTES: usize = 4096;
 pub struct Work {
     pub files: BTreeMap<String, FileEdits>,
     pub commits: Vec<Commit>,
+    /// The branches that git said it had switched to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub switches: Vec<BranchVisit>,
     /// When the working tree was last committed, stashed or reset.
     pub settled_at: Option<Timestamp>,
     pub tests: TestRuns,
@@ -88,6 +93,15 @@ impl Work {
             // With no id, a call still open when the conversation goes on would take another's result.
             self.open_calls.retain(|call| call.id.is_some());
         }
+    }
+
+    /// Takes in only what the event does to the repository's history.
+    pub(super) fn add_undone(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) {
+        let is_lasting =
+            |action: &&Action| matches!(action, Action::Command { .. } | Action::Exited { .. });
+        let tests = std::mem::take(&mut self.tests);
+        self.add(event, &Vec::from_iter(actions.iter().filter(is_lasting).cloned()), cwd);
+        self.tests = tests;
     }
 
     /// Changes to the plan take effect at once. The rest waits for the result.
@@ -185,7 +199,7 @@ impl Work {
             if self.commits.len() == MAX_COMMITS {
                 self.commits.remove(0);
             }
-            self.commits.push(Commit { hash: hash.map(str::to_owned), subject, at });
+            self.commits.push(Commit { hash: hash.map(str::to_owned), subject, at, branch: None });
         }
     }
 

@@ -1,0 +1,68 @@
+//! What a connector makes of a log as a whole, beyond its single events.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Timestamp;
+use super::json::whole;
+
+/// Of the log as far as it has been read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Findings {
+    /// Of the connectors. Unless it is given, the rest is ignored.
+    #[serde(deserialize_with = "whole")]
+    pub version: u32,
+    /// All of this file's turns that were rewound, or left on another branch of the conversation.
+    pub undone: Vec<Stretch>,
+    /// All that this file repeats of the session `parent_id`, under new ids or times.
+    pub copied: Vec<Stretch>,
+    /// The name that the person gave the session in their agent.
+    pub given_title: Option<String>,
+    /// These add to those of earlier uploads, and so do `subagent_calls`.
+    pub branches: Vec<BranchVisit>,
+    pub subagent_calls: Vec<SubagentCall>,
+    pub started_by: Starter,
+}
+
+/// The events whose `position` is at least `from` and less than `until`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Stretch {
+    #[serde(deserialize_with = "whole")]
+    pub from: i64,
+    #[serde(deserialize_with = "whole")]
+    pub until: i64,
+}
+
+impl Stretch {
+    pub(crate) fn contains(self, position: i64) -> bool {
+        (self.from..self.until).contains(&position)
+    }
+}
+
+/// The session was on this git branch from then on.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct BranchVisit {
+    pub since: Timestamp,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SubagentCall {
+    /// The subagent's `provider_session_id`.
+    pub subagent: String,
+    /// The `tool_call_id` of the call that started it.
+    pub call_id: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Starter {
+    #[default]
+    Person,
+    /// The agent ran without its interface, which a person may do too. Such sessions are
+    /// automated if several in one folder begin alike.
+    Script,
+    /// Another tool or agent started it.
+    Program,
+}
