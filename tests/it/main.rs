@@ -11,6 +11,7 @@ mod briefing;
 mod browse;
 mod commands;
 mod faults;
+mod findings;
 mod harness;
 mod hooks;
 mod ingest;

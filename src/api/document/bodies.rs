@@ -43,7 +43,7 @@ fn every_rule_is_about_a_field_that_exists() {
     }
     for schema in ["Upload", "SessionPatch"] {
         for (name, field) in schemas[schema]["properties"].as_object().unwrap() {
-            assert!(field.get("type").or(field.get("oneOf")).is_some(), "{name}");
+            assert!(["type", "oneOf", "$ref"].iter().any(|key| field.get(key).is_some()), "{name}");
         }
     }
 }

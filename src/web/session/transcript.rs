@@ -22,12 +22,12 @@ pub struct Transcript<'a> {
     page: EventPage,
 }
 
-/// A message, or a call with its result.
+/// A message, or a call with its results.
 struct Entry<'a> {
     /// Among all the session's events.
     index: u64,
     event: &'a StoredEvent,
-    result: Option<&'a StoredEvent>,
+    results: Vec<&'a StoredEvent>,
 }
 
 /// Changes as a session goes on.
@@ -76,17 +76,19 @@ impl<'a> Transcript<'a> {
     }
 
     fn entry(&self, reader: &Reader, entry: &Entry, target: Option<EventId>) -> Markup {
-        let Entry { event, result, .. } = *entry;
-        let events = || std::iter::once(event).chain(result);
+        let (event, results) = (entry.event, &entry.results);
+        let events = || std::iter::once(event).chain(results.iter().copied());
         let is_target = events().any(|event| Some(event.id) == target);
         if event.is_message() {
             return self.message(reader, event, is_target);
         }
+        let linked = results.iter().find(|result| Some(result.id) == target).or(results.first());
         let ids: Vec<_> = events().map(|event| event.id.to_string()).collect();
         html! {
             details.step.target[is_target] id={ "e" (event.id) } open[is_target]
                 data-events=[(!is_target).then(|| ids.join(" "))] {
-                summary data-stop id=[result.map(|result| format!("e{}", result.id))] {
+                summary data-stop id=[linked.map(|result| format!("e{}", result.id))] {
+
                     span.speaker { (event.speaker()) }
                     span.subject { (event.subject(self.session)) }
                     @if events().any(|event| event.is_error) { span.problem { "failed" } }
@@ -119,27 +121,34 @@ impl<'a> Transcript<'a> {
     }
 }
 
-/// Results meet their calls by id, or in order where there is none.
+/// A call has every result with its id, before or after it. Those with no id meet in order.
 fn pair(page: &EventPage) -> Vec<Entry<'_>> {
-    let mut entries: Vec<Entry> = Vec::new();
-    for (index, event) in (page.offset..).zip(&page.events) {
+    let entry = |(index, event)| Entry { index, event, results: Vec::new() };
+    let all = (page.offset..).zip(&page.events).map(entry);
+    let (results, mut entries): (Vec<_>, Vec<_>) = all.partition(|it| it.event.role == Role::Tool);
+    for result in results {
         // Both parts at an edge must see the same pairs, or a result would show twice or never.
         let is_in_sight = |call: &Entry| {
-            call.index / u64::from(PART) == index / u64::from(PART)
-                || index - call.index <= u64::from(MARGIN)
+            call.index / u64::from(PART) == result.index / u64::from(PART)
+                || call.index.abs_diff(result.index) <= u64::from(MARGIN)
         };
-        let call = entries.iter_mut().find(|call| {
-            event.role == Role::Tool
-                && call.event.is_call()
-                && call.result.is_none()
-                && call.event.tool_call_id == event.tool_call_id
-                && is_in_sight(call)
+        let id = &result.event.tool_call_id;
+        let calls = entries.iter_mut().filter(|call| {
+            call.event.is_call() && call.event.tool_call_id == *id && is_in_sight(call)
         });
+        let call = match id {
+            Some(_) => calls
+                .min_by_key(|call| (call.index > result.index, call.index.abs_diff(result.index))),
+            None => calls
+                .take_while(|call| call.index < result.index)
+                .find(|call| call.results.is_empty()),
+        };
         match call {
-            Some(call) => call.result = Some(event),
-            None => entries.push(Entry { index, event, result: None }),
+            Some(call) => call.results.push(result.event),
+            None => entries.push(result),
         }
     }
+    entries.sort_by_key(|entry| entry.index);
     entries
 }
 
@@ -159,9 +168,14 @@ fn results_meet_their_calls_by_id_or_in_order() {
         event(4, Role::Tool, Some("b")),
         event(5, Role::Tool, None),
         event(6, Role::Tool, Some("unknown")),
+        event(7, Role::Tool, Some("b")),
+        event(8, Role::Tool, Some("c")),
+        event(9, Role::Assistant, Some("c")),
     ];
-    let page = EventPage { events, total: 6, ..EventPage::default() };
-    let ids = |entry: &Entry| (entry.event.id.0, entry.result.map(|result| result.id.0));
+    let page = EventPage { events, total: 9, ..EventPage::default() };
+    let ids = |entry: &Entry| {
+        (entry.event.id.0, Vec::from_iter(entry.results.iter().map(|result| result.id.0)))
+    };
     let pairs: Vec<_> = pair(&page).iter().map(ids).collect();
-    assert_eq!(pairs, [(1, None), (2, Some(4)), (3, Some(5)), (6, None)]);
+    assert_eq!(pairs, [(1, vec![]), (2, vec![4, 7]), (3, vec![5]), (6, vec![]), (9, vec![8])]);
 }
