@@ -8,10 +8,10 @@ CREATE TABLE projects (
 
 -- Null for a place with neither name nor remote, and until the resolver has seen it.
 ALTER TABLE places ADD COLUMN project_id BIGINT;
--- Of a repository with no remote.
+-- What tells a repository that was moved, or replaced by another.
 ALTER TABLE places ADD COLUMN first_commit TEXT;
 ALTER TABLE places ADD COLUMN repo_instance TEXT;
--- Where the repository's root is unknown.
+-- Where the repository's root is unknown, or only inferred.
 ALTER TABLE places ADD COLUMN folder TEXT;
 ALTER TABLE places ADD COLUMN worktree_of TEXT;
 CREATE INDEX places_by_project ON places (project_id);

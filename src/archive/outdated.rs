@@ -41,8 +41,7 @@ impl Archive {
     pub(super) async fn update_places(&self) -> Result<()> {
         let (all, rules) = (SessionFilter::default(), self.settings.naming_hash());
         self.revise_until(FOLLOWED_RULES, rules, &all, Revision::Name).await?;
-        let rootless = SessionFilter { without_root: true, ..all };
-        self.revise_until(PLACES_LACK_FOLDERS, 0, &rootless, Revision::Folder).await
+        self.revise_until(PLACES_LACK_FOLDERS, 0, &all, Revision::Folder).await
     }
 
     /// Revises the sessions unless the counter has this value, and then gives it that.

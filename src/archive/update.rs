@@ -53,5 +53,5 @@ fn tidy(field: &str, text: Option<String>) -> Result<Option<String>> {
 async fn pin(edit: &mut Edit<'_>, session: &mut SessionRow, name: &str) -> Result<()> {
     let place = Place { name: Some(name.to_owned()), is_pinned: true, ..session.place.clone() };
     session.details.named_by = Some(Namer::Person);
-    edit.move_session(session, place).await
+    edit.move_session(session, project::located(place, None, None)).await
 }

@@ -64,6 +64,7 @@ fn entry(project: &ListedProject, names_devices: bool) -> String {
         let why = match twin.likeness {
             Likeness::SameFolder => "they were in the same folder",
             Likeness::SameFirstCommit => "they have the same first commit",
+            Likeness::SimilarRemote => "their remotes end alike",
             Likeness::SameName => "they have the same name",
             Likeness::Worktree => "one's folder is named like a worktree of the other",
         };

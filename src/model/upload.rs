@@ -34,9 +34,9 @@ pub struct Upload {
     pub repo_root: Option<String>,
     /// The repository's remote.
     pub git_repo: Option<String>,
-    /// Of a repository with no remote: the first commit that it remembers.
+    /// The first commit that the repository remembers.
     pub first_commit: Option<String>,
-    /// Of a repository with no remote: what stays the same when it is moved, but not in a copy.
+    /// What stays the same when the repository is moved, but differs in another at its place.
     pub repo_instance: Option<String>,
     pub git_branch: Option<String>,
     /// The agent's version.

@@ -1,5 +1,6 @@
 //! Projects as people list, open and merge them.
 
+use crate::model::paths;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
@@ -71,11 +72,16 @@ impl Projects {
 fn described(project: &Project, sessions: &HashMap<PlaceId, i64>) -> ListedProject {
     let remotes: BTreeSet<_> =
         project.own_places().filter_map(|place| place.git_repo.clone()).collect();
-    // A project that a rule made has no other folders than those of its pinned places.
-    let is_all_pinned = project.own_places().next().is_none();
-    let places = project.places.iter().map(|row| &row.place);
-    let folders = places.filter(|place| is_all_pinned || !place.is_pinned).filter_map(|place| {
-        Some(ProjectFolder { path: place.tree()?.to_owned(), device_id: place.device_id.clone() })
+    let folders = project.places.iter().filter_map(|row| {
+        Some(ProjectFolder {
+            path: row.place.tree()?.to_owned(),
+            device_id: row.place.device_id.clone(),
+        })
+    });
+    let mut folders = Vec::from_iter(folders);
+    folders.sort_by_key(|folder| (folder.path.to_lowercase(), folder.device_id.clone()));
+    folders.dedup_by(|one, other| {
+        paths::is_same(&one.path, &other.path) && one.device_id == other.device_id
     });
     ListedProject {
         id: project.id,
@@ -88,7 +94,7 @@ fn described(project: &Project, sessions: &HashMap<PlaceId, i64>) -> ListedProje
             .max()
             .unwrap_or_default(),
         remotes: Vec::from_iter(remotes),
-        folders: Vec::from_iter(BTreeSet::from_iter(folders)),
+        folders,
         twins: Vec::new(),
     }
 }

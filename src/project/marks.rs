@@ -1,10 +1,12 @@
 //! The hashes by which places that may be one project find each other. They are stored.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::model::paths;
 use crate::store::{Mark, Place, hash_of};
 
 fn mark(kind: &str, text: &str) -> Mark {
-    Mark(hash_of(&[kind, &text.to_lowercase()]))
+    Mark(hash_of(&[kind, &String::from_iter(text.to_lowercase().nfc())]))
 }
 
 pub fn name(name: &str) -> Mark {

@@ -55,7 +55,9 @@ pub fn names(groups: &[Vec<&PlaceRow>], merges: &[Merge]) -> Vec<String> {
     let mut taken = HashMap::<String, usize>::new();
     let name = |claim: &Claim| {
         let is_free = |name: &String| uses[&name.to_lowercase()] == 1;
-        let name = claim.choices().find(is_free).or(claim.choices().last()).unwrap_or_default();
+        // Two that had one folder in turn are told apart by a number.
+        let fallback = || claim.choices().nth(1).unwrap_or_else(|| claim.name.to_owned());
+        let name = claim.choices().find(is_free).unwrap_or_else(fallback);
         match taken.entry(name.to_lowercase()).and_modify(|count| *count += 1).or_insert(1) {
             1 => name,
             count => format!("{name} ({count})"),

@@ -27,6 +27,7 @@ pub async fn place_of(db: &mut Db, upload: &Upload) -> Result<Place> {
         && let Some(known) = known_repository(db, &place, cwd).await?
     {
         (place.repo_root, place.git_repo) = (known.repo_root, place.git_repo.or(known.git_repo));
+        place.folder = known.folder;
     }
     if place.name.is_none() {
         place.name = match (&place.repo_root, cwd) {
@@ -56,7 +57,12 @@ async fn known_repository(db: &mut Db, place: &Place, cwd: Option<&str>) -> Resu
             && (holds(known) || has_remote)
     };
     Ok(known.filter(fits).max_by_key(|known| {
-        (holds(known), known.repo_root.as_ref().map(String::len), known.git_repo.clone())
+        (
+            holds(known),
+            known.repo_root.as_ref().map(String::len),
+            known.is_repository(),
+            known.git_repo.clone(),
+        )
     }))
 }
 
@@ -92,9 +98,17 @@ fn is_lost_with(session: &SessionRow, place: &Place) -> bool {
         && agrees(own, place)
 }
 
-/// Gives a place that has no root the folder that stands for one.
+/// Gives a place whose root nobody has seen the folder that stands for one.
 pub fn located(place: Place, cwd: Option<&str>, branch: Option<&str>) -> Place {
-    let is_lost = place.repo_root.is_none() && !place.is_pinned;
+    if place.is_pinned {
+        return Place { folder: None, worktree_of: None, ..place };
+    }
+    if let Some(root) = &place.repo_root {
+        let is_from_path =
+            place.folder.is_some() || cwd.and_then(paths::worktree_root) == Some(root);
+        let is_unseen = is_from_path && place.git_repo.is_none() && place.repo_instance.is_none();
+        return Place { folder: is_unseen.then(|| root.clone()), worktree_of: None, ..place };
+    }
     let branch = branch.filter(|branch| !paths::is_trunk(branch));
     let main_of = |folder| main_folder(folder, branch?);
     let is_named = |folder: &str| {
@@ -102,7 +116,9 @@ pub fn located(place: Place, cwd: Option<&str>, branch: Option<&str>) -> Place {
         last.zip(name).is_some_and(|(last, name)| starts_with_name(last, name))
     };
     // A name that a client chose freely says nothing of any folder.
-    let folder = (cwd.filter(|_| is_lost).into_iter().flat_map(paths::ancestors))
+    let folder = cwd
+        .into_iter()
+        .flat_map(paths::ancestors)
         .find(|folder| is_named(folder) || main_of(folder).is_some());
     let worktree_of = folder.and_then(main_of).map(str::to_owned);
     Place { folder: folder.map(str::to_owned), worktree_of, ..place }
@@ -168,6 +184,7 @@ pub async fn adopted_by(db: &mut Db, arriving: &SessionRow) -> Result<Vec<Adopti
                     name: name.map(str::to_owned),
                     git_repo,
                     repo_root: Some(root.clone()),
+                    folder: place.folder.clone(),
                     ..own.clone()
                 }
             }

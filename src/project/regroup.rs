@@ -61,6 +61,7 @@ pub async fn regroup(db: &mut Db, left: &[PlaceId]) -> Result<()> {
     regroup_around(db, changed).await?;
     if has_removed {
         db.remove_empty_projects().await?;
+        db.remove_unused_merges().await?;
     }
     Ok(())
 }
@@ -70,9 +71,7 @@ pub async fn regroup_around(db: &mut Db, marks: Vec<Mark>) -> Result<()> {
     let Neighbourhood { places, merges } = Neighbourhood::around(db, marks).await?;
     let mut groups = group(&places, &merges);
     // Of one that splits, the repository keeps the id.
-    groups.sort_by_key(|group| {
-        group.iter().all(|row| row.place.git_repo.is_none() && row.place.repo_root.is_none())
-    });
+    groups.sort_by_key(|group| !group.iter().any(|row| row.place.is_repository()));
     let mut unclaimed: BTreeSet<ProjectId> =
         places.iter().filter_map(|row| row.project_id).collect();
     for (group, name) in groups.iter().zip(naming::names(&groups, &merges)) {

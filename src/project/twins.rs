@@ -32,12 +32,14 @@ pub fn twins(projects: &[Project]) -> HashMap<ProjectId, Vec<Twin>> {
                     is_same_device(place.device_id.as_deref(), theirs.device_id.as_deref());
                 let is_likely = match likeness {
                     Likeness::SameFolder => is_near,
-                    Likeness::SameFirstCommit => true,
+                    Likeness::SameFirstCommit | Likeness::SimilarRemote => true,
                     Likeness::SameName => !(has_remote(project) && has_remote(other)),
                     Likeness::Worktree => {
                         let is_main = |place: &Place| place.tree() == Some(&clue);
                         let lost = if is_main(place) { other } else { project };
-                        is_near && is_main(place) != is_main(theirs) && !is_repository(lost)
+                        is_near
+                            && is_main(place) != is_main(theirs)
+                            && !lost.own_places().any(Place::is_repository)
                     }
                 };
                 let known = twins.entry(project.id).or_default();
@@ -55,6 +57,11 @@ fn clues(place: &Place) -> Vec<(Likeness, String)> {
     let mut add = |likeness, clue: &str| clues.push((likeness, clue.to_owned()));
     own_name(place).inspect(|name| add(Likeness::SameName, &name.to_lowercase()));
     place.first_commit.as_ref().inspect(|commit| add(Likeness::SameFirstCommit, commit));
+    if let Some(remote) = &place.git_repo {
+        // Hosts have aliases, and some put a word of their own before the name over HTTP.
+        let ends = remote.rsplit('/').filter(|part| !part.starts_with('_')).take(2);
+        add(Likeness::SimilarRemote, &Vec::from_iter(ends).join("/"));
+    }
     if let Some(tree) = place.tree() {
         add(Likeness::SameFolder, tree);
         add(Likeness::Worktree, tree);
@@ -66,8 +73,4 @@ fn clues(place: &Place) -> Vec<(Likeness, String)> {
 
 fn has_remote(project: &Project) -> bool {
     project.own_places().any(|place| place.git_repo.is_some())
-}
-
-fn is_repository(project: &Project) -> bool {
-    has_remote(project) || project.own_places().any(|place| place.repo_root.is_some())
 }

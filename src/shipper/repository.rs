@@ -5,6 +5,8 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::model::{Upload, paths};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,20 +94,24 @@ impl Repository {
     pub fn describe(&self, upload: &mut Upload) {
         upload.repo_root = Some(self.root.clone());
         upload.git_repo = self.remote.clone().or(upload.git_repo.take());
-        if upload.git_repo.is_none() {
-            upload.first_commit = self.first_commit();
-            upload.repo_instance = self.instance(upload.first_commit.as_deref());
+        let first = self.first_reflog_line();
+        match (&self.remote, &first) {
+            // A clone is known by its remote, and making it anew changes nothing.
+            (Some(remote), Some(line)) if line.contains("	clone: ") => {
+                upload.repo_instance = Some(format!("clone-{:x}", xxh3_64(remote.as_bytes())));
+            }
+            (Some(_), None) => {}
+            _ => {
+                upload.first_commit = first.as_deref().and_then(commit_in);
+                upload.repo_instance = self.instance(upload.first_commit.as_deref());
+            }
         }
     }
 
-    /// From the reflog, since finding the root commit would take a walk through all history.
-    fn first_commit(&self) -> Option<String> {
-        let log = fs::File::open(Some(self.common.join("logs/HEAD")).filter(|log| log.is_file())?)
-            .ok()?;
-        let line = BufReader::new(log).lines().next()?.ok()?;
-        let is_hash =
-            |word: &&str| word.len() <= 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-        line.split(' ').nth(1).filter(is_hash).map(str::to_owned)
+    /// It names the first commit, which it would take a walk through all history to find otherwise.
+    fn first_reflog_line(&self) -> Option<String> {
+        let log = Some(self.common.join("logs/HEAD")).filter(|log| log.is_file())?;
+        BufReader::new(fs::File::open(log).ok()?).lines().next()?.ok()
     }
 
     /// Git's folder keeps its number and its time of birth when it is moved, and a copy gets others.
@@ -120,6 +126,12 @@ impl Repository {
         let birth = birth.map(|birth| birth.as_nanos().to_string());
         Some(format!("{number}-{}", birth.as_deref().or(first_commit)?))
     }
+}
+
+fn commit_in(reflog_line: &str) -> Option<String> {
+    let is_hash =
+        |word: &&str| word.len() <= 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    reflog_line.split(' ').nth(1).filter(is_hash).map(str::to_owned)
 }
 
 fn read(path: PathBuf) -> Option<String> {

@@ -16,7 +16,7 @@ pub struct Place {
     pub device_id: Option<String>,
     pub first_commit: Option<String>,
     pub repo_instance: Option<String>,
-    /// With no root: the folder that stands for the project.
+    /// With no root, or one that is only inferred from a path: the folder that stands for the project.
     pub folder: Option<String>,
     /// The folder that `folder` seems to have been a worktree of.
     pub worktree_of: Option<String>,
@@ -39,6 +39,12 @@ impl Place {
             parts.extend(more.map(text));
         }
         PlaceId(hash_of(&parts))
+    }
+
+    /// It is known to be in a repository of its own, and so is not placed by its name.
+    pub fn is_repository(&self) -> bool {
+        let has_seen_root = self.repo_root.is_some() && self.folder.is_none();
+        !self.is_pinned && (self.git_repo.is_some() || has_seen_root)
     }
 
     /// Its root, else the folder that stands for that.

@@ -75,6 +75,13 @@ impl Db {
         sql!(text).run(self).await.map(drop)
     }
 
+    /// Those of projects that have no place left.
+    pub async fn remove_unused_merges(&mut self) -> Result<()> {
+        let text = "DELETE FROM merges WHERE tie NOT IN (
+                        SELECT tie FROM merges AS used JOIN marks ON marks.mark = used.mark)";
+        sql!(text).run(self).await.map(drop)
+    }
+
     /// Those of these marks, and of all that they are tied to.
     pub async fn merges(&mut self, marks: &[Mark]) -> Result<Vec<Merge>> {
         let mut merges = Vec::new();

@@ -88,7 +88,7 @@ pub struct ListedProject {
     pub twins: Vec<Twin>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ProjectFolder {
     pub path: String,
     pub device_id: Option<String>,
@@ -106,6 +106,8 @@ pub struct Twin {
 pub enum Likeness {
     SameFolder,
     SameFirstCommit,
+    /// The remotes end alike.
+    SimilarRemote,
     SameName,
     /// One's folder is beside the other's, and named as its worktree would be.
     Worktree,

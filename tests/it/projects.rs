@@ -233,6 +233,12 @@ fn a_merge_holds_for_later_sessions_and_through_a_rebuild() {
     home.run(&["index", "--rebuild"]);
     assert_eq!(home.project_names(), ["shop"]);
     assert_eq!(home.json(&["search", "gulls", "--project", "shop"])["total_matches"], 1);
+
+    // It goes with the project.
+    home.run(&["delete", "--project", "shop"]);
+    home.work(4, &before, "main", "Count the crabs");
+    home.work(5, &after, "main", "Count the seals");
+    assert_eq!(home.project_names(), ["shop", "site"]);
 }
 
 #[test]
@@ -248,4 +254,52 @@ fn a_rule_that_withholds_a_project_covers_its_clones_and_its_longer_name() {
         home.work(number, &folder, "main", "Count the herons");
     }
     assert_eq!(texts(&home.json(&["list"])["sessions"], "git_repo"), ["example.com/globex/api"]);
+}
+
+#[test]
+fn a_new_repository_in_an_old_folder_is_not_told_or_deleted_with_the_old() {
+    let home = Home::new();
+    let app = home.repository("app", Some("https://example.com/acme/app"));
+    home.work(1, &app, "main", "Count the herons");
+    std::fs::rename(&app, home.path("app-old")).unwrap();
+    home.git(&app, &["init", "-q"]);
+    assert_eq!(home.briefed_in(&app), "");
+    home.work(2, &app, "main", "Count the otters");
+    assert!(home.fail(&["delete", "--project", "app"]).contains("ambiguous"));
+}
+
+#[test]
+fn what_only_a_name_connects_is_not_deleted_together() {
+    for (rule, folder, branch) in [
+        ("path = '~/mono/pay'\nname = 'app'", "mono/pay", "main"),
+        ("path = '/none'", "app-docs", "docs"),
+    ] {
+        let home = Home::new();
+        home.configure(&format!("[[rules]]\n{rule}"));
+        home.repository("mono", Some("https://example.com/acme/mono"));
+        let app = home.repository("app", Some("https://example.com/acme/app"));
+        home.work(1, &app, "main", "Count the herons");
+        home.work(2, &home.path(folder), branch, "Count the otters");
+        assert_eq!(home.project_names(), ["app"]);
+        assert!(home.fail(&["delete", "--project", "app"]).contains("as --repository"), "{folder}");
+        let own = ["delete", "--project", "app", "--repository", "example.com/acme/app"];
+        assert_eq!(home.json(&own)["sessions_deleted"], 1);
+        assert_eq!(texts(&home.json(&["list"])["sessions"], "id"), [id(2)]);
+    }
+}
+
+#[test]
+fn a_root_that_is_only_inferred_does_not_contest_a_name() {
+    let home = Home::new();
+    let server = home.serve();
+    for (number, place) in (1..).zip([
+        json!({"cwd": "/a/skills", "git_repo": "https://example.com/acme/skills"}),
+        json!({"cwd": "/b/skills/src", "git_branch": "main"}),
+        json!({"cwd": "/b/skills/.claude/worktrees/x"}),
+        json!({"cwd": "/b/skills"}),
+        json!({"cwd": "/c/skills"}),
+    ]) {
+        server.ingest(&with(chat(number, 5, "Count them", "Two"), place));
+    }
+    assert_eq!(home.project_names(), ["skills"]);
 }

@@ -1,11 +1,11 @@
 //! Which of a project's sessions its deletion takes. What cannot be undone asks for more
 //! certainty than a briefing does.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::model::paths;
 use crate::project::Project;
-use crate::store::SessionRow;
+use crate::store::{Namer, Place, SessionRow};
 use crate::wire::{Error, ProjectDeletion, Result};
 
 /// Of the sessions of the projects that the name fits, which is one unless a repository is given.
@@ -38,13 +38,13 @@ pub fn chosen(
         projects.iter().find(|project| !project.is_called(name))
     {
         return Err(Error::Conflict(format!(
-            "`{name}` is a part of project `{whole}`, which covers {}; name the project to delete all of it, or give a folder as the repository",
+            "`{name}` is a part of project `{whole}`, which covers {}; give one of them as --repository, or name the project itself",
             covered()
         )));
     }
     if has_strangers(&leaders) {
         return Err(Error::Conflict(format!(
-            "project `{name}` is ambiguous: it covers {}; give one of them as the repository",
+            "project `{name}` is ambiguous: it covers {}; give one of them as --repository",
             covered()
         )));
     }
@@ -79,30 +79,41 @@ fn in_repository(sessions: &[SessionRow], repository: &str) -> Vec<SessionRow> {
     sessions.iter().filter(is_chosen).cloned().collect()
 }
 
-/// Whether the project holds folders that nothing but its name connects.
+/// Whether the project holds folders that nothing but their names connects.
 fn has_strangers(sessions: &[SessionRow]) -> bool {
-    let is_sure = |session: &&SessionRow| {
-        let place = &session.place;
-        !place.is_pinned && (place.git_repo.is_some() || place.repo_root.is_some())
+    let (sure, others): (Vec<_>, Vec<_>) = sessions.iter().partition(|it| it.place.is_repository());
+    let is_known = |session: &SessionRow| {
+        sure.iter().any(|known| {
+            let folders = folder_of(known).zip(folder_of(session));
+            folders.is_some_and(|(one, other)| paths::is_same(one, other))
+                || (remote_of(known).is_some() && remote_of(known) == remote_of(session))
+        })
     };
-    let is_namesake = |session: &&SessionRow| {
+    let is_here_by_name = |session: &&SessionRow| {
         let names = session.place.name.as_deref().zip(session.project_name.as_deref());
-        !is_sure(session)
-            && names.is_some_and(|(own, shown)| own.to_lowercase() == shown.to_lowercase())
+        session.place.worktree_of.is_some()
+            || names.is_some_and(|(own, shown)| own.to_lowercase() == shown.to_lowercase())
     };
-    let known: BTreeSet<_> = sessions.iter().filter(is_sure).filter_map(folder_of).collect();
-    let namesakes: BTreeSet<_> =
-        sessions.iter().filter(is_namesake).filter_map(folder_of).collect();
-    let strangers =
-        namesakes.iter().filter(|folder| !known.iter().any(|own| paths::is_same(own, folder)));
-    strangers.count() + usize::from(sessions.iter().any(|session| is_sure(&session))) > 1
+    let mut by_folder = BTreeMap::new();
+    for session in others.into_iter().filter(is_here_by_name) {
+        by_folder.extend(folder_of(session).map(|folder| (folder, session)));
+    }
+    by_folder.retain(|_, session| !is_known(session));
+    // All that rules gave one name belongs together.
+    let (ruled, loose): (Vec<&SessionRow>, Vec<_>) =
+        by_folder.into_values().partition(|it| it.place.is_pinned);
+    loose.len() + usize::from(!ruled.is_empty()) + usize::from(!sure.is_empty()) > 1
 }
 
-/// A session that was moved into the project has neither remote nor folder there.
+/// A session that a person moved into the project has neither remote nor folder there.
+fn own_place(session: &SessionRow) -> Option<&Place> {
+    (session.details.named_by != Some(Namer::Person)).then_some(&session.place)
+}
+
 fn remote_of(session: &SessionRow) -> Option<&str> {
-    session.place.git_repo.as_deref().filter(|_| !session.place.is_pinned)
+    own_place(session)?.git_repo.as_deref()
 }
 
 fn folder_of(session: &SessionRow) -> Option<&str> {
-    session.place.tree().filter(|_| !session.place.is_pinned)
+    own_place(session)?.tree()
 }

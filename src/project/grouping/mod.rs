@@ -14,11 +14,11 @@ pub fn group<'a>(places: &'a [PlaceRow], merges: &[Merge]) -> Vec<Vec<&'a PlaceR
     let mut rows = Vec::from_iter(places.iter().filter(|row| own_name(&row.place).is_some()));
     rows.sort_by_key(|row| (row.last_active, row.id));
     let mut groups = Groups::new(rows);
-    groups.join_by(|place| place.git_repo.clone().filter(|_| !place.is_pinned));
+    groups.join_by(Groups::join, |place| place.git_repo.clone().filter(|_| !place.is_pinned));
     groups.join_moved_repositories();
     groups.join_by_folder();
     let ties: HashMap<_, _> = merges.iter().map(|merge| (merge.mark, merge.tie)).collect();
-    groups.join_by(|place| ties.get(&marks::identity(place)?));
+    groups.join_by(Groups::join, |place| ties.get(&marks::identity(place)?));
     groups.join_by_name();
     groups.finish()
 }
@@ -36,7 +36,7 @@ struct Groups<'a> {
 struct Traits<'a> {
     /// One that is not just a folder on disk.
     remote: Option<&'a str>,
-    /// It has a remote or a root, so a name alone does not join it to another that has.
+
     is_repository: bool,
     latest: usize,
 }
@@ -44,10 +44,9 @@ struct Traits<'a> {
 impl<'a> Groups<'a> {
     fn new(rows: Vec<&'a PlaceRow>) -> Self {
         let traits = |(latest, row): (usize, &&'a PlaceRow)| {
-            let Place { is_pinned, git_repo, repo_root, .. } = &row.place;
+            let Place { is_pinned, git_repo, .. } = &row.place;
             let remote = git_repo.as_deref().filter(|url| !is_pinned && !paths::is_absolute(url));
-            let is_repository = !is_pinned && (git_repo.is_some() || repo_root.is_some());
-            Traits { remote, is_repository, latest }
+            Traits { remote, is_repository: row.place.is_repository(), latest }
         };
         let traits = rows.iter().enumerate().map(traits).collect();
         Self { links: (0..rows.len()).collect(), traits, rows }
@@ -81,19 +80,32 @@ impl<'a> Groups<'a> {
         };
     }
 
-    fn join_by<Key: Eq + Hash>(&mut self, key: impl Fn(&Place) -> Option<Key>) {
-        let mut first = HashMap::new();
+    fn join_unless_remotes_differ(&mut self, one: usize, other: usize) {
+        let remotes = [one, other].map(|index| self.traits_of(index).remote);
+        if !matches!(remotes, [Some(one), Some(other)] if one != other) {
+            self.join(one, other);
+        }
+    }
+
+    /// Joins each place to the one before it that has its key.
+    fn join_by<Key: Eq + Hash>(
+        &mut self,
+        join: fn(&mut Self, usize, usize),
+        key: impl Fn(&Place) -> Option<Key>,
+    ) {
+        let mut latest = HashMap::new();
         for (index, place) in self.places() {
-            if let Some(key) = key(place) {
-                self.join(*first.entry(key).or_insert(index), index);
+            if let Some(before) = key(place).and_then(|key| latest.insert(key, index)) {
+                join(self, before, index);
             }
         }
     }
 
     /// A first commit alone is not enough: projects that began as copies of a template share it.
     fn join_moved_repositories(&mut self) {
-        self.join_by(|place| place.repo_instance.clone().filter(|_| !place.is_pinned));
-        self.join_by(|place| {
+        let join = Self::join_unless_remotes_differ;
+        self.join_by(join, |place| place.repo_instance.clone().filter(|_| !place.is_pinned));
+        self.join_by(join, |place| {
             let commit = place.first_commit.clone().filter(|_| !place.is_pinned)?;
             Some((commit, own_name(place)?.to_lowercase()))
         });
@@ -103,21 +115,23 @@ impl<'a> Groups<'a> {
     fn join_by_folder(&mut self) {
         let has_moved_out = Vec::from_iter(self.places().map(|(index, place)| {
             let latest = self.traits_of(index).latest;
-            let is_known = place.repo_instance.is_some() || place.first_commit.is_some();
+            let is_known = place.git_repo.is_none() && place.repo_instance.is_some();
             is_known && self.rows[latest].place.tree() != place.tree()
         }));
         let mut visitors = BTreeMap::<_, Vec<Visit>>::new();
         for (index, place) in self.places().filter(|(_, place)| !place.is_pinned) {
             let cloned = place.git_repo.as_deref().filter(|url| paths::is_absolute(url));
             for folder in place.tree().into_iter().chain(cloned) {
-                let visit = Visit { index, folder, device: place.device_id.as_deref() };
+                let visit = Visit { index, folder, place };
                 let earlier = visitors.entry(marks::folder(folder)).or_default();
-                if let Some(before) = earlier.iter().rfind(|before| before.meets(&visit)) {
-                    let remotes = [before.index, index].map(|index| self.traits_of(index).remote);
-                    let is_rival = matches!(remotes, [Some(one), Some(other)] if one != other);
-                    if !is_rival && !has_moved_out[before.index] {
-                        self.join(before.index, index);
-                    }
+                let mut here = earlier.iter().rev().filter(|before| before.meets(&visit));
+                if let Some(before) = here.clone().next()
+                    && !has_moved_out[before.index]
+                    && !here
+                        .find(|before| before.instance().is_some())
+                        .is_some_and(|known| visit.replaces(known))
+                {
+                    self.join_unless_remotes_differ(before.index, index);
                 }
                 earlier.push(visit);
             }
@@ -128,7 +142,7 @@ impl<'a> Groups<'a> {
     fn join_worktrees(&mut self, visits: &[Visit]) {
         for (index, place) in self.places().filter(|(_, place)| !place.is_pinned) {
             let Some(folder) = place.worktree_of.as_deref() else { continue };
-            let own = Visit { index, folder, device: place.device_id.as_deref() };
+            let own = Visit { index, folder, place };
             if let Some(main) = visits.iter().rfind(|visit| visit.meets(&own))
                 && !self.traits_of(index).is_repository
             {
@@ -176,12 +190,25 @@ impl<'a> Groups<'a> {
 struct Visit<'a> {
     index: usize,
     folder: &'a str,
-    device: Option<&'a str>,
+    place: &'a Place,
 }
 
 impl Visit<'_> {
     fn meets(&self, other: &Visit) -> bool {
-        paths::is_same(self.folder, other.folder) && is_same_device(self.device, other.device)
+        let [ours, theirs] = [self, other].map(|visit| visit.place.device_id.as_deref());
+        paths::is_same(self.folder, other.folder) && is_same_device(ours, theirs)
+    }
+
+    /// Of the repository in the folder, unless that is only what the place was cloned from.
+    fn instance(&self) -> Option<&str> {
+        self.place.repo_instance.as_deref().filter(|_| self.place.tree() == Some(self.folder))
+    }
+
+    /// Whether the folder now holds another repository, and not just a restored copy.
+    fn replaces(&self, before: &Visit) -> bool {
+        let commit = &self.place.first_commit;
+        let has_same_history = commit.is_some() && *commit == before.place.first_commit;
+        self.instance().is_some_and(|own| Some(own) != before.instance()) && !has_same_history
     }
 }
 

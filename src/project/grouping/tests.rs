@@ -83,7 +83,16 @@ fn a_moved_repository_is_recognised_and_a_copied_template_is_not() {
     check(&[("/a/old git commit=c instance=1", "new"), ("/b/new git commit=c instance=1", "new")]);
     check(&[("/a/app git commit=c instance=1", "app"), ("/b/app git commit=c instance=2", "app")]);
     check(&[("/a/one git commit=c instance=1", "one"), ("/a/two git commit=c instance=2", "two")]);
-    check(&[("/a/app git commit=c instance=1", "app"), ("/a/app git commit=d instance=2", "app")]);
+    check(&[("/a/app git commit=c instance=1", "app"), ("/a/app git commit=d instance=1", "app")]);
+}
+
+#[test]
+fn a_new_repository_in_an_old_folder_is_another_project() {
+    let (old, new) = ("/a/app git commit=c instance=1", "/a/app git commit=d instance=2");
+    check(&[(old, "a/app"), ("/a/app git", "a/app"), (new, "a/app (2)")]);
+    check(&[("/a/app git remote=h/o/app instance=clone", "o/app"), (new, "a/app")]);
+    check(&[(old, "app"), ("/a/app git commit=c instance=1 remote=h/o/app", "app")]);
+    check(&[(old, "app"), ("/a/app git commit=c instance=3", "app")]);
 }
 
 #[test]
