@@ -13,6 +13,7 @@ mod operations;
 pub mod peer;
 mod projects;
 mod reports;
+mod request_times;
 mod search;
 mod sessions;
 mod status;

@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use tracing::Instrument;
 
 use super::Shared;
-use super::metrics::RequestTimes;
+use super::request_times::RequestTimes;
 use crate::model::limits;
 use crate::wire::Problem;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::{FromRef, State};
 
-use super::metrics::RequestTimes;
+use super::request_times::RequestTimes;
 use crate::archive::Archive;
 use crate::briefing::Briefer;
 use crate::jobs::{Jobs, Upkeep};

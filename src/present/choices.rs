@@ -11,12 +11,22 @@ pub const PERIODS: [(&str, &str); 5] = [
     ("365d", "Past year"),
 ];
 
-/// The exports on offer: a name, a format, and whether it has the tool calls.
-pub const EXPORTS: [(&str, ExportFormat, bool); 6] = [
-    ("Markdown", ExportFormat::Markdown, false),
-    ("Markdown with tool calls", ExportFormat::Markdown, true),
-    ("HTML", ExportFormat::Html, true),
-    ("Plain text", ExportFormat::Text, false),
-    ("JSON", ExportFormat::Json, true),
-    ("Source log", ExportFormat::Jsonl, true),
+#[derive(Clone, Copy)]
+pub struct ExportChoice {
+    pub label: &'static str,
+    pub format: ExportFormat,
+    pub has_tools: bool,
+}
+
+pub const EXPORTS: [ExportChoice; 6] = [
+    ExportChoice { label: "Markdown", format: ExportFormat::Markdown, has_tools: false },
+    ExportChoice {
+        label: "Markdown with tool calls",
+        format: ExportFormat::Markdown,
+        has_tools: true,
+    },
+    ExportChoice { label: "HTML", format: ExportFormat::Html, has_tools: true },
+    ExportChoice { label: "Plain text", format: ExportFormat::Text, has_tools: false },
+    ExportChoice { label: "JSON", format: ExportFormat::Json, has_tools: true },
+    ExportChoice { label: "Source log", format: ExportFormat::Jsonl, has_tools: true },
 ];

@@ -7,7 +7,7 @@ pub mod markdown;
 mod session;
 mod text;
 
-pub use self::choices::{EXPORTS, PERIODS};
+pub use self::choices::{EXPORTS, ExportChoice, PERIODS};
 pub use self::event::marked;
 pub use self::session::{agent_name, details, resume_command};
 pub use self::text::{age, counted, indexing, number, rounded, safe, safe_lines, start_of};

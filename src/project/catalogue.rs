@@ -1,6 +1,5 @@
 //! Projects as people list, open and merge them.
 
-use crate::model::paths;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,6 +8,7 @@ use super::lookup::{fitting, nearest};
 use super::merge::merge;
 use super::twins::twins;
 use crate::model::PlaceId;
+use crate::model::paths;
 use crate::store::Store;
 use crate::wire::{FolderList, ListedProject, ProjectFolder, ProjectList, ProjectMerge, Result};
 

@@ -19,7 +19,7 @@ impl Search {
                 after: None,
                 match_type: None,
             };
-            let (found, _) = self.find_by_keywords(words, within, page, Vec::new()).await?;
+            let found = self.find_by_keywords(words, within, page, Vec::new()).await?.found;
             matching = Some(found.events.iter().map(|found| found.event).collect());
         }
         self.archive.events(&session, query, matching).await

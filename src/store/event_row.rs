@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::Result;
-use super::packs::BodyPlace;
+use super::body_place::BodyPlace;
 use crate::model::{
     Billing, Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp,
     Usage, is_default,

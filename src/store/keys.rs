@@ -13,3 +13,7 @@ pub fn random_number() -> i64 {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     (high ^ low) as i64
 }
+
+/// A hash of something that places can have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mark(pub i64);

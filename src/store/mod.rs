@@ -1,6 +1,7 @@
 //! All SQL. Each query is a method of [`Db`], written once for SQLite and Postgres.
 
 mod activity;
+mod body_place;
 mod checkpoints;
 mod columns;
 mod compression;
@@ -39,8 +40,8 @@ pub use events::{EventFilter, EventSize};
 pub use feed::{Change, ChangeKind, FeedPosition};
 pub use forks::Gain;
 pub use jobs::{Job, JobKind, Lease, NewJob};
-pub use keys::{hash_of, random_number};
-pub use places::{Mark, Place, PlaceRow};
+pub use keys::{Mark, hash_of, random_number};
+pub use places::{Place, PlaceRow};
 pub use projects::Merge;
 pub use session_filter::SessionFilter;
 pub use session_row::{Details, Namer, OpenCall, Origin, SessionRow};

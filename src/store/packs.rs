@@ -3,42 +3,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::compression::{compress, decompress};
+use super::body_place::{BodyPlace, Pack};
+use super::compression::compress;
 use super::sql::{insert, row, sql};
-use super::{BlockHead, Db, EventRow, NewEvent, Result, random_number};
+use super::{Db, EventRow, NewEvent, Result, random_number};
 use crate::model::SessionNum;
 
 const TOOL_PACK_BYTES: usize = 96 << 10;
 /// A search unpacks a pack for each hit, and most hits are prose.
 const PROSE_PACK_BYTES: usize = 24 << 10;
-
-#[derive(Clone, Default, sqlx::FromRow)]
-pub(super) struct BodyPlace {
-    pub pack: i64,
-    pub start: i64,
-    pub size: i64,
-    #[sqlx(skip)]
-    fetched: Option<Arc<Pack>>,
-}
-
-/// Unpacked when it is first read, which may be on another thread than the query's.
-struct Pack {
-    packed: Vec<u8>,
-    unpacked: OnceLock<Option<Vec<u8>>>,
-}
-
-impl BodyPlace {
-    pub fn json(&self) -> io::Result<&[u8]> {
-        // The event was deleted or replaced between the two queries that read it.
-        let Some(pack) = &self.fetched else { return Ok(b"{}") };
-        let bytes = pack.unpacked.get_or_init(|| decompress(&pack.packed).ok()).as_deref();
-        let json =
-            bytes.and_then(|bytes| bytes.get(self.start as usize..)?.get(..self.size as usize));
-        json.ok_or_else(|| io::Error::other("an event's stored text is damaged"))
-    }
-}
 
 /// Packs by id.
 pub(super) type Packs = BTreeMap<i64, Vec<u8>>;
@@ -106,12 +81,13 @@ impl Db {
         insert(self, "INSERT INTO packs (id, session, block, body)", rows, "").await
     }
 
-    pub(super) async fn packs_of_block(&mut self, head: &BlockHead) -> Result<Packs> {
-        let packs = sql!(
-            "SELECT id, body FROM packs WHERE session = ? AND block = ?",
-            head.session,
-            head.id
-        );
+    pub(super) async fn packs_of_block(
+        &mut self,
+        session: SessionNum,
+        block: i64,
+    ) -> Result<Packs> {
+        let packs =
+            sql!("SELECT id, body FROM packs WHERE session = ? AND block = ?", session, block);
         Ok(packs.all::<(i64, Vec<u8>)>(self).await?.into_iter().collect())
     }
 
@@ -122,10 +98,8 @@ impl Db {
         let ids: BTreeSet<i64> = rows.iter().map(|row| row.body.pack).collect();
         let packs: Vec<(i64, Vec<u8>)> =
             sql!("SELECT id, body FROM packs WHERE TRUE").and_in("id", Some(ids)).all(self).await?;
-        let packs: HashMap<_, _> = packs
-            .into_iter()
-            .map(|(id, packed)| (id, Arc::new(Pack { packed, unpacked: OnceLock::new() })))
-            .collect();
+        let packs: HashMap<_, _> =
+            packs.into_iter().map(|(id, packed)| (id, Arc::new(Pack::new(packed)))).collect();
         for row in rows {
             row.body.fetched = packs.get(&row.body.pack).cloned();
         }

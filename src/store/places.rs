@@ -1,7 +1,7 @@
 //! Where sessions took place: all that their uploads said of it, kept once.
 
 use super::sql::{insert, row, sql};
-use super::{Db, Result, hash_of};
+use super::{Db, Mark, Result, hash_of};
 use crate::model::{PlaceId, ProjectId, Timestamp};
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
@@ -52,10 +52,6 @@ impl Place {
         self.repo_root.as_deref().or(self.folder.as_deref())
     }
 }
-
-/// A hash of something that places can have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Mark(pub i64);
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct PlaceRow {

@@ -167,7 +167,7 @@ impl Db {
     /// `None` if it has been replaced since its head was read.
     pub async fn block(&mut self, head: &BlockHead) -> Result<Option<SourceBlock>> {
         // Packs first: if the block is still there afterwards, they were all there.
-        let packs = self.packs_of_block(head).await?;
+        let packs = self.packs_of_block(head.session, head.id).await?;
         let block = sql!(
             "SELECT first, last, size, numbers, body FROM source_blocks WHERE id = ?",
             head.id

@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::KeyCode;
 
-use crate::present::{EXPORTS, PERIODS, agent_name};
+use crate::present::{EXPORTS, ExportChoice, PERIODS, agent_name};
 use crate::wire::{ExportFormat, Filters};
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Picker {
     }
 
     pub fn exports() -> Self {
-        let choice = |(label, format, include_tools): (&str, _, _)| {
+        let choice = |ExportChoice { label, format, has_tools: include_tools }| {
             (label.to_owned(), Choice::Export { format, include_tools })
         };
         Self::new("Export as", EXPORTS.map(choice).into())

@@ -12,6 +12,7 @@ use crate::archive::{number_events, providers};
 use crate::model::{Timestamp, Zone, limits, paths};
 use crate::processing::token_ceiling;
 use crate::project;
+use crate::search::indexer::Noted;
 use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query};
 use crate::wire::{
     Bucket, Error, Explanation, Hit, HitOrder, MatchType, Mode, Result, SearchQuery, SearchResults,
@@ -61,7 +62,7 @@ impl Search {
         let is_hybrid = request.mode == Some(Mode::Hybrid)
             && page.order == HitOrder::Relevance
             && !(query.is_strict() || query.is_everything() || query.is_blank());
-        let (mut found, note) = match is_hybrid {
+        let Noted { mut found, note } = match is_hybrid {
             true => self.find_hybrid(&request.q, query, filter, page, kinds).await?,
             false => self.find_by_keywords(query, filter, page, kinds).await?,
         };
@@ -85,14 +86,13 @@ impl Search {
         Ok(results)
     }
 
-    /// Also says how far behind the index is.
     pub(super) async fn find_by_keywords(
         &self,
         query: Query,
         filter: Filter,
         page: Page,
         facets: Vec<Facet>,
-    ) -> Result<(Found, Option<String>)> {
+    ) -> Result<Noted<Found>> {
         self.indexer.search(move |index| index.find(&query, &filter, page, &facets)).await
     }
 

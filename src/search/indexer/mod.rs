@@ -63,6 +63,12 @@ pub struct View {
     pub note: Option<String>,
 }
 
+/// A search's result, with what there is to say of it, such as that the index is behind.
+pub struct Noted<T> {
+    pub found: T,
+    pub note: Option<String>,
+}
+
 impl Indexer {
     pub(super) fn new(store: Store, folder: PathBuf, changes: Arc<Changes>) -> Arc<Self> {
         Arc::new(Self {
@@ -175,7 +181,7 @@ impl Indexer {
     }
 
     /// Runs a search. If that fails because the index is damaged, it is rebuilt and searched again.
-    pub(super) async fn search<T, F>(self: &Arc<Self>, run: F) -> Result<(T, Option<String>)>
+    pub(super) async fn search<T, F>(self: &Arc<Self>, run: F) -> Result<Noted<T>>
     where
         T: Default + Send + 'static,
         F: Fn(&Snapshot) -> crate::search::keywords::Result<T> + Clone + Send + 'static,
@@ -183,7 +189,7 @@ impl Indexer {
         let attempt = |run: F| async move {
             let View { snapshot, note } = self.view().await?;
             let found = blocking(move || Ok(snapshot.as_ref().map(run).transpose()?)).await?;
-            Ok((found.unwrap_or_default(), note))
+            Ok(Noted { found: found.unwrap_or_default(), note })
         };
         match attempt(run.clone()).await {
             Err(Error::Internal(_) | Error::Unavailable(_)) => {

@@ -1,18 +1,18 @@
 //! Finds events.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use tantivy::columnar::{ColumnValues, StrColumn};
+use tantivy::columnar::StrColumn;
 use tantivy::query::{BooleanQuery, ConstScoreQuery, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, SegmentReader, Term};
 
 use super::best::{Best, FoundEvent, Page};
+use super::columns::Columns;
 use super::compile::{Boxed, Compiler, starting_with, weight_of};
 use super::schema::{AGENT, SESSION, TOOL, WORKSPACE};
 use super::{Class, Highlighter, Query, Result, Snapshot};
-use crate::model::{EventId, PlaceId, Role, SessionNum, Span, Timestamp};
+use crate::model::{EventId, PlaceId, Role, SessionNum, Span};
 use crate::wire::MatchType;
 
 /// The default lets everything through.
@@ -56,47 +56,6 @@ pub struct Found {
     pub facets: HashMap<Facet, HashMap<String, u64>>,
 }
 
-type Numbers = Arc<dyn ColumnValues<i64>>;
-
-/// A segment's values for each document.
-pub(super) struct Columns {
-    session: Numbers,
-    event: Numbers,
-    class: Numbers,
-    at: Numbers,
-    place: Numbers,
-}
-
-impl Columns {
-    pub fn of(segment: &SegmentReader) -> Result<Self> {
-        let column =
-            |name| segment.fast_fields().i64(name).map(|column| column.first_or_default_col(0));
-        Ok(Self {
-            session: column("session")?,
-            event: column("event")?,
-            class: column("class")?,
-            at: column("at")?,
-            place: column("place")?,
-        })
-    }
-
-    pub fn session(&self, document: DocId) -> SessionNum {
-        SessionNum(self.session.get_val(document))
-    }
-
-    pub fn event(&self, document: DocId) -> EventId {
-        EventId(self.event.get_val(document))
-    }
-
-    fn at(&self, document: DocId) -> Timestamp {
-        Timestamp::from_micros(self.at.get_val(document))
-    }
-
-    pub fn class(&self, document: DocId) -> Class {
-        Class::numbered(self.class.get_val(document))
-    }
-}
-
 impl Filter {
     /// Adds the conditions that terms can express; `admits` checks the rest.
     fn narrow(&self, query: Boxed) -> Boxed {
@@ -127,10 +86,7 @@ impl Filter {
 
     fn admits(&self, columns: &Columns, document: DocId, class: Class) -> bool {
         (self.roles.is_empty() || class.role().is_some_and(|role| self.roles.contains(&role)))
-            && self
-                .places
-                .as_ref()
-                .is_none_or(|places| places.contains(&PlaceId(columns.place.get_val(document))))
+            && self.places.as_ref().is_none_or(|places| places.contains(&columns.place(document)))
             && (self.span == Span::default() || self.span.contains(columns.at(document)))
             && self.last_event.is_none_or(|last| columns.event(document) <= last)
     }
@@ -243,7 +199,7 @@ impl Snapshot {
                     score,
                 });
             })?;
-            found.last_event = found.last_event.max(EventId(columns.event.max_value()));
+            found.last_event = found.last_event.max(columns.last_event());
             tallies.into_iter().try_for_each(|tally| tally.finish(&mut found.facets))?;
         }
         Ok(Found { has_more: best.has_more(), events: best.into_page(), ..found })
@@ -271,7 +227,7 @@ impl Tally {
     fn add(&mut self, columns: &Columns, document: DocId) {
         let key = match self.facet {
             Facet::Role => Some(columns.class(document) as i64),
-            Facet::Place => Some(columns.place.get_val(document)),
+            Facet::Place => Some(columns.place(document).0),
             Facet::Time => Some(columns.at(document).quarter_hour().micros()),
             _ => self
                 .names

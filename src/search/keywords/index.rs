@@ -13,7 +13,7 @@ use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::{IndexReader, ReloadPolicy, Searcher};
 use uuid::Uuid;
 
-use super::hits::Columns;
+use super::columns::Columns;
 use super::schema::{SCHEMA_VERSION, TOKENIZER, schema};
 use super::tokenizer::WordTokenizer;
 use super::{Result, Writer};

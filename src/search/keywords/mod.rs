@@ -1,6 +1,7 @@
 //! The query grammar, the tokenizer, and the tantivy index with its manifest.
 
 mod best;
+mod columns;
 mod compile;
 mod forms;
 mod grammar;

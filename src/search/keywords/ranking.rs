@@ -7,9 +7,9 @@ use std::sync::{Arc, PoisonError};
 
 use tantivy::DocId;
 
+use super::columns::Columns;
 use super::compile::{Compiler, Concept, rarity};
 use super::grammar::{Node, Text};
-use super::hits::Columns;
 use super::schema::TEXT;
 use super::{Class, Filter, Highlighter, Query, Result, Snapshot};
 use crate::model::{EventId, SessionNum};

@@ -6,6 +6,7 @@ use super::Meaning;
 use super::fusion::{Blend, event_likeness, fuse_sessions};
 use crate::model::{EventId, SessionNum};
 use crate::search::Search;
+use crate::search::indexer::Noted;
 use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query, Ranking};
 use crate::store::{ChunkSource, Neighbour, SessionFilter};
 use crate::wire::{Error, MatchType, Mode, Result, SessionList, SessionsQuery};
@@ -49,7 +50,7 @@ impl Search {
             ..Filter::default()
         };
         let (is_strict, lenient) = (words.is_strict(), lenient || meaning.neighbours.is_some());
-        let (mut ranking, behind) =
+        let Noted { found: mut ranking, note: behind } =
             self.indexer.search(move |index| index.rank_sessions(&words, &within, lenient)).await?;
         let note = behind.or(meaning.note);
         let Some(neighbours) = meaning.neighbours else {
@@ -70,7 +71,7 @@ impl Search {
         filter: Filter,
         page: Page,
         facets: Vec<Facet>,
-    ) -> Result<(Found, Option<String>)> {
+    ) -> Result<Noted<Found>> {
         let sessions = SessionFilter {
             nums: filter.session.map(|session| vec![session]),
             places: filter.places.clone(),
@@ -81,17 +82,19 @@ impl Search {
         };
         let meaning = self.meaning(text, &sessions).await?;
         let Some(neighbours) = meaning.neighbours else {
-            let (found, behind) = self.find_by_keywords(query, filter, page, facets).await?;
-            return Ok((found, behind.or(meaning.note)));
+            let Noted { found, note: behind } =
+                self.find_by_keywords(query, filter, page, facets).await?;
+            return Ok(Noted { found, note: behind.or(meaning.note) });
         };
         let near = self.near_events(&neighbours, &filter).await?;
         let end = page.offset.saturating_add(page.limit);
         let from_start = Page { offset: 0, limit: end.max(FUSED_EVENTS), ..page };
-        let (mut found, behind) = self.find_by_keywords(query, filter, from_start, facets).await?;
+        let Noted { mut found, note: behind } =
+            self.find_by_keywords(query, filter, from_start, facets).await?;
         fuse_events(&mut found, near);
         found.has_more |= found.events.len() > end;
         found.events = found.events.into_iter().skip(page.offset).take(page.limit).collect();
-        Ok((found, behind.or(meaning.note)))
+        Ok(Noted { found, note: behind.or(meaning.note) })
     }
 
     /// The events behind the nearest chunks that pass the filter, scored from 0 to 1.

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::json;
 
 use crate::model::{Session, paths};
-use crate::present::{self, EXPORTS, counted, rounded};
+use crate::present::{self, EXPORTS, ExportChoice, counted, rounded};
 use crate::web::parts::{self, Change};
 use crate::web::{Reader, links};
 
@@ -17,7 +17,7 @@ pub fn actions(reader: &Reader, session: &Session, last_part: u32) -> Markup {
             details.menu {
                 summary.button { "Export" }
                 div {
-                    @for (label, format, has_tools) in EXPORTS {
+                    @for ExportChoice { label, format, has_tools } in EXPORTS {
                         @let query = json!({ "format": format, "include_tools": has_tools, "tz": reader.tz() });
                         a href=(links::with_query(&export, query)) download { (label) }
                     }
