@@ -149,8 +149,8 @@ pub struct Adoption {
     pub place: Place,
 }
 
-/// The earlier sessions inside the folder of one that is arriving, so that the order of import
-/// does not matter.
+/// The earlier sessions inside the folder of one that arrives in a new place, so that the order of
+/// import does not matter.
 pub async fn adopted_by(db: &mut Db, arriving: &SessionRow) -> Result<Vec<Adoption>> {
     let place = &arriving.place;
     let is_outermost = is_lost_with(arriving, place) && place.folder == arriving.cwd;
@@ -158,15 +158,6 @@ pub async fn adopted_by(db: &mut Db, arriving: &SessionRow) -> Result<Vec<Adopti
     let Some(folder) = folder.filter(|folder| !paths::is_home(folder)) else {
         return Ok(Vec::new());
     };
-    let is_known = match place.repo_root {
-        Some(_) => db.places_marked(&[marks::folder(folder)]).await?.iter().any(|row| {
-            row.place.repo_root == place.repo_root && row.place.device_id == place.device_id
-        }),
-        None => db.sessions_in(folder).await?.iter().any(|other| is_lost_with(other, place)),
-    };
-    if is_known {
-        return Ok(Vec::new());
-    }
     let inside = SessionFilter {
         folder: Some(folder.to_owned()),
         without_root: true,

@@ -6,19 +6,13 @@ use crate::store::{Place, SessionRow};
 use crate::wire::Result;
 
 impl Edit<'_> {
-    /// Makes sure that the place is stored, for a session that is about to be saved in it.
-    pub(in crate::archive) async fn enter(&mut self, place: &Place) -> Result<()> {
-        self.has_new_place |= self.db.add_place(place).await?;
-        Ok(())
-    }
-
     /// Saves a session that was in another place.
     pub(in crate::archive) async fn save_moved(
         &mut self,
         session: &SessionRow,
         from: &Place,
     ) -> Result<()> {
-        self.enter(&session.place).await?;
+        self.has_new_place |= self.db.add_place(&session.place).await?;
         self.places_left.insert(from.id());
         self.db.save_session(session).await?;
         Ok(self.db.move_decisions(session).await?)
@@ -34,8 +28,13 @@ impl Edit<'_> {
         self.reindex(session.num).await
     }
 
-    /// Moves the earlier sessions that this one shows to be part of its repository.
-    pub(in crate::archive) async fn adopt_orphans(&mut self, arriving: &SessionRow) -> Result<()> {
+    /// Stores the place of a session that is about to be saved. A new one may show earlier sessions
+    /// to be part of its repository.
+    pub(in crate::archive) async fn enter(&mut self, arriving: &SessionRow) -> Result<()> {
+        if !self.db.add_place(&arriving.place).await? {
+            return Ok(());
+        }
+        self.has_new_place = true;
         for adoption in project::adopted_by(&mut self.db, arriving).await? {
             let held = self.hold(&adoption.session).await?;
             if let Some(mut orphan) = held.filter(|held| held.place == adoption.session.place) {

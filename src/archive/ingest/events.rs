@@ -144,8 +144,10 @@ impl Edit<'_> {
             false => None,
         };
         let folded = facts.map(|facts| fold(session, facts, fresh));
+        if is_new || session.place != before.place {
+            self.enter(session).await?;
+        }
         if is_new {
-            self.enter(&session.place).await?;
             self.db.add_session(session).await?;
             for block in &upload.blocks {
                 self.db.add_block(session.num, part, block, false).await?;

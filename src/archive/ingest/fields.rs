@@ -5,7 +5,7 @@ use super::findings::take_findings;
 use crate::agents::READING_VERSION;
 use crate::archive::edit::Edit;
 use crate::project;
-use crate::store::{Namer, Origin, SessionRow};
+use crate::store::{Namer, Origin, Place, SessionRow};
 use crate::wire::Result;
 
 impl Edit<'_> {
@@ -82,7 +82,6 @@ impl Edit<'_> {
             details.given_project = upload.given_project.clone().or(details.given_project.take());
             let is_ruled = session.place.is_pinned && self.as_ruled(session).project_pinned;
             session.details.named_by = is_ruled.then_some(Namer::Rule);
-            self.adopt_orphans(session).await?;
         }
         let parent = session.parent_id;
         if let Some(parent) =
@@ -91,7 +90,8 @@ impl Edit<'_> {
                 self.db.session_with_id(parent).await?.filter(|parent| parent.place.is_pinned)
         {
             session.details.named_by = moved.details.named_by;
-            (session.place.name, session.place.is_pinned) = (moved.place.name, true);
+            let pinned = Place { name: moved.place.name, is_pinned: true, ..session.place.clone() };
+            session.place = project::located(pinned, None, None);
         }
         Ok(())
     }

@@ -120,9 +120,10 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(http::header::RETRY_AFTER)?.to_str().ok()?.trim();
     let wait = match value.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
-        Err(_) => {
-            (DateTime::parse_from_rfc2822(value).ok()?.to_utc() - crate::model::Timestamp::now().utc()).to_std().ok()?
-        }
+        Err(_) => (DateTime::parse_from_rfc2822(value).ok()?.to_utc()
+            - crate::model::Timestamp::now().utc())
+        .to_std()
+        .ok()?,
     };
     Some(wait.min(LONGEST_RETRY_AFTER))
 }
