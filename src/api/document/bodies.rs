@@ -14,11 +14,14 @@ const TIMES: [(&str, &str); 4] = [
 ];
 
 pub fn describe(schemas: &mut Value) {
+    let unix_time = json!({ "type": "number", "minimum": 0, "description": "Unix time" });
     for (schema, field) in TIMES {
         if let Some(forms) = schemas[schema]["properties"][field]["oneOf"].as_array_mut() {
-            forms.push(json!({ "type": "number", "minimum": 0, "description": "Unix time" }));
+            forms.push(unix_time.clone());
         }
     }
+    let since = &mut schemas["BranchVisit"]["properties"]["since"];
+    *since = json!({ "oneOf": [since, unix_time] });
     for (field, _, limit) in Upload::default().names_mut() {
         schemas["Upload"]["properties"][field]["maxLength"] = json!(limit);
     }
