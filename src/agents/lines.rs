@@ -41,6 +41,12 @@ pub trait LineParser: Default + Serialize + DeserializeOwned + Send + 'static {
 
     /// The session's fields, or `None` if what was read so far is not a session.
     fn session(&self, path: &Path) -> Option<Upload>;
+
+    /// Whether it holds words of the conversation for a record to come. Checkpoints are not
+    /// redacted, so it leaves them out of its state, and the checkpoint waits.
+    fn holds_text(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -67,6 +73,7 @@ pub fn read<P: LineParser>(path: &Path, state: Option<&str>) -> anyhow::Result<P
     let mut reader = Reader {
         path: path.to_owned(),
         source: BufReader::with_capacity(64 << 10, source),
+        state: state.filter(|_| resumed.is_some()).map(str::to_owned),
         progress: resumed.unwrap_or_default(),
     };
     let mut is_done = false;
@@ -93,6 +100,8 @@ struct Reader<P> {
     path: PathBuf,
     source: BufReader<Box<dyn Read + Send>>,
     progress: Progress<P>,
+    /// The latest from which reading can go on.
+    state: Option<String>,
 }
 
 impl<P: LineParser> Reader<P> {
@@ -119,11 +128,13 @@ impl<P: LineParser> Reader<P> {
         }
         // A log that is no session yet is read from the start next time, to keep all its lines.
         if self.progress.parser.session(&self.path).is_some()
+            && !self.progress.parser.holds_text()
             && let Some(sample) = sample(&self.path, self.progress.offset)
         {
             self.progress.sample = sample;
-            piece.state = Some(serde_json::to_string(&self.progress)?);
+            self.state = Some(serde_json::to_string(&self.progress)?);
         }
+        piece.state.clone_from(&self.state);
         // A last line with no ending counts if it is whole, but the checkpoint stays before it.
         if piece.is_last && is_whole(&String::from_utf8_lossy(&bytes)) {
             piece.damaged += self.line(&bytes, &mut source.text, &mut events);

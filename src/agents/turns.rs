@@ -34,6 +34,11 @@ impl Turns {
         self.starts.push_back(Start(hashed(name), position));
     }
 
+    pub fn is_current(&self, name: &str) -> bool {
+        let name = hashed(name);
+        self.starts.iter().any(|Start(own, _)| *own == name)
+    }
+
     /// Takes back the turn of this name, if there is one, and all that follows up to `position`.
     pub fn rewind_to(&mut self, name: &str, position: i64) {
         let name = hashed(name);

@@ -2,7 +2,7 @@
 //!
 //! Actions are never stored. They are read from an event when they are needed.
 
-use super::{Effect, PlanItem};
+use super::{Effect, PlanItem, paths};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -84,6 +84,17 @@ pub enum Change {
 pub enum Passage {
     Text(String),
     Edit(FileEdit),
+}
+
+impl Effect {
+    /// A command that ran in `folder`, of a session whose own folder is `cwd`.
+    pub(crate) fn command_in(folder: Option<&str>, cwd: Option<&str>, line: String) -> Self {
+        let other = folder.filter(|folder| !cwd.is_some_and(|cwd| paths::is_same(folder, cwd)));
+        match other.and_then(|folder| shlex::try_quote(folder).ok()) {
+            Some(folder) => Self::Command(format!("cd {folder} && {line}")),
+            None => Self::Command(line),
+        }
+    }
 }
 
 impl From<&Effect> for Action {

@@ -96,6 +96,23 @@ pub fn worktree_root(path: &str) -> Option<&str> {
     Some(&path[..end]).filter(|root| !is_home(root))
 }
 
+/// Whether `other`, which has `branch` checked out, is by its path a part or a worktree of the
+/// repository that `own` is in.
+pub fn may_share_repository(own: &str, other: &str, branch: Option<&str>) -> bool {
+    let (own, other) = (worktree_root(own).unwrap_or(own), worktree_root(other).unwrap_or(other));
+    if below(other, own).is_some() || (below(own, other).is_some() && !is_home(other)) {
+        return true;
+    }
+    let name = |folder| last_part(folder).unwrap_or_default();
+    let is_worktree_of = |folder, main| {
+        let is_kept_with_worktrees = ancestors(folder).any(|it| name(it).contains("worktree"));
+        let mut shortened = std::iter::once(folder).chain(namesakes_beside(folder));
+        shortened.any(|it| is_same(it, main) || (is_kept_with_worktrees && name(it) == name(main)))
+            || (is_kept_with_worktrees && parent(folder).map(name) == Some(name(main)))
+    };
+    is_worktree_of(own, other) || (is_worktree_of(other, own) && !branch.is_some_and(is_trunk))
+}
+
 /// A home folder, or one above it. These hold many projects, even if they are repositories.
 pub fn is_home(path: &str) -> bool {
     let parts: Vec<_> =

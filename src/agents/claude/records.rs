@@ -1,11 +1,13 @@
 //! The parts of Claude Code's records that are read.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
+use super::usage::ReportedUsage;
 use crate::agents::content::Content;
+use crate::model::Timestamp;
 use crate::model::json::lenient;
-use crate::model::{Timestamp, Usage};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -14,6 +16,8 @@ pub struct Record<'a> {
     pub kind: Option<String>,
     pub subtype: Option<String>,
     pub uuid: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub parent_uuid: Option<String>,
     pub session_id: Option<String>,
     #[serde(rename = "agentId")]
     pub subagent_id: Option<String>,
@@ -25,6 +29,12 @@ pub struct Record<'a> {
     pub git_branch: Option<String>,
     #[serde(deserialize_with = "lenient")]
     pub version: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub entrypoint: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub operation: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub reason: Option<String>,
     #[serde(deserialize_with = "lenient")]
     pub is_meta: bool,
     #[serde(deserialize_with = "lenient")]
@@ -43,6 +53,8 @@ pub struct Record<'a> {
     pub attachment: Option<&'a RawValue>,
     #[serde(borrow)]
     pub snapshot: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_use_result: Option<&'a RawValue>,
     pub custom_title: Option<String>,
     pub ai_title: Option<String>,
 }
@@ -78,22 +90,6 @@ pub struct Message {
     pub usage: Option<ReportedUsage>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-pub struct ReportedUsage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-}
-
-impl From<ReportedUsage> for Usage {
-    fn from(reported: ReportedUsage) -> Self {
-        Self {
-            input: reported.input_tokens.unwrap_or(0),
-            output: reported.output_tokens.unwrap_or(0),
-            cache_read: reported.cache_read_input_tokens.unwrap_or(0),
-            cache_creation: reported.cache_creation_input_tokens.unwrap_or(0),
-            reasoning: 0,
-        }
-    }
+pub fn read<T: DeserializeOwned>(value: Option<&RawValue>) -> Option<T> {
+    serde_json::from_str(value?.get()).ok()
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::agents::content::join_lines;
 use crate::model::json::lenient;
-use crate::model::{RawJson, Timestamp, Usage};
+use crate::model::{Timestamp, Usage};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -51,6 +51,35 @@ pub struct Payload<'a> {
     pub info: Option<TokenInfo>,
     #[serde(deserialize_with = "lenient")]
     pub error: Option<Failure>,
+    #[serde(deserialize_with = "lenient")]
+    pub turn_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub cwd: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub git: Git,
+    #[serde(deserialize_with = "lenient")]
+    pub process_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub num_turns: usize,
+    #[serde(deserialize_with = "lenient")]
+    pub goal: Option<Goal>,
+    #[serde(deserialize_with = "lenient")]
+    pub thread_settings: Option<ThreadSettings>,
+    #[serde(deserialize_with = "lenient")]
+    pub user_facing_hint: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub images: Vec<IgnoredAny>,
+    #[serde(deserialize_with = "lenient")]
+    pub local_images: Vec<IgnoredAny>,
+    /// These tell of a subagent, as different versions do.
+    #[serde(rename = "kind", deserialize_with = "lenient")]
+    pub activity: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub event_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub agent_thread_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub new_thread_id: Option<String>,
     #[serde(borrow)]
     pub item: Option<Box<Payload<'a>>>,
     #[serde(borrow)]
@@ -72,46 +101,20 @@ pub struct Failure {
     pub message: String,
 }
 
-#[derive(Deserialize)]
-pub struct HeaderRecord {
-    pub payload: Header,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Header {
-    pub id: Option<String>,
-    pub cwd: Option<String>,
-    pub cli_version: Option<String>,
-    #[serde(deserialize_with = "lenient")]
-    pub git: Git,
-    #[serde(deserialize_with = "lenient")]
-    pub source: Source,
-    pub parent_thread_id: Option<String>,
-    pub forked_from_id: Option<String>,
-    pub history_base: Option<IgnoredAny>,
-    pub subagent_history_start_ordinal: Option<u64>,
-}
-
 #[derive(Default, Deserialize)]
 pub struct Git {
     pub branch: Option<String>,
     pub repository_url: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-pub struct Source {
-    pub subagent: Option<RawJson>,
+#[derive(Deserialize)]
+pub struct Goal {
+    pub objective: String,
 }
 
 #[derive(Deserialize)]
-pub struct Subagent {
-    pub thread_spawn: Spawn,
-}
-
-#[derive(Deserialize)]
-pub struct Spawn {
-    pub parent_thread_id: String,
+pub struct ThreadSettings {
+    pub service_tier: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -125,17 +128,19 @@ pub struct TokenInfo {
 pub struct Tokens {
     input_tokens: u64,
     cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
     output_tokens: u64,
     reasoning_output_tokens: u64,
 }
 
 impl From<Tokens> for Usage {
     fn from(tokens: Tokens) -> Self {
+        let cached = tokens.cached_input_tokens.saturating_add(tokens.cache_write_input_tokens);
         Self {
-            input: tokens.input_tokens.saturating_sub(tokens.cached_input_tokens),
+            input: tokens.input_tokens.saturating_sub(cached),
             output: tokens.output_tokens,
             cache_read: tokens.cached_input_tokens,
-            cache_creation: 0,
+            cache_creation: tokens.cache_write_input_tokens,
             reasoning: tokens.reasoning_output_tokens,
         }
     }

@@ -1,22 +1,21 @@
-//! Codex's tool calls and results.
+//! Pairs Codex's tool calls with their results.
 //!
-//! A command or patch may be reported twice: as an item, which has the exit code, the absolute
-//! paths and the uncut output, and as the output that the model saw. The item is kept. Inside an
-//! `exec` script, items are the only record of what really ran.
+//! A command or patch may be reported twice, in either order: as an item, which has the exit code,
+//! the absolute paths and the uncut output, and as the output that the model saw. The first is
+//! kept. A command that outlasts its call is polled by others, whose results are the first call's.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::outputs::{self, Handle, exit_status};
 use super::records::{Payload, text, texts};
+use super::scripts::Script;
+use crate::agents::files::{parse, path_in_url};
 use crate::agents::tools::{Field, Tool, Tools, command_line, input_from_text};
-use crate::model::{Effect, Event, PlanItem};
+use crate::model::{Effect, Event};
 
-const SCRIPT_TOOL: &str = "exec";
 const MAX_OPEN_CALLS: usize = 64;
-/// The most lines that Codex puts before a command's own output.
-const PREAMBLE_LINES: usize = 5;
+const MAX_RUNNING: usize = 16;
+const MAX_EXITED: usize = 16;
 
 pub const TOOLS: Tools = Tools {
     names: &[("spawn_agent", Tool::Delegate), ("request_user_input", Tool::Ask)],
@@ -26,17 +25,45 @@ pub const TOOLS: Tools = Tools {
 };
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct OpenCalls(Vec<OpenCall>);
+pub struct Calls {
+    open: Vec<OpenCall>,
+    running: Vec<Running>,
+    /// The latest calls whose exit has been reported.
+    exited: Vec<String>,
+    /// The last script that started a command. It need not print the id of one that goes on.
+    latest_starter: Option<String>,
+    /// Older versions write items only for patches.
+    has_command_items: bool,
+}
 
 #[derive(Serialize, Deserialize)]
 struct OpenCall {
     id: String,
     is_script: bool,
     has_item: bool,
+    polls: Option<Running>,
 }
 
-impl OpenCalls {
-    pub fn call(&mut self, payload: Payload) -> Event {
+#[derive(Clone, Serialize, Deserialize)]
+struct Running {
+    handle: Handle,
+    started_by: String,
+}
+
+/// A result, and the call by which it is keyed. That is not its own if it reports on another.
+pub struct Answer {
+    pub result: Event,
+    pub call_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Poll {
+    session_id: Option<u64>,
+    cell_id: Option<String>,
+}
+
+impl Calls {
+    pub fn call(&mut self, payload: Payload, cwd: Option<&str>) -> Event {
         let kind = payload.kind.as_deref().unwrap_or_default();
         let name = payload.name.unwrap_or_else(|| kind.trim_end_matches("_call").to_owned());
         let name = match payload.namespace {
@@ -45,26 +72,58 @@ impl OpenCalls {
             }
             _ => name,
         };
-        let is_script = name == SCRIPT_TOOL;
         let written = text(payload.arguments.or(payload.input).or(payload.action));
-        let input = input_from_text(&written);
+        let script = if name == "exec" { Script::read(&written, cwd) } else { Script::default() };
+        let handle = match name.as_str() {
+            "write_stdin" | "wait" => parse(&written).and_then(Poll::handle),
+            _ => script.polls.map(Handle::Process),
+        };
+        let is_script = name == "exec" || matches!(handle, Some(Handle::Cell(_)));
         if let Some(id) = payload.call_id.clone() {
-            if self.0.len() == MAX_OPEN_CALLS {
-                self.0.remove(0);
+            let polls = handle.and_then(|handle| self.polled(handle, is_script));
+            if is_script && written.contains("tools.exec_command(") {
+                self.latest_starter = Some(id.clone());
             }
-            self.0.push(OpenCall { id, is_script, has_item: false });
+            let call = OpenCall { id, is_script, has_item: false, polls };
+            push_within(MAX_OPEN_CALLS, &mut self.open, call);
         }
-        let plan = is_script.then(|| plan_in_script(&written)).flatten();
-        Event { effects: plan.into_iter().collect(), ..Event::call(name, input, payload.call_id) }
+        let call = Event::call(name, input_from_text(&written), payload.call_id);
+        Event { effects: script.effects, ..call }
     }
 
-    pub fn command(&mut self, item: Payload) -> Event {
-        let failed = item.exit_code.is_some_and(|code| code != 0);
-        let call_id = self.answer(item.call_id.or(item.id));
-        Event {
-            effects: vec![Effect::Command(command_line(&item.command))],
-            ..Event::result(item.aggregated_output.unwrap_or_default(), failed, call_id)
+    fn polled(&mut self, handle: Handle, by_script: bool) -> Option<Running> {
+        if let Some(known) = self.running.iter().rfind(|running| running.handle == handle) {
+            return Some(known.clone());
         }
+        let is_unannounced = by_script && matches!(handle, Handle::Process(_));
+        let started_by = self.latest_starter.clone().filter(|_| is_unannounced)?;
+        let running = Running { handle, started_by };
+        push_within(MAX_RUNNING, &mut self.running, running.clone());
+        Some(running)
+    }
+
+    /// `None` if the output that the model saw has said it all.
+    pub fn command(&mut self, item: Payload, cwd: Option<&str>) -> Option<Answer> {
+        self.has_command_items = true;
+        let own_id = item.call_id.or(item.id);
+        if own_id.as_ref().is_some_and(|id| self.exited.contains(id)) {
+            return None;
+        }
+        let call_id = self.answer(own_id);
+        let process = item.process_id.map(Handle::Process);
+        let running = self.running.iter().rfind(|it| Some(&it.handle) == process.as_ref());
+        let started_by = running.map(|running| running.started_by.clone());
+        if let Some(id) = &started_by {
+            push_within(MAX_EXITED, &mut self.exited, id.clone());
+        }
+        let failed = item.exit_code.is_some_and(|code| code != 0);
+        let output = item.aggregated_output.unwrap_or_default();
+        let result = Event::result(output, failed, started_by.or_else(|| call_id.clone()));
+        let folder = item.cwd.map(|cwd| {
+            if cwd.starts_with("file:") { path_in_url(&cwd).unwrap_or(cwd) } else { cwd }
+        });
+        let command = Effect::command_in(folder.as_deref(), cwd, command_line(&item.command));
+        Some(Answer { result: Event { effects: vec![command], ..result }, call_id })
     }
 
     /// `None` for a patch that failed: the output that follows says why.
@@ -77,115 +136,66 @@ impl OpenCalls {
     }
 
     /// `None` if items have said it all.
-    pub fn output(&mut self, payload: Payload) -> Option<Event> {
-        let index = self.0.iter().position(|call| Some(&call.id) == payload.call_id.as_ref());
-        let Outcome { output, failed } = match index.map(|index| self.0.remove(index)) {
-            Some(OpenCall { is_script: true, has_item, .. }) => {
-                script_output(texts(payload.output), has_item)?
-            }
-            Some(OpenCall { has_item: true, .. }) => return None,
-            _ => direct_output(text(payload.output)),
+    pub fn output(&mut self, payload: Payload) -> Option<Answer> {
+        let index = self.open.iter().position(|call| Some(&call.id) == payload.call_id.as_ref());
+        let Some(call) = index.map(|index| self.open.remove(index)) else {
+            let outcome = outputs::of_call(text(payload.output));
+            let result = Event::result(outcome.output, outcome.failed, payload.call_id.clone());
+            return Some(Answer { result, call_id: payload.call_id });
         };
-        Some(Event::result(output, failed, payload.call_id))
+        let outcome = match call.is_script {
+            true => {
+                outputs::of_script(texts(payload.output), call.has_item && self.has_command_items)
+            }
+            false => outputs::of_call(text(payload.output)),
+        };
+        // A poll that was itself turned down says nothing of the command.
+        let reports = call.is_script || outcome.has_exited || !outcome.running.is_empty();
+        let polled = call.polls.filter(|_| reports).map(|running| running.started_by);
+        let is_poll = polled.is_some();
+        let subject = polled.unwrap_or(call.id);
+        let is_repeated = match call.is_script {
+            true => call.has_item && outcome.output.is_empty(),
+            false => call.has_item || (is_poll && self.exited.contains(&subject)),
+        };
+        for handle in outcome.running {
+            self.running.retain(|running| running.handle != handle);
+            let running = Running { handle, started_by: subject.clone() };
+            push_within(MAX_RUNNING, &mut self.running, running);
+        }
+        if outcome.has_exited && !call.is_script {
+            push_within(MAX_EXITED, &mut self.exited, subject.clone());
+        }
+        let result = Event::result(outcome.output, outcome.failed, Some(subject));
+        (!is_repeated).then_some(Answer { result, call_id: payload.call_id })
     }
 
-    /// The call that an item belongs to. Items inside a script have ids of their own.
+    /// The call that an item came during. Items inside a script have ids of their own.
     fn answer(&mut self, id: Option<String>) -> Option<String> {
-        let named = self.0.iter().position(|call| Some(&call.id) == id.as_ref());
-        let Some(index) = named.or_else(|| self.0.iter().position(|call| call.is_script)) else {
+        let named = self.open.iter().position(|call| Some(&call.id) == id.as_ref());
+        let Some(index) = named.or_else(|| self.open.iter().position(|call| call.is_script)) else {
             return id;
         };
-        self.0[index].has_item = true;
-        Some(self.0[index].id.clone())
+        self.open[index].has_item = true;
+        Some(self.open[index].id.clone())
     }
 
     /// Calls that an ended turn left open will never be answered.
     pub fn abandon(&mut self) {
-        self.0.clear();
+        self.open.clear();
     }
 }
 
-/// An output that Codex wrapped in JSON.
-#[derive(Deserialize)]
-struct Wrapped {
-    output: String,
-    chunk_id: Option<String>,
-    exit_code: Option<i64>,
-    metadata: Option<Metadata>,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    exit_code: i64,
-}
-
-fn wrapped(output: &str) -> Option<Wrapped> {
-    output.starts_with('{').then(|| serde_json::from_str(output).ok()).flatten()
-}
-
-struct Outcome {
-    output: String,
-    failed: bool,
-}
-
-fn exit_status(output: &str) -> Option<i64> {
-    let mut preamble = output.lines().take(PREAMBLE_LINES).take_while(|line| *line != "Output:");
-    let status = preamble.find_map(|line| {
-        line.strip_prefix("Exit code: ").or_else(|| line.strip_prefix("Process exited with code "))
-    });
-    status?.parse().ok()
-}
-
-fn direct_output(output: String) -> Outcome {
-    if let Some(Wrapped { output, metadata: Some(metadata), .. }) = wrapped(&output) {
-        return Outcome { output, failed: metadata.exit_code != 0 };
+impl Poll {
+    fn handle(self) -> Option<Handle> {
+        let process = self.session_id.map(|id| Handle::Process(id.to_string()));
+        process.or(self.cell_id.map(Handle::Cell))
     }
-    let refusals = [
-        "apply_patch verification failed",
-        "failed to parse",
-        "aborted",
-        "exec command rejected",
-        "patch rejected",
-        "unsupported call",
-    ];
-    let failed = exit_status(&output).map_or_else(
-        || refusals.iter().any(|refusal| output.starts_with(refusal)),
-        |status| status != 0,
-    );
-    Outcome { output, failed }
 }
 
-fn script_output(blocks: Vec<String>, has_item: bool) -> Option<Outcome> {
-    let failed = blocks.first().is_some_and(|block| block.starts_with("Script failed"));
-    let news: Vec<String> = blocks
-        .into_iter()
-        .filter(|block| !(block.starts_with("Script ") && block.ends_with("Output:\n")))
-        .filter_map(|block| match wrapped(&block) {
-            Some(Wrapped { chunk_id: Some(_), exit_code, output, .. }) => {
-                (!has_item || exit_code.is_none()).then_some(output)
-            }
-            _ => (block != "{}").then_some(block),
-        })
-        .collect();
-    (!has_item || !news.is_empty()).then(|| Outcome { output: news.join("\n"), failed })
-}
-
-/// The plan exists only as JavaScript, whose keys may be bare and whose quotes may be single.
-fn plan_in_script(script: &str) -> Option<Effect> {
-    static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"\b(step|status)["']?\s*:\s*(?:("(?:[^"\\]|\\.)*")|['`]([^'`]*)['`])"#).ok()
-    });
-    let (_, arguments) = script.rsplit_once("tools.update_plan(")?;
-    let (mut steps, mut statuses) = (Vec::new(), Vec::new());
-    for field in FIELD.as_ref()?.captures_iter(arguments) {
-        let value: String = match field.get(2) {
-            Some(quoted) => serde_json::from_str(quoted.as_str()).ok()?,
-            None => field.get(3)?.as_str().to_owned(),
-        };
-        if &field[1] == "step" { &mut steps } else { &mut statuses }.push(value);
+fn push_within<T>(most: usize, list: &mut Vec<T>, item: T) {
+    if list.len() == most {
+        list.remove(0);
     }
-    let items = steps.into_iter().zip(statuses);
-    let items: Vec<_> =
-        items.map(|(text, status)| PlanItem { text, done: status == "completed" }).collect();
-    (!items.is_empty()).then_some(Effect::Plan(items))
+    list.push(item);
 }

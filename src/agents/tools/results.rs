@@ -3,8 +3,12 @@
 use crate::model::Action;
 
 const EXIT_OPENINGS: &[&str] = &["Exit code ", "Exit code: "];
-const ANSWER_OPENINGS: &[&str] =
-    &["User has answered your questions: ", "Your questions have been answered: "];
+const ANSWER_OPENINGS: &[&str] = &[
+    "User has answered your questions: ",
+    "Your questions have been answered: ",
+    "The user answered: ",
+];
+const ANSWER_CLOSINGS: &[&str] = &[". You can now continue", ". Read the answers carefully"];
 
 pub fn outcome(output: &str) -> Option<Action> {
     let after = |openings: &[&str]| openings.iter().find_map(|it| output.strip_prefix(it));
@@ -15,7 +19,8 @@ pub fn outcome(output: &str) -> Option<Action> {
         return Some(Action::StepAdded { id: rest.split_whitespace().next()?.to_owned() });
     }
     if let Some(rest) = after(ANSWER_OPENINGS) {
-        let answer = rest.rsplit_once(". You can now continue").map_or(rest, |(answer, _)| answer);
+        let closed = ANSWER_CLOSINGS.iter().find_map(|closing| rest.rsplit_once(closing));
+        let answer = closed.map_or(rest, |(answer, _)| answer);
         return Some(Action::Answered { answer: answer.to_owned() });
     }
     let status = after(EXIT_OPENINGS)?.lines().next()?.trim().parse().ok()?;

@@ -91,7 +91,8 @@ impl<'a> Edit<'a> {
 
     /// Works the session's facts out again from all its events, and saves it.
     pub(super) async fn refold(&mut self, session: &mut SessionRow) -> Result<()> {
-        let (mut facts, mut activity) = (Facts::default(), Activity::new());
+        let mut facts = Facts::in_repository(session.place.repo_root.as_deref());
+        let mut activity = Activity::new();
         let mut filter = EventFilter {
             without_inherited: true,
             with_hidden: true,

@@ -137,7 +137,7 @@ impl Edit<'_> {
             !arrival.is_rearranged && fresh.first().is_some_and(|new| Some(order_of(new)) >= end);
         session.details.last_order = end.max(fresh.last().map(order_of));
         let facts = match is_new {
-            true => Some(Facts::default()),
+            true => Some(Facts::in_repository(session.place.repo_root.as_deref())),
             false if appends => {
                 self.db.facts(vec![session.num], Some(FACTS_VERSION)).await?.remove(&session.num)
             }

@@ -4,8 +4,10 @@
 mod conversation;
 mod decisions;
 mod filler;
+mod folders;
 pub mod gist;
 mod next_steps;
+mod printed;
 mod shell;
 pub mod similarity;
 mod tally;
@@ -32,6 +34,11 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Of a session that has no events yet, in the repository whose main working tree is `root`.
+    pub fn in_repository(root: Option<&str>) -> Self {
+        Self { work: Work::in_repository(root), ..Self::default() }
+    }
+
     /// Takes in the session's next event, and adds what it counts for to `activity`.
     pub fn add(
         &mut self,

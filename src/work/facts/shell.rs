@@ -1,14 +1,13 @@
-//! Commits and test runs, read from shell commands and what they printed.
+//! Commits and test runs, read from shell commands.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::folders::{self, Folders};
 use crate::processing::text;
 
-const SUBJECT_CHARS: usize = 200;
-/// Test runners print their verdict last.
-const VERDICT_BYTES: usize = 1500;
+pub const SUBJECT_CHARS: usize = 200;
 
 /// A command worth remembering until its result arrives.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -20,40 +19,72 @@ pub enum Intent {
     },
     /// Puts the working tree back as it was, or aside.
     Discard,
+    /// May change the branch.
+    Switch,
+    AddWorktree(String),
     Test(String),
 }
 
-pub fn intents(command: &str) -> Vec<Intent> {
-    let mut found = Vec::new();
-    for (rest, words) in simple_commands(command) {
+/// An intent, and the folder in which it is carried out.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Step {
+    pub intent: Intent,
+    pub folder: Option<String>,
+}
+
+/// Of a script that starts in `folder`.
+pub fn steps(script: &str, folder: Option<&str>) -> Vec<Step> {
+    let (mut found, mut folders) = (Vec::new(), Folders::new(script, folder));
+    for SimpleCommand { rest, words, depth } in simple_commands(script) {
+        folders.follow(&words, depth);
         if let Some(git) = git_arguments(&words) {
-            match git {
-                ["commit", flags @ ..] if !flags.contains(&"--dry-run") => {
-                    found.push(Intent::Commit {
-                        subject: message_subject(rest),
-                        amends: flags.contains(&"--amend"),
-                    })
-                }
-                ["stash"] | ["stash", "push" | "-u", ..] | ["reset", "--hard", ..] => {
-                    found.push(Intent::Discard)
-                }
-                ["checkout" | "restore", .., "."] if !git.contains(&"--staged") => {
-                    found.push(Intent::Discard)
-                }
-                _ => {}
-            }
+            let step =
+                |intent| Step { intent, folder: folders.of_git(&words[..words.len() - git.len()]) };
+            found.extend(git_intent(git, rest).map(step));
         } else if is_test(&words) {
             let shown: Vec<_> = words.iter().copied().filter(|word| !word.contains('>')).collect();
-            found.push(Intent::Test(text::clip(&shown.join(" "), 100)));
+            let intent = Intent::Test(text::clip(&shown.join(" "), 100));
+            found.push(Step { intent, folder: folders.current() });
         }
     }
     found
 }
 
-/// The words of each simple command, with the text from its start on. Quoted text and
-/// here-documents are never commands.
-fn simple_commands(script: &str) -> Vec<(&str, Vec<&str>)> {
-    let mut commands = Vec::new();
+fn git_intent(arguments: &[&str], command: &str) -> Option<Intent> {
+    Some(match arguments {
+        ["commit", flags @ ..] if !flags.contains(&"--dry-run") => {
+            Intent::Commit { subject: message_subject(command), amends: flags.contains(&"--amend") }
+        }
+        ["stash"] | ["stash", "push" | "-u", ..] | ["reset", "--hard", ..] => Intent::Discard,
+        ["checkout" | "restore", .., "."] if !arguments.contains(&"--staged") => Intent::Discard,
+        ["checkout" | "switch", ..] if !arguments.contains(&"--") => Intent::Switch,
+        ["worktree", "add", ..] => Intent::AddWorktree(worktree_folder(&arguments[2..])?),
+        _ => return None,
+    })
+}
+
+/// The first argument that is neither an option nor a new branch's name.
+fn worktree_folder(mut arguments: &[&str]) -> Option<String> {
+    loop {
+        arguments = match arguments {
+            ["-b" | "-B", _, rest @ ..] => rest,
+            [option, rest @ ..] if option.starts_with('-') => rest,
+            _ => return folders::first_argument(arguments),
+        };
+    }
+}
+
+struct SimpleCommand<'a> {
+    /// The text from its start on.
+    rest: &'a str,
+    words: Vec<&'a str>,
+    /// How many subshells it is in.
+    depth: usize,
+}
+
+/// Quoted text and here-documents are never commands.
+fn simple_commands(script: &str) -> Vec<SimpleCommand<'_>> {
+    let (mut commands, mut depth) = (Vec::new(), 0usize);
     let (mut start, mut quote, mut is_escaped, mut skip_to) = (0, None, false, 0);
     let mut document_end: Option<&str> = None;
     for (at, letter) in script.char_indices().chain([(script.len(), '\n')]) {
@@ -70,10 +101,12 @@ fn simple_commands(script: &str) -> Vec<(&str, Vec<&str>)> {
         if splits || is_end {
             let words = script[start.min(at)..at].split_whitespace();
             let words: Vec<_> = words.skip_while(|word| is_prefix(word)).take(24).collect();
-            commands.push((&script[start.min(at)..], words));
+            commands.push(SimpleCommand { rest: &script[start.min(at)..], words, depth });
             start = at + 1;
         }
         match (letter, quote) {
+            ('(', None) => depth += 1,
+            (')', None) => depth = depth.saturating_sub(1),
             ('\\', None | Some('"')) => is_escaped = true,
             ('\'' | '"', None) => quote = Some(letter),
             (_, Some(open)) if open == letter => quote = None,
@@ -156,72 +189,15 @@ fn message_subject(command: &str) -> Option<String> {
     Some(text::clip(subject.trim(), SUBJECT_CHARS)).filter(|subject| !subject.starts_with('$'))
 }
 
-/// The hash and subject of each `[branch abc1234] subject` line.
-pub fn announced_commits(output: &str) -> impl Iterator<Item = (&str, String)> {
-    output.lines().filter_map(|line| {
-        let (place, subject) = line.strip_prefix('[')?.split_once("] ")?;
-        let (_, hash) = place.rsplit_once(' ')?;
-        is_hash(hash).then(|| (hash, text::clip(subject.trim(), SUBJECT_CHARS)))
-    })
-}
-
-/// The hash on the line that `git log --oneline` printed for a commit.
-pub fn logged_hash<'a>(output: &'a str, subject: &str) -> Option<&'a str> {
-    let line = output.lines().find(|line| line.trim_end().ends_with(subject))?;
-    line.split(' ').next().filter(|word| is_hash(word))
-}
-
-fn is_hash(word: &str) -> bool {
-    (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// A pipe or a later command can hide git's exit code.
-pub fn commit_was_refused(output: &str) -> bool {
-    #[rustfmt::skip]
-    let refusals = [
-        "nothing to commit", "no changes added to commit", "nothing added to commit", "fatal:",
-        "error:", "Aborting commit", "hook failed", "Process running with session ID",
-        "Command running in background",
-    ];
-    refusals.iter().any(|refusal| output.contains(refusal))
-}
-
-/// A pipe into `tail` hides the runner's exit code, so its own verdict is read too.
-pub fn reports_failed_tests(output: &str) -> bool {
-    static FAILED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?m-u)(?:^|[ =])[1-9][0-9]* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED").ok()
-    });
-    let end = &output[output.floor_char_boundary(output.len().saturating_sub(VERDICT_BYTES))..];
-    FAILED.as_ref().is_some_and(|failed| failed.is_match(end))
-}
-
-/// The tool was refused, stopped, left running or mistyped, so its result is no verdict.
-pub fn did_not_finish(output: &str) -> bool {
-    let start = &output[..output.floor_char_boundary(300)];
-    let signs = [
-        "The user doesn't want",
-        "interrupted by user",
-        "aborted",
-        "rejected",
-        "Permission to use",
-        "requires approval",
-        "Process running with session ID",
-        "Command running in background",
-        "command not found",
-        "No module named pytest",
-        "file or directory not found",
-        "no test target named",
-        "Missing script",
-        "No rule to make target",
-    ];
-    signs.iter().any(|sign| start.contains(sign))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    fn intents(command: &str) -> Vec<Intent> {
+        steps(command, None).into_iter().map(|step| step.intent).collect()
+    }
 
     fn commit(subject: &str) -> Vec<Intent> {
         vec![Intent::Commit { subject: Some(subject.to_owned()), amends: false }]

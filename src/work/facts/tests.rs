@@ -166,3 +166,57 @@ fn work_that_version_1_stored_is_carried_on() {
     }
     assert_eq!(Vec::from_iter(facts.work.open_items()), ["Draw"]);
 }
+
+fn call(id: &str, command: &str) -> Event {
+    Event::call("Bash", RawJson::of(&json!({ "command": command })), Some(id.to_owned()))
+}
+
+fn result(id: &str, output: &str, failed: bool) -> Event {
+    Event::result(output, failed, Some(id.to_owned()))
+}
+
+#[test]
+fn only_its_own_repository_settles_a_session() {
+    let commits = |command: &str| {
+        let steps = [edit("a.rs", false), shell(command, "[fix 1a2b3c4] Add a", false)];
+        let work = facts(steps.concat()).work;
+        assert_eq!(work.commits.is_empty(), work.has_open_work(), "{command}");
+        work.commits.iter().any(|commit| commit.branch.as_deref() == Some("fix"))
+    };
+    for own in [
+        "cd web && git commit",
+        "cd ../app-fix && git commit",
+        "git -C /code/app/.worktrees/a commit",
+        "(cd ../infra && make) && git commit",
+        "cd ../infra; cd -; git commit",
+        "git worktree add -b fix /tmp/a && cd /tmp/a && git commit",
+        "cd \"$(git rev-parse --show-toplevel)\" && git commit",
+    ] {
+        assert!(commits(own), "{own}");
+    }
+    for other in [
+        "cd ../infra && git commit",
+        "git -C '/code/my infra' commit",
+        "D=$(mktemp -d); cd $D; git commit",
+        "cd ../infra && git stash",
+    ] {
+        assert!(!commits(other), "{other}");
+    }
+}
+
+#[test]
+fn a_call_takes_all_its_results_in_any_order() {
+    let running = "Process running with session ID 7\n[main 1a2b3c4] Add a";
+    let work = facts([
+        result("a", "Switched to a new branch 'fix'", false),
+        call("a", "git switch -c fix"),
+        call("b", "git commit -m 'Add a' && pytest"),
+        result("b", running, false),
+        reply("Waiting."),
+        result("b", "[main 1a2b3c4] Add a\n1 failed", true),
+    ])
+    .work;
+    assert_eq!(Vec::from_iter(work.switches.iter().map(|visit| &*visit.name)), ["fix"]);
+    assert_eq!(work.commits.len(), 1);
+    assert_eq!(Vec::from_iter(work.tests.iter().map(|run| run.failed)), [true]);
+}
