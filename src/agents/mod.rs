@@ -49,6 +49,7 @@ pub use self::hooked::{HookedAgent, hook_reply};
 pub use self::lookup::{canonical_provider, find, restore_path, tools_of};
 pub use self::piece::{Piece, Pieces};
 use self::restore::Archived;
+pub use self::slots::SLOTS_PER_RECORD;
 pub use self::tools::{Tools, is_stub};
 pub use self::wrappers::{slash_command, typed_part};
 

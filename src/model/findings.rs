@@ -17,6 +17,10 @@ pub struct Findings {
     pub undone: Vec<Stretch>,
     /// All that this file repeats of the session `parent_id`, under new ids or times.
     pub copied: Vec<Stretch>,
+    /// How many lines of history this file goes on from. Any more that the session's earlier files
+    /// hold were rewound.
+    #[serde(deserialize_with = "whole")]
+    pub lines_before: u32,
     /// The name that the person gave the session in their agent.
     pub given_title: Option<String>,
     /// These add to those of earlier uploads, and so do `subagent_calls`.

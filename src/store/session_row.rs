@@ -79,6 +79,9 @@ pub struct Details {
     pub undone: BTreeMap<i64, Vec<Stretch>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub copied: BTreeMap<i64, Vec<Stretch>>,
+    /// For each file that does not begin the history.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines_before: BTreeMap<i64, u32>,
     /// The session that it copied from has been in the archive.
     #[serde(skip_serializing_if = "is_default")]
     pub has_original: bool,

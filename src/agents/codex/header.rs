@@ -29,8 +29,14 @@ pub struct Header {
     originator: Option<String>,
     parent_thread_id: Option<String>,
     forked_from_id: Option<String>,
-    history_base: Option<IgnoredAny>,
+    history_base: Option<HistoryBase>,
     pub subagent_history_start_ordinal: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct HistoryBase {
+    #[serde(default, deserialize_with = "lenient")]
+    end_ordinal_exclusive: u32,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +85,7 @@ impl Header {
             Some(Subagent::Spawned { thread_spawn }) => Some(thread_spawn.parent_thread_id.clone()),
             _ => None,
         };
+        let lines_before = self.history_base.as_ref().map_or(0, |base| base.end_ordinal_exclusive);
         // A rewind goes on in a second file with the same id.
         let continues = self.history_base.is_some() && self.forked_from_id.is_none();
         let is_sidechain = self.subagent().is_some() || self.parent_thread_id.is_some();
@@ -92,7 +99,7 @@ impl Header {
             git_repo: self.git.repository_url.as_deref().and_then(paths::normalise_remote),
             version: self.cli_version,
             part: at.filter(|_| continues).map_or(0, Timestamp::micros),
-            findings: Findings { started_by, ..Findings::default() },
+            findings: Findings { started_by, lines_before, ..Findings::default() },
             ..Upload::new(PROVIDER, self.id.unwrap_or_default())
         }
     }

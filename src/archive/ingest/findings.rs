@@ -1,6 +1,9 @@
 //! Applies what a connector made of a log as a whole: undone and copied turns, and who started it.
 
+use std::collections::BTreeSet;
+
 use super::prepare::clipped;
+use crate::agents::SLOTS_PER_RECORD;
 use crate::archive::edit::{Edit, add_branches};
 use crate::model::{Findings, Starter, Stretch, SubagentCall};
 use crate::store::{Details, NewEvent, SessionFilter, SessionRow, hash_of};
@@ -24,6 +27,9 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
             kept.insert(part, given[given.len().saturating_sub(most)..].to_vec());
         }
     }
+    if findings.lines_before > 0 && details.lines_before.len() < MOST_FILES {
+        details.lines_before.insert(part, findings.lines_before);
+    }
     details.given_title = findings.given_title.clone().or(details.given_title.take());
     add_branches(details, &findings.branches);
     for call in findings.subagent_calls.iter().take(MOST_SUBAGENTS) {
@@ -35,6 +41,15 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
     if findings.started_by != Starter::Person {
         details.started_by = findings.started_by;
     }
+}
+
+/// What a file itself took back, and its end if a later file goes on from before that.
+fn undone_in(details: &Details, part: i64) -> Vec<Stretch> {
+    let own_start = details.lines_before.get(&part).copied().unwrap_or(0);
+    let later = details.lines_before.iter().filter(|(other, _)| **other > part);
+    let kept_lines = later.map(|(_, start)| start.saturating_sub(own_start)).min();
+    let end = |kept| Stretch { from: (i64::from(kept) + 1) * SLOTS_PER_RECORD, until: i64::MAX };
+    details.undone.get(&part).into_iter().flatten().copied().chain(kept_lines.map(end)).collect()
 }
 
 /// What an upload did to its session, whose events and facts have been saved.
@@ -62,10 +77,14 @@ impl Edit<'_> {
         step: Step<'_>,
     ) -> Result<bool> {
         let (before, part) = (&step.before.details, step.part);
-        let undone = session.details.undone.get(&part);
-        let has_undone = step.touches(undone, before.undone.get(&part));
-        if has_undone {
-            self.db.mark_undone(session.num, part, undone.map_or(&[], Vec::as_slice)).await?;
+        let mut has_undone = false;
+        let files = session.details.lines_before.keys().copied().chain([0, part]);
+        for file in BTreeSet::from_iter(files) {
+            let (undone, earlier) = (undone_in(&session.details, file), undone_in(before, file));
+            if undone != earlier || (file == part && step.touches(Some(&undone), Some(&earlier))) {
+                self.db.mark_undone(session.num, file, &undone).await?;
+                has_undone = true;
+            }
         }
         let has_inherited = step
             .touches(session.details.copied.get(&part), before.copied.get(&part))
