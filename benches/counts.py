@@ -28,7 +28,7 @@ CLAUDE_TOKENS = {
 FIGURES = ["prompts", *CLAUDE_TOKENS]
 # Claude Code's own tags have a dash or an underscore in their names, unlike HTML's.
 ELEMENT = re.compile(r"<([a-z]+[-_][a-z_-]+)[^>]*>.*?</\1>", re.DOTALL)
-NOT_TYPED = ("[Request interrupted", "Another Claude session", "Operation stopped by hook", "Caveat: ")
+NOT_TYPED = ("[Request interrupted", "Another Claude session", "Operation stopped by hook", "<task-notification>")
 
 
 def logs(folder: Path) -> Iterator[list[Record]]:
@@ -38,15 +38,15 @@ def logs(folder: Path) -> Iterator[list[Record]]:
 
 def typed_text(content: str | list[Record] | None) -> str:
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
-    texts = [ELEMENT.sub("", block["text"]).strip() for block in blocks if block["type"] == "text"]
-    typed = [text for text in texts if text and not text.startswith(NOT_TYPED)]
+    texts = [block["text"] for block in blocks if block["type"] == "text" and not block["text"].startswith(NOT_TYPED)]
+    typed = filter(None, (ELEMENT.sub("", text).strip() for text in texts))
     return "\n".join(typed) or "".join("image" for block in blocks if block["type"] == "image")
 
 
 def claude_prompts(log: list[Record]) -> Iterator[tuple[str, str]]:
     """The time and text of each."""
     has_attachments = any(record.get("attachment", {}).get("type") == "queued_command" for record in log)
-    waiting: list[Record] = []
+    waiting: list[tuple[str, str]] = []
     for record in log:
         message = record.get("attachment") or record
         is_human = (message.get("origin") or {}).get("kind", "human") == "human"
@@ -57,13 +57,13 @@ def claude_prompts(log: list[Record]) -> Iterator[tuple[str, str]]:
         elif message["type"] == "queued_command" and message.get("commandMode", "prompt") == "prompt":
             yield record["timestamp"], typed_text(message["prompt"])
         elif record["type"] == "queue-operation" and not has_attachments:
-            if record["operation"] == "enqueue":
-                waiting.append(record)
-            elif waiting:
-                first = waiting.pop(0)
-                text = typed_text(first.get("content"))
-                if record["operation"] == "remove" and not text.startswith(("/", "{")):
-                    yield first["timestamp"], text
+            text = typed_text(record.get("content"))
+            if record["operation"] == "enqueue" and text and not text.startswith(("/", "{")):
+                waiting.append((record["timestamp"], text))
+            elif record["operation"] == "remove" and waiting:
+                yield waiting.pop(0)
+            elif record["operation"] in ("dequeue", "popAll"):
+                waiting.clear()
 
 
 def count_claude(home: Path) -> Counts:

@@ -231,11 +231,16 @@ fn a_running_claude_session_gives_each_typed_text_once() {
             enqueue("Add tests"),
             queue("remove"),
             json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Add tests"}}),
+            enqueue("<task-notification>Built.</task-notification>"),
+            enqueue("Then rest"),
+            queue("remove"),
             claude("assistant", 5, 4, json!("Done.")),
+            json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Then rest"}}),
             claude("user", 6, 5, json!(goal)),
         ],
     );
-    let said = ["[An image]", "Which store?\nFiles", "Be quick", "Add tests", "All green"];
+    let said =
+        ["[An image]", "Which store?\nFiles", "Be quick", "Add tests", "Then rest", "All green"];
     assert_eq!(typed(&home), said.map(|text| (text.to_owned(), false)));
 }
 

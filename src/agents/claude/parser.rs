@@ -53,7 +53,6 @@ pub struct Parser {
     occurrences: Occurrences,
     rewinds: Rewinds,
     calls: Calls,
-    #[serde(skip)]
     queue: Queue,
 }
 
@@ -282,11 +281,11 @@ impl Parser {
     /// What the person typed while a tool was running.
     fn queued(&mut self, attachment: Attachment) -> Option<Event> {
         (attachment.kind == "queued_command").then_some(())?;
-        self.queue.forget_absorbed();
         let is_typed = attachment.command_mode.as_deref().is_none_or(|mode| mode == "prompt")
             && is_human(attachment.origin.as_ref());
         let images = attachment.prompt.0.iter().filter(|block| block.kind == "image").count();
-        is_typed.then(|| user_event(&or_images(attachment.prompt.into_text(), images)))
+        let event = user_event(&or_images(attachment.prompt.into_text(), images));
+        (self.queue.note_record(event.text()) && is_typed).then_some(event)
     }
 
     /// Gives the events of one record their time and keys.

@@ -45,6 +45,10 @@ fn agent(provider: &str) -> &'static Agent {
     super::find(provider).unwrap()
 }
 
+fn joined<T: Clone + PartialEq>(known: &[T], given: &[T]) -> Vec<T> {
+    known.iter().chain(given.iter().filter(|item| !known.contains(item))).cloned().collect()
+}
+
 /// Keeps what is read as the store does: sessions by id, events by key.
 #[derive(Debug, Default, PartialEq)]
 struct Archive {
@@ -80,6 +84,9 @@ impl Archive {
             assert_eq!(upload.provider, log.agent.provider);
             let session =
                 self.sessions.entry(upload.provider_session_id.clone().unwrap()).or_default();
+            let (known, given) = (&session.fields.findings, &mut upload.findings);
+            given.branches = joined(&known.branches, &given.branches);
+            given.subagent_calls = joined(&known.subagent_calls, &given.subagent_calls);
             for event in std::mem::take(&mut upload.events) {
                 assert!(event.position.is_some(), "{event:?}");
                 session.events.insert(event.key.clone().unwrap(), (upload.part, event));

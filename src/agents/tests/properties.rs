@@ -103,7 +103,11 @@ fn the_way_a_log_was_saved_does_not_matter() {
         let unplaced = |event: &Event| Event { position: None, line_number: None, ..event.clone() };
         (archive.sessions.values())
             .map(|session| {
-                (session.fields.clone(), session.in_order().into_iter().map(unplaced).collect())
+                let mut fields = session.fields.clone();
+                let stretches =
+                    fields.findings.undone.iter_mut().chain(&mut fields.findings.copied);
+                stretches.for_each(|stretch| (stretch.from, stretch.until) = (0, 0));
+                (fields, session.in_order().into_iter().map(unplaced).collect())
             })
             .collect::<Vec<(_, Vec<_>)>>()
     };

@@ -139,7 +139,10 @@ impl Edit<'_> {
     }
 
     async fn note_scripted_run(&mut self, session: &mut SessionRow) -> Result<()> {
-        let Some(opening) = &session.details.first_prompt else { return Ok(()) };
+        // A run of a slash command has no prompt, and is titled by the command.
+        let opening =
+            session.details.first_prompt.as_ref().or(session.details.derived_title.as_ref());
+        let Some(opening) = opening else { return Ok(()) };
         // Scripts put numbers and dates in their prompts.
         let opening = opening.replace(|letter: char| letter.is_ascii_digit(), "");
         let owner = session.details.owner.as_deref().unwrap_or_default();
