@@ -23,6 +23,9 @@ fn keeps(now: &Value, then: &Value) -> bool {
 /// A session of the fixtures' logs that was deleted from each archive.
 const DELETED: &str = "08fb8d92";
 
+/// The first release showed the model's title for this one, and not the name given in its agent.
+const RENAMED_IN_AGENT: &str = "73af9a9e-a49f-41aa-8aaf-4bd933116359";
+
 /// The archives of one release, and what it printed for some commands.
 struct Release(PathBuf);
 
@@ -59,14 +62,24 @@ impl Release {
     fn latest_summarised(&self) -> Value {
         let (_, list) =
             self.answers().into_iter().find(|(command, _)| command[0] == "list").unwrap();
-        let is_told =
-            |session: &&Value| session["summary"].is_string() && session["hidden"] == false;
+        let is_told = |session: &&Value| {
+            session["id"] != RENAMED_IN_AGENT
+                && session["summary"].is_string()
+                && session["hidden"] == false
+        };
         list["sessions"].as_array().unwrap().iter().find(is_told).unwrap().clone()
     }
 
     #[track_caller]
-    fn assert_whole(&self, home: &Home) {
-        for (command, then) in self.answers() {
+    fn assert_whole(&self, home: &Home, is_read_again: bool) {
+        for (command, mut then) in self.answers() {
+            let sessions = then.get_mut("sessions").and_then(Value::as_array_mut);
+            for session in sessions.into_iter().flatten().filter(|it| it["id"] == RENAMED_IN_AGENT)
+            {
+                if is_read_again {
+                    session["headline"] = session["title"].clone();
+                }
+            }
             let printed = home.run(&command.iter().map(String::as_str).collect::<Vec<_>>());
             let now = match then.is_string() {
                 true => Value::String(printed),
@@ -81,10 +94,10 @@ impl Release {
 fn released_archives_open_whole() {
     for release in Release::all() {
         let home = release.home();
-        release.assert_whole(&home);
+        release.assert_whole(&home, false);
         // Also once all that is derived has been brought up to date.
         home.run(&["index"]);
-        release.assert_whole(&home);
+        release.assert_whole(&home, true);
 
         let model = MockModel::new(|_, _| {
             Reply::Body(200, json!({"data": [{"index": 0, "embedding": vec![1; 32]}]}))
@@ -110,7 +123,7 @@ fn a_released_archive_moves_to_postgres_whole() {
         let Some(url) = new_database() else { return };
         let home = release.on_sqlite();
         home.run(&["migrate", "--to", &url]);
-        release.assert_whole(&home.with("LONGHOUSE_DATABASE_URL", &url));
+        release.assert_whole(&home.with("LONGHOUSE_DATABASE_URL", &url), false);
     }
 }
 
@@ -124,7 +137,8 @@ fn the_first_hook_after_an_upgrade_briefs_or_says_why_not() {
         let first = home.hook(&["session-start"], &start);
         assert!(is_briefed(&first) || first.contains("is upgrading its archive"), "{first}");
         eventually("a hook briefs", || is_briefed(&home.hook(&["session-start"], &start)));
-        release.assert_whole(&home);
+        home.run(&["index"]);
+        release.assert_whole(&home, true);
     }
 }
 
@@ -156,6 +170,6 @@ fn an_upgrade_that_is_killed_again_and_again_loses_nothing() {
             }
             patience = patience.mul_f32(1.2);
         }
-        release.assert_whole(&home);
+        release.assert_whole(&home, true);
     }
 }

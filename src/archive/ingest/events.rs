@@ -259,7 +259,7 @@ fn place_and_pair(
         end = end.max(*event.position.get_or_insert(end));
         let Some(id) = &event.tool_call_id else { continue };
         if event.role == Role::Tool {
-            event.tool_name = event.tool_name.take().or(calls.remove(id));
+            event.tool_name = event.tool_name.take().or_else(|| calls.get(id).cloned());
             open_calls.retain(|open| open.id != *id);
         } else if let Some(tool) = &event.tool_name {
             calls.insert(id.clone(), tool.clone());
