@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::content::{Block, Content};
 use super::documents::{self, Draft};
-use super::files::{file_stem, parse, path_in_url, read_text};
-use super::slots::{Slots, Tokens, interruption, prompt, response};
+use super::files::{absolute_path, file_stem, parse, path_in_url, read_text};
+use super::slots::{Slots, Tokens, interruption, notice, or_images, prompt, response};
 use super::tools::{common_call, exited_badly, output_text};
 use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
-use crate::model::{Event, RawJson, Timestamp, Upload, paths};
+use crate::model::{Event, Notice, RawJson, Stretch, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "amp";
 
@@ -61,6 +61,11 @@ struct Thread {
     created: Option<Timestamp>,
     #[serde(rename = "mainThreadID")]
     main_thread_id: Option<String>,
+    #[serde(rename = "originThreadID")]
+    origin_thread_id: Option<String>,
+    /// Of a fork: the last message that it copied from its origin.
+    #[serde(rename = "forkPointIndex", deserialize_with = "lenient")]
+    fork_point: Option<u64>,
     #[serde(deserialize_with = "lenient")]
     env: Surroundings,
     messages: Vec<RawJson>,
@@ -72,7 +77,9 @@ struct Surroundings {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Workspace {
+    working_directory: Option<String>,
     trees: Vec<Tree>,
 }
 
@@ -103,7 +110,37 @@ struct Message {
     meta: Details,
     usage: Option<RawJson>,
     #[serde(deserialize_with = "lenient")]
-    state: State,
+    state: Tagged,
+    #[serde(deserialize_with = "lenient")]
+    source: Tagged,
+}
+
+/// A message with the role `info`.
+#[derive(Deserialize)]
+struct Info {
+    content: Vec<InfoBlock>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct InfoBlock {
+    text: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    summary: Option<Summary>,
+    #[serde(deserialize_with = "lenient")]
+    args: Option<ShellEscape>,
+    #[serde(deserialize_with = "lenient")]
+    tool_run: Option<Run>,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    summary: String,
+}
+
+#[derive(Deserialize)]
+struct ShellEscape {
+    cmd: String,
 }
 
 /// In a prompt's `meta` or a reply's `usage`.
@@ -116,7 +153,7 @@ struct Details {
 }
 
 #[derive(Default, Deserialize)]
-struct State {
+struct Tagged {
     #[serde(rename = "type")]
     kind: String,
 }
@@ -129,26 +166,35 @@ struct Run {
 }
 
 fn draft(path: &Path, thread: Thread) -> Draft {
-    let tree = thread.env.initial.trees.into_iter().next().unwrap_or_default();
+    let Workspace { working_directory, trees } = thread.env.initial;
+    let tree = trees.into_iter().next().unwrap_or_default();
+    let folder = |named: &String| absolute_path(named).or_else(|| path_in_url(named));
     let is_subagent = thread.main_thread_id.is_some();
     let mut draft = Draft::new(Upload {
         title: thread.title,
         started_at: thread.created,
         is_sidechain: is_subagent,
-        parent_id: thread.main_thread_id,
-        cwd: path_in_url(&tree.uri),
+        parent_id: thread.main_thread_id.or(thread.fork_point.and(thread.origin_thread_id)),
+        cwd: working_directory.as_ref().and_then(folder).or_else(|| path_in_url(&tree.uri)),
         git_repo: paths::normalise_remote(&tree.repository.url),
-        git_branch: tree.repository.reference.strip_prefix("refs/heads/").map(str::to_owned),
+        git_branch: branch(&tree.repository.reference).map(str::to_owned),
         ..Upload::new(PROVIDER, thread.id.as_deref().unwrap_or(file_stem(path)))
     });
+    draft.drops_undone = true;
+    let mut fork_point = thread.fork_point;
     for (index, json) in (0..).zip(&thread.messages) {
         let Some(message) = draft.parse::<Message>(json.text()) else { continue };
-        let id = message.message_id.unwrap_or(index).to_string();
+        let mut id = message.message_id.unwrap_or(index).to_string();
         let details = message.usage.as_ref().and_then(RawJson::read).unwrap_or(message.meta);
         let slots: Slots = match message.role.as_str() {
             "user" => {
+                let images = message.content.image_count();
                 let (text, results) = message.content.into_text_and_results();
-                results.into_iter().map(result).chain([prompt(&text, is_subagent)]).collect()
+                let said = match message.source.kind.as_str() {
+                    "course-correction" => notice(Notice::Context, text),
+                    _ => prompt(&or_images(&text, images), is_subagent),
+                };
+                results.into_iter().map(result).chain([said]).collect()
             }
             "assistant" => {
                 let usage = message.usage.and_then(|usage| usage.read()).map(Tokens::usage);
@@ -156,16 +202,47 @@ fn draft(path: &Path, thread: Thread) -> Draft {
                 let slots = message.content.into_replies(common_call).chain([ending]);
                 response(&id, details.model.as_deref(), usage, slots)
             }
+            "info" => {
+                // Some have no id, and their index may be another message's.
+                id.insert_str(0, "info-");
+                json.read().into_iter().flat_map(|Info { content }| content).map(info).collect()
+            }
             _ => continue,
         };
         draft.add(&id, details.timestamp, slots);
+        // A message that was edited in the fork has taken a copy's place.
+        let is_new = details.timestamp.is_some() && details.timestamp > thread.created;
+        fork_point = fork_point.filter(|last| index <= *last && !is_new);
+        if fork_point.is_some() {
+            let until = draft.next_position();
+            draft.session.findings.copied = vec![Stretch { from: 0, until }];
+        }
     }
     draft
 }
 
+fn branch(reference: &str) -> Option<&str> {
+    let is_bare = !reference.starts_with("refs/") && !matches!(reference, "" | "HEAD");
+    reference.strip_prefix("refs/heads/").or(is_bare.then_some(reference))
+}
+
+fn info(block: InfoBlock) -> Option<Event> {
+    match (block.summary, block.args) {
+        (Some(Summary { summary }), _) => notice(Notice::Compaction, summary),
+        (_, Some(ShellEscape { cmd })) => {
+            let output = output_text(block.tool_run.and_then(|run| run.error.or(run.result)));
+            notice(Notice::Command, format!("!{cmd}\n{output}"))
+        }
+        _ => notice(Notice::Context, block.text?),
+    }
+}
+
 /// `None` while the tool is still running.
 fn result(block: Block<Option<RawJson>>) -> Option<Event> {
-    let run: Run = block.content?.read()?;
+    let content = block.content?;
+    let Some(run) = content.read::<Run>() else {
+        return Some(Event::result(output_text(Some(content)), block.is_error, block.tool_use_id));
+    };
     let failed = match run.status.as_str() {
         "done" => exited_badly(run.result.as_ref()),
         "error" | "cancelled" | "rejected-by-user" => true,

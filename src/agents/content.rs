@@ -40,6 +40,10 @@ impl<Output> Content<Output> {
         join_lines(self.0.into_iter().filter_map(|block| block.text))
     }
 
+    pub fn image_count(&self) -> usize {
+        self.0.iter().filter(|block| block.kind == "image").count()
+    }
+
     /// A slot for each block of a model's response, filled if the block is text or a call.
     pub fn into_replies(
         self,

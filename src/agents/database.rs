@@ -34,6 +34,10 @@ impl Database {
         self.0.prepare(sql)?.exists([name])
     }
 
+    pub fn has_column(&self, table: &str, name: &str) -> rusqlite::Result<bool> {
+        self.0.prepare("SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2")?.exists([table, name])
+    }
+
     /// All rows at once, so that no lock is held while they are worked on.
     pub fn rows<T>(
         &self,

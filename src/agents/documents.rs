@@ -8,21 +8,26 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::dropped::Dropped;
 use super::files::{fingerprint, parse};
 use super::piece::{PIECE_BYTES, Piece, Pieces};
-use super::slots::keyed;
-use crate::model::{Event, Timestamp, Upload};
+use super::slots::{SLOTS_PER_RECORD, keyed};
+use crate::model::{Event, Stretch, Timestamp, Upload};
 
 /// The last events of a session are the ones that an agent still changes.
 const UNSETTLED_EVENTS: usize = 16;
 /// How many sessions of one log can grow at once without being passed on from their start.
-const GROWING_SESSIONS: usize = 16;
+pub const GROWING_SESSIONS: usize = 16;
 
 /// A session being put together, record by record.
 #[derive(Default)]
 pub struct Draft {
     pub session: Upload,
     pub damaged: u64,
+    /// The agent rewinds by deleting the last records.
+    pub drops_undone: bool,
+    /// The positions of events that sum up the usage of such records.
+    pub totals_of_dropped: Vec<i64>,
     next_number: i64,
     latest_at: Option<Timestamp>,
     repeats: HashMap<String, u32>,
@@ -59,6 +64,28 @@ impl Draft {
         self.next_number = self.next_number.saturating_add(1);
     }
 
+    /// That of the next record's first event.
+    pub fn next_position(&self) -> i64 {
+        self.next_number.saturating_mul(SLOTS_PER_RECORD)
+    }
+
+    /// Takes back what has been added from this position on.
+    pub fn undo_from(&mut self, from: i64) {
+        let until = self.next_position();
+        let undone = &mut self.session.findings.undone;
+        undone.retain(|earlier| earlier.from < from);
+        undone.extend((from < until).then_some(Stretch { from, until }));
+    }
+
+    /// Makes this a fork, whose records from before `forked_at` are copies. All have been added.
+    pub fn fork_from(&mut self, parent_id: String, forked_at: Timestamp) {
+        let copies = self.session.events.iter().take_while(|it| it.timestamp < Some(forked_at));
+        let until = copies.last().and_then(|last| last.position).map(|last| last + 1);
+        self.session.findings.copied =
+            Vec::from_iter(until.map(|until| Stretch { from: 0, until }));
+        self.session.parent_id = Some(parent_id);
+    }
+
     /// Leaves room for records that the source no longer lists.
     pub fn skip_to(&mut self, number: i64) {
         self.next_number = self.next_number.max(number);
@@ -71,6 +98,7 @@ struct Progress {
     versions: BTreeSet<u64>,
     /// Of the settled events of the sessions that were read last.
     digests: VecDeque<u64>,
+    dropped: Dropped,
 }
 
 /// A log that is one session.
@@ -119,7 +147,11 @@ pub fn many<T>(
 }
 
 impl Progress {
-    fn pieces(&mut self, Draft { mut session, damaged, .. }: Draft) -> Vec<Piece> {
+    fn pieces(&mut self, mut draft: Draft) -> Vec<Piece> {
+        if draft.drops_undone && draft.session.events.iter().any(Event::is_shown) {
+            self.dropped.make_room_in(&mut draft);
+        }
+        let Draft { mut session, damaged, .. } = draft;
         let events = std::mem::take(&mut session.events);
         if !events.iter().any(Event::is_shown) {
             return Vec::from_iter((damaged > 0).then(|| Piece { damaged, ..Piece::default() }));

@@ -1,7 +1,7 @@
 //! pi: `~/.pi/agent/sessions/<folder>/<time>_<session>.jsonl`.
 //!
-//! A session is a tree in one file. Every branch is kept, in the order written, because what an
-//! abandoned branch did to the files was still done.
+//! A session is a tree in one file. Every branch is kept, in the order written, and all but the
+//! latest are marked as undone.
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::content::{Content, Text};
 use super::files::file_stem;
+use super::lineage::{Lineage, Parent};
 use super::lines::{self, LineParser, Occurrences};
-use super::slots::{Slots, Tokens, interruption, keyed, notice, prompt, response};
+use super::slots::{
+    Slots, Tokens, interruption, keyed, notice, or_images, prompt, response, with_cost,
+};
 use super::tools::common_call;
 use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
-use crate::model::{Event, Notice, Timestamp, Upload, paths};
+use crate::model::{Event, Notice, RawJson, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "pi_agent";
 
@@ -57,6 +60,8 @@ struct Entry {
     kind: String,
     id: Option<String>,
     #[serde(deserialize_with = "lenient")]
+    parent_id: Parent,
+    #[serde(deserialize_with = "lenient")]
     timestamp: Option<Timestamp>,
     cwd: Option<String>,
     /// The path of the log that this one is a fork of.
@@ -74,8 +79,7 @@ struct Message {
     role: String,
     content: Content,
     model: Option<String>,
-    #[serde(deserialize_with = "lenient")]
-    usage: Option<Tokens>,
+    usage: Option<RawJson>,
     stop_reason: Option<String>,
     error_message: Option<String>,
     tool_call_id: Option<String>,
@@ -84,19 +88,31 @@ struct Message {
     output: String,
 }
 
+/// In a reply's `usage`.
+#[derive(Deserialize)]
+struct Priced {
+    cost: Cost,
+}
+
+#[derive(Deserialize)]
+struct Cost {
+    total: f64,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Parser {
     session: Upload,
     has_messages: bool,
     latest_at: Option<Timestamp>,
     occurrences: Occurrences,
+    lineage: Lineage,
 }
 
 impl LineParser for Parser {
     fn record(
         &mut self,
-        _: &Path,
-        _: i64,
+        path: &Path,
+        position: i64,
         json: &str,
         events: &mut Vec<Event>,
     ) -> serde_json::Result<()> {
@@ -111,6 +127,8 @@ impl LineParser for Parser {
             session.parent_id = parent_log.map(|name| id_in_name(Path::new(name)));
             return Ok(());
         }
+        self.lineage.go_on_from(&entry.parent_id, path, position);
+        self.lineage.note(entry.id.as_ref());
         let id = self.occurrences.id_or_key(entry.id, self.latest_at, &entry.kind);
         let slots = match entry.kind.as_str() {
             "message" => {
@@ -134,6 +152,8 @@ impl LineParser for Parser {
     fn session(&self, path: &Path) -> Option<Upload> {
         let mut session = Upload { provider: PROVIDER.to_owned(), ..self.session.clone() };
         session.provider_session_id.get_or_insert_with(|| id_in_name(path));
+        session.findings.given_title = session.title.clone().filter(|name| !name.trim().is_empty());
+        session.findings.undone = self.lineage.undone();
         self.has_messages.then_some(session)
     }
 }
@@ -150,9 +170,14 @@ fn message(id: &str, message: Message) -> Slots {
                 _ => message.error_message.and_then(|error| notice(Notice::ApiError, error)),
             };
             let slots = message.content.into_replies(common_call).chain([ending]);
-            return response(id, message.model.as_deref(), message.usage.map(Tokens::usage), slots);
+            let usage = message.usage.as_ref().and_then(RawJson::read).map(Tokens::usage);
+            let cost = message.usage.and_then(|it| it.read()).map(|Priced { cost }| cost.total);
+            return with_cost(response(id, message.model.as_deref(), usage, slots), cost);
         }
-        "user" => prompt(&message.content.into_text(), false),
+        "user" => {
+            let images = message.content.image_count();
+            prompt(&or_images(&message.content.into_text(), images), false)
+        }
         "toolResult" => {
             Some(Event::result(message.content.into_text(), message.is_error, message.tool_call_id))
         }

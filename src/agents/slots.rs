@@ -1,13 +1,19 @@
 //! The events of one record. Each has a numbered slot, which may be empty, so that it keeps its key
 //! when the agent fills in the record later.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 
+use super::content::join_lines;
 use super::wrappers::user_event;
-use crate::model::{Event, Notice, Role, Timestamp, Usage};
+use crate::model::{Billing, Event, Notice, Role, Timestamp, Usage};
 
 /// Room in a position for the events of one record.
 pub const SLOTS_PER_RECORD: i64 = 1 << 10;
+
+/// Past those of any real record, so that its other events can grow in number.
+const FIRST_TYPED_SLOT: usize = 512;
 
 pub type Slots = Vec<Option<Event>>;
 
@@ -54,6 +60,52 @@ pub fn prompt(text: &str, is_subagent: bool) -> Option<Event> {
 /// Stands for the text of a prompt that has none.
 pub fn only_images(count: usize) -> String {
     if count == 1 { "[An image]".to_owned() } else { format!("[{count} images]") }
+}
+
+/// A prompt's text, or what stands for it if it is only images.
+pub fn or_images(text: &str, images: usize) -> Cow<'_, str> {
+    if images > 0 && text.trim().is_empty() { only_images(images).into() } else { text.into() }
+}
+
+pub fn feedback(text: &str) -> Option<Event> {
+    Some(Event::typed(Notice::Feedback, unless_blank(text.trim().to_owned())?))
+}
+
+/// Each question with its answer, so that the answer can be understood alone.
+pub fn answers(pairs: impl IntoIterator<Item = (String, String)>) -> Option<Event> {
+    let answered = pairs.into_iter().filter(|(_, answer)| !answer.trim().is_empty());
+    let lines =
+        answered.map(|(question, answer)| format!("{} → {}", question.trim(), answer.trim()));
+    Some(Event::typed(Notice::Answer, unless_blank(join_lines(lines))?))
+}
+
+/// Adds what the person said to each of a record's calls.
+pub fn with_typed(mut slots: Slots, typed: Slots) -> Slots {
+    if typed.iter().any(Option::is_some) {
+        slots.resize(slots.len().max(FIRST_TYPED_SLOT), None);
+        slots.extend(typed);
+    }
+    slots
+}
+
+/// Fills the slot of something that nobody said, to replace what an archive may hold there.
+pub fn withdrawn() -> Event {
+    Event { notice: Some(Notice::Usage), ..Event::default() }
+}
+
+/// Agents log a cost of zero when they know no price.
+pub fn reported_cost(dollars: Option<f64>) -> Option<Box<Billing>> {
+    const NANOS: f64 = 1e9;
+    let nanos = (dollars? * NANOS).round() as u64;
+    (nanos > 0).then(|| Box::new(Billing { reported_nano_usd: Some(nanos), ..Billing::default() }))
+}
+
+/// Adds to a [`response`] what the agent says that it cost.
+pub fn with_cost(mut slots: Slots, dollars: Option<f64>) -> Slots {
+    if let Some(Some(spent)) = slots.first_mut() {
+        spent.billing = reported_cost(dollars);
+    }
+    slots
 }
 
 pub fn interruption() -> Event {

@@ -6,6 +6,8 @@ mod tasks;
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::files::{file_fingerprint, folder_name, read_text};
 use super::tools::{Field, Tool, Tools};
 use super::{Agent, Connector, Environment, Head, Pieces, documents, file_name};
@@ -38,6 +40,13 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
 };
+
+/// Beside a request's tokens.
+#[derive(Deserialize)]
+struct Priced {
+    /// In dollars.
+    cost: f64,
+}
 
 struct Cline;
 

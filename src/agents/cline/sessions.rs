@@ -1,24 +1,43 @@
 //! Cline's sessions: a file of messages, with a manifest beside it.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{PROVIDER, TOOLS};
+use super::{PROVIDER, Priced, TOOLS};
 use crate::agents::content::{Block, Content, inside, join_lines};
 use crate::agents::documents::Draft;
 use crate::agents::files::{file_name, folder_name, parse, read_json};
-use crate::agents::slots::{Slots, Tokens, prompt, response};
+use crate::agents::slots::{
+    Slots, Tokens, answers, notice, or_images, prompt, response, with_cost, with_typed,
+};
 use crate::agents::tools::output_text;
 use crate::model::json::lenient;
-use crate::model::{Event, RawJson, Timestamp, Upload};
+use crate::model::{Event, Notice, RawJson, Starter, Timestamp, Upload};
 
 pub const LOG_SUFFIX: &str = ".messages.json";
+/// The kinds of message that Cline itself sends in the user's name.
+const INJECTED_KINDS: &[(&str, Notice)] = &[
+    ("compaction", Notice::Compaction),
+    ("compaction_summary", Notice::Compaction),
+    ("auto_compaction", Notice::Context),
+    ("manual_compaction", Notice::Context),
+    ("compaction_budget_emergency", Notice::Context),
+    ("completion_reminder", Notice::Context),
+    ("loop_detection_notice", Notice::Context),
+    ("mistake_stop_notice", Notice::Context),
+    ("recovery_notice", Notice::Context),
+];
+const INJECTED_OPENINGS: &[&str] =
+    &["[TASK RESUMPTION]", "The user approved switching to act mode."];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Manifest {
     cwd: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    interactive: Option<bool>,
     #[serde(deserialize_with = "lenient")]
     started_at: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
@@ -29,6 +48,15 @@ struct Manifest {
 struct Metadata {
     title: Option<String>,
     git: Option<Git>,
+    #[serde(default, deserialize_with = "lenient")]
+    fork: Option<Fork>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fork {
+    forked_from_session_id: String,
+    forked_at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -58,8 +86,16 @@ struct Message {
     content: Content<Option<RawJson>>,
     #[serde(deserialize_with = "lenient")]
     model_info: Model,
+    metrics: Option<RawJson>,
     #[serde(deserialize_with = "lenient")]
-    metrics: Option<Tokens>,
+    metadata: Marks,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Marks {
+    kind: String,
+    display_role: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,7 +121,7 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
     let (own_id, folder) = (file_name(path).strip_suffix(LOG_SUFFIX)?, folder_name(path, 1));
     // A subagent's messages are in the folder of the session that started it.
     let is_subagent = manifest.is_some() && own_id != folder;
-    let Manifest { cwd, started_at, metadata } = manifest.unwrap_or_default();
+    let Manifest { cwd, interactive, started_at, metadata } = manifest.unwrap_or_default();
     let mut draft = Draft::new(Upload {
         cwd,
         is_sidechain: is_subagent,
@@ -96,22 +132,57 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
         version: log.origin.version,
         ..Upload::new(PROVIDER, own_id)
     });
+    if interactive == Some(false) && !is_subagent {
+        draft.session.findings.started_by = Starter::Script;
+    }
+    let mut questions = HashMap::new();
     for (index, json) in log.messages.iter().enumerate() {
         let Some(message) = draft.parse::<Message>(json.text()) else { continue };
         let id = message.id.unwrap_or_else(|| index.to_string());
         let slots: Slots = if message.role == "assistant" {
-            let usage = message.metrics.map(Tokens::usage_less_cache);
+            let asking =
+                message.content.0.iter().filter(|it| it.name.as_deref() == Some("ask_question"));
+            questions.extend(
+                asking.map(|call| {
+                    (call.id.clone(), TOOLS.questions_in(call.input.as_ref()).join(" "))
+                }),
+            );
+            let usage =
+                message.metrics.as_ref().and_then(RawJson::read).map(Tokens::usage_less_cache);
+            let cost = message.metrics.and_then(|it| it.read()).map(|Priced { cost }| cost);
             let replies =
                 message.content.into_replies(|name, input, id| TOOLS.call(name, input, id));
-            response(&id, message.model_info.id.as_deref(), usage, replies)
+            with_cost(response(&id, message.model_info.id.as_deref(), usage, replies), cost)
         } else {
+            let images = message.content.image_count();
             let (text, results) = message.content.into_text_and_results();
-            let typed = prompt(inside(&text, "user_input").unwrap_or(&text), is_subagent);
-            results.into_iter().map(|block| Some(result(block))).chain([typed]).collect()
+            let text = inside(&text, "user_input").unwrap_or(&text);
+            let said = match injected_as(&message.metadata, text) {
+                Some(kind) => notice(kind, text),
+                None => prompt(&or_images(text, images), is_subagent),
+            };
+            let results: Vec<Event> = results.into_iter().map(result).collect();
+            let answer = |result: &Event| {
+                let question =
+                    questions.remove(&result.tool_call_id).filter(|_| !result.is_error)?;
+                answers([(question, result.output().to_owned())])
+            };
+            let typed = results.iter().map(answer).collect();
+            with_typed(results.into_iter().map(Some).chain([said]).collect(), typed)
         };
         draft.add(&id, message.ts, slots);
     }
+    if let Some(fork) = metadata.fork.filter(|_| !is_subagent) {
+        draft.fork_from(fork.forked_from_session_id, fork.forked_at);
+    }
     Some(draft)
+}
+
+fn injected_as(marks: &Marks, text: &str) -> Option<Notice> {
+    let of_kind = INJECTED_KINDS.iter().find(|(kind, _)| *kind == marks.kind);
+    let is_injected = matches!(&*marks.display_role, "system" | "status" | "error")
+        || INJECTED_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    of_kind.map(|(_, notice)| *notice).or(is_injected.then_some(Notice::Context))
 }
 
 /// A result is a list of outcomes, one outcome as JSON in a string, or plain text.

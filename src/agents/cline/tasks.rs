@@ -7,13 +7,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{PROVIDER, TOOLS};
+use super::{PROVIDER, Priced, TOOLS};
 use crate::agents::documents::Draft;
 use crate::agents::files::{folder_name, parse, read_json};
 use crate::agents::shared_file::SharedFile;
-use crate::agents::slots::{Tokens, notice, prompt, reply, response};
+use crate::agents::slots::{
+    Tokens, answers, feedback, notice, or_images, prompt, reply, response, with_cost,
+};
 use crate::agents::tools::{Tool, input_from_text};
 use crate::model::json::lenient;
 use crate::model::{Effect, Event, Notice, RawJson, Timestamp, Upload};
@@ -21,6 +24,9 @@ use crate::model::{Effect, Event, Notice, RawJson, Timestamp, Upload};
 pub const LOG: &str = "ui_messages.json";
 pub const METADATA: &str = "task_metadata.json";
 const REQUEST: &str = "api_req_started";
+/// Sums up the requests that were deleted when a checkpoint was restored.
+const DELETED_REQUESTS: &str = "deleted_api_reqs";
+const SUBAGENT_REQUESTS: &str = "subagent_usage";
 
 /// The names under which tools are shown, and those by which the model calls them.
 const TOOL_NAMES: &[(&str, &str)] = &[
@@ -49,6 +55,8 @@ struct Message {
     say: Option<String>,
     ask: Option<String>,
     text: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    images: Vec<IgnoredAny>,
     #[serde(deserialize_with = "lenient")]
     model_info: Model,
 }
@@ -109,12 +117,25 @@ impl Message {
         self.ts.unwrap_or_default().micros().to_string()
     }
 
-    fn event(&self, is_first: bool) -> Option<Event> {
+    /// What the person typed, which may be in response to what Cline last `asked`.
+    fn typed(&self, asked: Option<&Self>) -> Option<Event> {
+        let text = or_images(self.text(), self.images.len());
+        match asked.map(|asked| (asked.kind(), asked)) {
+            Some(("followup", asked)) => {
+                let question = asked.details().question.unwrap_or_else(|| asked.text().to_owned());
+                answers([(question, text.into_owned())])
+            }
+            Some(("tool" | "command" | "use_mcp_server", _)) => feedback(&text),
+            _ => prompt(&text, false),
+        }
+    }
+
+    fn event(&self, is_first: bool, asked: Option<&Self>) -> Option<Event> {
         let text = self.text();
         let call = |name: &str, input| Some(TOOLS.call(name.to_owned(), input, Some(self.id())));
         match self.kind() {
-            "task" | "user_feedback" => prompt(text, false),
-            "text" if is_first => prompt(text, false),
+            "task" | "user_feedback" => self.typed(asked),
+            "text" if is_first => self.typed(None),
             "completion_result" if self.ask.is_some() => None,
             "text" | "completion_result" => reply(text.to_owned()),
             "followup" | "plan_mode_respond" => {
@@ -146,6 +167,7 @@ impl Message {
 pub fn read(path: &Path, json: &str) -> Option<Draft> {
     let own_id = folder_name(path, 1);
     let mut draft = Draft::new(Upload::new(PROVIDER, own_id));
+    draft.drops_undone = true;
     let records: Vec<RawJson> = parse(json)?;
     let messages: Vec<Message> =
         records.iter().filter_map(|json| draft.parse(json.text())).collect();
@@ -160,7 +182,9 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
             rounds.peek().and_then(|next| next.first()).map(Message::details).unwrap_or_default();
         let mut quoted = quoted_results(&next_request.request);
         for (index, message) in round.iter().enumerate() {
-            let event = message.event(std::mem::take(&mut is_first));
+            let asked =
+                round[..index].iter().rfind(|it| it.ask.is_some() || it.kind() == "user_feedback");
+            let event = message.event(std::mem::take(&mut is_first), asked);
             let result = event.as_ref().filter(|event| event.is_call()).and_then(|call| {
                 let Outcome { output, failed } = take_result(&mut quoted, call)
                     .or_else(|| unquoted_result(call, &round[index..], &metadata))?;
@@ -170,15 +194,24 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
                     Some(message.id()),
                 ))
             });
-            let tokens = (message.kind() == REQUEST).then(|| parse(message.text())).flatten();
+            let is_total = matches!(message.kind(), DELETED_REQUESTS | SUBAGENT_REQUESTS);
+            let spending = (is_total || message.kind() == REQUEST).then(|| message.text());
+            let (tokens, priced) = (spending.and_then(parse), spending.and_then(parse));
+            if message.kind() == DELETED_REQUESTS {
+                draft.totals_of_dropped.push(draft.next_position());
+            }
             let model = message.model_info.model_id.as_deref();
             let slots = response(
-                &opening.id(),
+                &if is_total { message.id() } else { opening.id() },
                 model,
                 tokens.map(Tokens::usage_less_cache),
                 [event, result],
             );
-            draft.add(&message.id(), message.ts, slots);
+            draft.add(
+                &message.id(),
+                message.ts,
+                with_cost(slots, priced.map(|Priced { cost }| cost)),
+            );
         }
     }
     Some(draft)

@@ -1,10 +1,12 @@
 //! The editor's messages. One reply spans several of them.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::TOOLS;
+use super::todos::Todos;
 use crate::agents::documents::Draft;
-use crate::agents::slots::{Slots, Tokens, prompt, reply, response};
+use crate::agents::slots::{Slots, Tokens, or_images, prompt, reply, response};
 use crate::agents::tools::{exited_badly, input_from_text, output_text};
 use crate::model::json::lenient;
 use crate::model::{Effect, Event, RawJson, Timestamp, Upload};
@@ -19,6 +21,8 @@ struct Bubble {
     author: Option<RawJson>,
     text: Option<String>,
     raw_text: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    images: Vec<IgnoredAny>,
     #[serde(deserialize_with = "lenient")]
     created_at: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
@@ -46,12 +50,15 @@ pub struct Bubbles {
     /// The first bubble of the response under way, which a tool's result or a prompt ends.
     response_id: Option<String>,
     count: usize,
+    todos: Todos,
 }
 
 impl Bubbles {
     pub fn new(session: Upload, model: Option<String>) -> Self {
         let model = model.filter(|model| model != "default");
-        Self { draft: Draft::new(session), model, response_id: None, count: 0 }
+        let mut draft = Draft::new(session);
+        draft.drops_undone = true;
+        Self { draft, model, response_id: None, count: 0, todos: Todos::default() }
     }
 
     pub fn add(&mut self, json: &str) {
@@ -63,8 +70,8 @@ impl Bubbles {
         let is_prompt =
             bubble.author.is_some_and(|author| matches!(author.text(), "1" | "\"user\""));
         let response_id = self.response_id.take().unwrap_or_else(|| id.clone());
-        let slots = if is_prompt {
-            vec![prompt(&text, self.draft.session.is_sidechain)]
+        let mut slots = if is_prompt {
+            vec![prompt(&or_images(&text, bubble.images.len()), self.draft.session.is_sidechain)]
         } else {
             self.response_id = bubble.tool_former_data.is_none().then(|| response_id.clone());
             let tool = bubble.tool_former_data.into_iter().flat_map(ToolUse::into_call_and_result);
@@ -76,6 +83,7 @@ impl Bubbles {
                 [reply(text)].into_iter().chain(tool),
             )
         };
+        self.todos.follow(&mut slots);
         self.draft.add(&id, bubble.created_at, slots);
     }
 }

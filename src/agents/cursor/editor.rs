@@ -1,8 +1,6 @@
 //! The editor's databases: one for all its sessions, and one for each workspace, which says which
 //! sessions are that workspace's and holds the oldest chats.
 
-use std::cell::LazyCell;
-use std::collections::HashMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -10,12 +8,13 @@ use serde::de::DeserializeOwned;
 
 use super::PROVIDER;
 use super::bubbles::Bubbles;
+use super::folders::{Folders, Workspace};
 use crate::agents::Pieces;
 use crate::agents::database::{Database, bytes, text};
 use crate::agents::documents::{self, Draft};
-use crate::agents::files::{children, fingerprint, parse, path_in_url, read_json};
+use crate::agents::files::{fingerprint, parse};
 use crate::model::json::lenient;
-use crate::model::{RawJson, Timestamp, Upload, paths};
+use crate::model::{RawJson, Timestamp, Upload};
 
 pub const DATABASE: &str = "state.vscdb";
 pub const GLOBAL: &str = "globalStorage";
@@ -61,17 +60,6 @@ struct Model {
 }
 
 #[derive(Deserialize)]
-struct Workspace {
-    uri: Location,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Location {
-    fs_path: String,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Subagent {
     parent_composer_id: String,
@@ -86,23 +74,6 @@ struct Header {
 #[derive(Deserialize)]
 struct Chats {
     tabs: Vec<RawJson>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listing {
-    all_composers: Vec<Listed>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listed {
-    composer_id: String,
-}
-
-#[derive(Deserialize)]
-struct WorkspaceFile {
-    folder: String,
 }
 
 enum Entry {
@@ -132,10 +103,7 @@ pub fn read(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
     let chats = chats.into_iter().flat_map(|chats| chats.tabs);
     entries.extend(chats.map(|chat| (Some(fingerprint(chat.text())), Entry::Chat(chat))));
 
-    let own_folder = folder_of_workspace(path);
-    let workspaces =
-        path.parent().map(|global| global.with_file_name(WORKSPACES)).unwrap_or_default();
-    let folders = LazyCell::new(move || folders_of_sessions(&workspaces));
+    let mut folders = Folders::beside(path);
     Ok(documents::many(state, entries.into_iter().map(Ok), move |entry| {
         let (id, composer) = match entry {
             Entry::Composer { id } => {
@@ -149,10 +117,7 @@ pub fn read(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
             return Ok(Draft::default());
         }
         let id = id.unwrap_or_else(|| composer.tab_id.clone());
-        let cwd = (composer.workspace_identifier.as_ref())
-            .map(|workspace| paths::normalise(&workspace.uri.fs_path))
-            .or_else(|| own_folder.clone())
-            .or_else(|| folders.get(&id).cloned());
+        let cwd = folders.of_session(&database, &id, composer.workspace_identifier.as_ref());
         composer.into_draft(&database, &id, cwd)
     }))
 }
@@ -192,26 +157,6 @@ impl Composer {
     }
 }
 
-fn item<T: DeserializeOwned>(database: &Database, key: &str) -> Option<T> {
+pub fn item<T: DeserializeOwned>(database: &Database, key: &str) -> Option<T> {
     parse(&database.text("SELECT value FROM ItemTable WHERE key = ?1", [key]).ok()??)
-}
-
-fn folder_of_workspace(database: &Path) -> Option<String> {
-    path_in_url(&read_json::<WorkspaceFile>(&database.with_file_name("workspace.json"))?.folder)
-}
-
-/// Older sessions do not name their folder; each workspace lists its own.
-fn folders_of_sessions(workspaces: &Path) -> HashMap<String, String> {
-    let listed = |workspace: &Path| {
-        let path = workspace.join(DATABASE);
-        let folder = folder_of_workspace(&path)?;
-        let listing: Listing = item(&Database::open(&path).ok()?, "composer.composerData")?;
-        Some(
-            listing
-                .all_composers
-                .into_iter()
-                .map(move |listed| (listed.composer_id, folder.clone())),
-        )
-    };
-    children(workspaces).iter().filter_map(|workspace| listed(workspace)).flatten().collect()
 }

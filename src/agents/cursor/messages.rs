@@ -2,13 +2,14 @@
 
 use chrono::{NaiveDateTime, TimeDelta};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::TOOLS;
 use crate::agents::content::{Content, inside};
-use crate::agents::slots::{Slots, notice, prompt, response};
+use crate::agents::slots::{Slots, notice, or_images, prompt, response};
 use crate::agents::tools::output_text;
 use crate::model::json::lenient;
-use crate::model::{Event, Notice, RawJson, Timestamp};
+use crate::model::{Action, Event, Notice, RawJson, SubagentCall, Timestamp};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,13 +22,41 @@ pub struct Message {
 
 #[derive(Default, Deserialize)]
 pub struct Options {
-    cursor: Model,
+    cursor: Details,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Model {
+#[serde(default, rename_all = "camelCase")]
+struct Details {
     model_name: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    is_summary: bool,
+    #[serde(rename = "highLevelToolCallResult", deserialize_with = "lenient")]
+    report: Report,
+}
+
+/// How a call went. A command that exits with an error has a `failure`, and is no error.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Report {
+    is_error: bool,
+    #[serde(deserialize_with = "lenient")]
+    output: Outcome,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outcome {
+    failure: Option<IgnoredAny>,
+    error: Option<IgnoredAny>,
+    #[serde(deserialize_with = "lenient")]
+    success: Option<Delegated>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Delegated {
+    agent_id: String,
 }
 
 /// What a message tells of its session.
@@ -36,6 +65,7 @@ pub struct Reading {
     pub slots: Slots,
     pub at: Option<Timestamp>,
     pub cwd: Option<String>,
+    pub subagent_call: Option<SubagentCall>,
 }
 
 impl Message {
@@ -50,20 +80,31 @@ impl Message {
                 response(id, self.provider_options.cursor.model_name.as_deref(), None, replies);
             return Reading { slots, ..Reading::default() };
         }
+        let Details { is_summary, report: Report { is_error, output }, .. } =
+            self.provider_options.cursor;
+        let has_failed = is_error || output.failure.is_some() || output.error.is_some();
+        let images = self.content.image_count();
         let (text, results) = self.content.into_text_and_results();
+        let call_id = results.first().and_then(|block| block.id.clone());
+        let subagent_call = (output.success.zip(call_id))
+            .map(|(Delegated { agent_id }, call_id)| SubagentCall { subagent: agent_id, call_id });
         let results = results.into_iter().map(|block| {
             let output = output_text(block.content);
-            let failed = block.is_error || output.starts_with("Error");
-            Some(Event::result(output, failed, block.id.or(block.tool_use_id)))
+            let failed = has_failed || block.is_error || output.starts_with("Error");
+            let mut result = Event::result(output, failed, block.id.or(block.tool_use_id));
+            let exited_badly =
+                |it: &Action| matches!(it, Action::Exited { status } if *status != 0);
+            result.is_error |= TOOLS.actions(&result).iter().any(exited_badly);
+            Some(result)
         });
         let said = match inside(&text, "user_query") {
             _ if self.role != "user" => None,
-            Some(query) => prompt(query, is_subagent),
-            None if text.trim_start().starts_with('<') => None,
-            None if text.starts_with("[Previous conversation summary]") => {
+            _ if is_summary || text.starts_with("[Previous conversation summary]") => {
                 notice(Notice::Compaction, &text)
             }
-            None => prompt(&text, is_subagent),
+            Some(query) => prompt(&or_images(query, images), is_subagent),
+            None if text.trim_start().starts_with('<') => None,
+            None => prompt(&or_images(&text, images), is_subagent),
         };
         let context = text.split("<user_query>").next().unwrap_or_default();
         let workspace = inside(context, "user_info")
@@ -71,6 +112,7 @@ impl Message {
         Reading {
             slots: results.chain([said]).collect(),
             at: inside(context, "timestamp").and_then(spelled_out_time),
+            subagent_call,
             cwd: workspace.map(|path| path.trim().to_owned()),
         }
     }

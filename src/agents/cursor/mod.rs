@@ -5,9 +5,11 @@
 mod bubbles;
 mod diffs;
 mod editor;
+mod folders;
 mod messages;
 mod store;
 mod store_list;
+mod todos;
 mod transcripts;
 mod workspace;
 

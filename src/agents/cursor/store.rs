@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::PROVIDER;
 use super::messages::Message;
+use super::todos::Todos;
 use crate::agents::database::{Database, bytes};
 use crate::agents::documents::Draft;
 use crate::agents::files::{folder_name, lossy_text, parse, read_json};
@@ -64,6 +65,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         ..Upload::new(PROVIDER, meta.agent_id.as_deref().unwrap_or(folder_name(path, 1)))
     });
     let ids: Vec<String> = root.messages.iter().map(hex::encode).collect();
+    let mut todos = Todos::default();
     database.look_up(BLOB, &ids, blob, |index, mut blobs| {
         let (id, (row, data)) = (&ids[index], blobs.pop().unwrap_or_default());
         let json = match data.starts_with(b"{") {
@@ -72,7 +74,9 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         };
         let Some(message) = draft.parse::<Message>(&lossy_text(&json)) else { return };
         // Identical replies share a blob, but are separate responses.
-        let reading = message.read(&format!("{id}@{index}"), false);
+        let mut reading = message.read(&format!("{id}@{index}"), false);
+        todos.follow(&mut reading.slots);
+        draft.session.findings.subagent_calls.extend(reading.subagent_call);
         draft.session.cwd = draft.session.cwd.take().or(reading.cwd);
         // The root leaves out what was summarised, which the archive still has.
         draft.skip_to(row);

@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::messages::Message;
+use super::todos::Todos;
 use super::workspace::Readings;
 use super::{PROVIDER, TOOLS, TRANSCRIPTS};
 use crate::agents::content::Block;
@@ -60,6 +61,7 @@ struct Parser {
     /// As a message states it, which few do.
     cwd: Option<String>,
     readings: Readings,
+    todos: Todos,
 }
 
 impl LineParser for Parser {
@@ -99,6 +101,7 @@ impl Parser {
         let mut reading = message.read(&id, parent_of(path).is_some());
         self.latest_at = reading.at.or(self.latest_at);
         self.cwd = self.cwd.take().or(reading.cwd);
+        self.todos.follow(&mut reading.slots);
         // No result will follow, so a call is taken to have worked.
         for call in reading.slots.iter_mut().flatten().filter(|event| event.is_call()) {
             call.tool_output_text = Some(String::new());

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::agents::content::join_lines;
+use crate::agents::slots::or_images;
 use crate::model::json::lenient;
 use crate::model::{RawJson, Usage};
 
@@ -12,8 +13,16 @@ pub struct Part {
     text: Option<String>,
     #[serde(deserialize_with = "lenient")]
     thought: bool,
+    #[serde(alias = "fileData", deserialize_with = "lenient")]
+    inline_data: Option<Attachment>,
     pub function_call: Option<FunctionCall>,
     pub function_response: Option<FunctionResponse>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attachment {
+    mime_type: String,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +63,15 @@ impl From<RawJson> for Parts {
 }
 
 impl Parts {
+    /// Takes out the text of a message in the user's name. Images beside a result are the tool's.
+    pub fn take_prompt(&mut self) -> String {
+        let has_results = self.0.iter().any(|part| part.function_response.is_some());
+        let attachments = self.0.iter().filter_map(|part| part.inline_data.as_ref());
+        let images = attachments.filter(|it| it.mime_type.starts_with("image/")).count();
+        let text = self.take_text();
+        if has_results { text } else { or_images(&text, images).into_owned() }
+    }
+
     /// Takes out the text that is not thinking.
     pub fn take_text(&mut self) -> String {
         join_lines(
@@ -73,16 +91,18 @@ pub struct Tokens {
     cached: u64,
     #[serde(alias = "thoughtsTokenCount")]
     thoughts: u64,
+    #[serde(alias = "toolUsePromptTokenCount")]
+    tool: u64,
     #[serde(alias = "totalTokenCount")]
     total: u64,
 }
 
 impl From<Tokens> for Usage {
-    fn from(Tokens { input, output, cached, thoughts, total }: Tokens) -> Self {
+    fn from(Tokens { input, output, cached, thoughts, tool, total }: Tokens) -> Self {
         // Google counts thinking apart from the output, other providers as part of it.
         let includes_thoughts = input.checked_add(output) == Some(total);
         Self {
-            input: input.saturating_sub(cached),
+            input: input.saturating_sub(cached).saturating_add(tool),
             output: if includes_thoughts { output } else { output.saturating_add(thoughts) },
             cache_read: cached,
             cache_creation: 0,

@@ -3,6 +3,7 @@
 //! An upgrade leaves the older store behind, so a session is read from the newest that has it.
 
 mod messages;
+mod session;
 mod tables;
 mod tree;
 

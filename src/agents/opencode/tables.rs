@@ -3,15 +3,20 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::messages::{Message, Session};
+use super::messages::{Message, Times};
+use super::session::{Reading, Session};
 use crate::agents::Pieces;
 use crate::agents::database::{Database, has_table, text};
 use crate::agents::documents::{self, Draft};
-use crate::agents::files::fingerprint;
+use crate::agents::files::{fingerprint, parse};
+use crate::model::Timestamp;
+
+/// Columns of a session that only some versions have.
+const OPTIONAL_COLUMNS: [&str; 4] = ["time_created", "fork_session_id", "revert", "permission"];
 
 struct Schema {
     sessions: &'static str,
-    /// The tables that hold what is in a session.
+    /// The tables that hold what is in a session, beginning with its messages.
     contents: &'static [&'static str],
     /// A session's messages in order: id, data, and role if that is not in the data.
     messages: &'static str,
@@ -80,28 +85,56 @@ impl Schema {
                   FROM {table} WHERE session_id = listed.id)"
             )
         });
+        let mut optional = Vec::new();
+        for column in OPTIONAL_COLUMNS {
+            let value = if database.has_column(self.sessions, column)? { column } else { "NULL" };
+            optional.push(format!("CAST({value} AS TEXT)"));
+        }
         let sql = format!(
-            "SELECT id, parent_id, directory, title, version, {} FROM {} AS listed ORDER BY time_updated",
+            "SELECT id, parent_id, directory, title, version, {}, {} FROM {} AS listed
+             ORDER BY time_updated",
+            optional.join(", "),
             changes.collect::<Vec<_>>().join(" || "),
             self.sessions,
         );
         database.rows(&sql, [], |row| {
-            let columns = [0, 1, 2, 3, 4, 5].map(|column| text(row, column));
+            let columns = std::array::from_fn(|column| text(row, column));
             let revision = fingerprint(&columns);
-            let [id, parent_id, directory, title, version, _] = columns;
-            Ok((
-                revision,
-                Session { id: id.unwrap_or_default(), parent_id, directory, title, version },
-            ))
+            let [id, parent_id, directory, title, version, created, fork, revert, rules, _] =
+                columns;
+            let session = Session {
+                id: id.unwrap_or_default(),
+                parent_id,
+                forked_from: fork,
+                directory,
+                title,
+                version,
+                time: Times { created: created.and_then(|it| parse(&it)), completed: None },
+                revert: revert.and_then(|json| parse(&json)),
+                permission: rules.and_then(|json| parse(&json)).unwrap_or_default(),
+            };
+            Ok((revision, session))
         })
+    }
+
+    /// The session that has a message of this time and is no younger than it.
+    fn author_at(&self, database: &Database, at: Timestamp) -> Option<String> {
+        let sql = format!(
+            "SELECT id FROM {} AS listed WHERE time_created <= ?1 AND EXISTS
+             (SELECT 1 FROM {} WHERE session_id = listed.id AND time_created = ?1)",
+            self.sessions,
+            self.contents.first()?,
+        );
+        database.text(&sql, [at.utc().timestamp_millis()]).ok()?
     }
 
     fn load(&self, database: &Database, session: Session) -> anyhow::Result<Draft> {
         let rows = database.rows(self.messages, [&session.id], |row| {
             Ok([0, 1, 2].map(|column| text(row, column).unwrap_or_default()))
         })?;
-        let mut draft = session.into_draft();
+        let mut reading = Reading::new(session);
         let mut add = |[id, data, role]: &[String; 3], parts: Option<Vec<Option<String>>>| {
+            let draft = &mut reading.draft;
             let Some(mut message) = draft.parse::<Message>(data) else { return };
             match parts {
                 Some(parts) => {
@@ -110,7 +143,7 @@ impl Schema {
                 }
                 None => message.role.clone_from(role),
             }
-            message.add_to(&mut draft, id);
+            reading.add(id, message);
         };
         match self.parts {
             Some(sql) => {
@@ -120,6 +153,6 @@ impl Schema {
             }
             None => rows.into_iter().for_each(|row| add(&row, None)),
         }
-        Ok(draft)
+        Ok(reading.finish(|at| self.author_at(database, at)))
     }
 }

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::messages::{Message, Session};
+use super::messages::Message;
+use super::session::{Reading, Session};
 use super::{is_database, tables};
 use crate::agents::documents::Draft;
 use crate::agents::files::{
     children, file_fingerprint, file_stem, fingerprint, folder_name, has_extension, parse,
     read_json, read_text,
 };
+use crate::model::Timestamp;
 
 /// The `storage` folder, if the path is that of a session's file.
 pub fn storage_of(path: &Path) -> Option<&Path> {
@@ -60,17 +62,33 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
     if databases.any(|database| tables::has_session(&database, &session.id).unwrap_or(false)) {
         return Ok(Draft::default());
     }
-    let mut draft = session.into_draft();
+    let mut reading = Reading::new(session);
     let mut messages: Vec<(_, Message)> =
-        records(&mut draft, &folder_for(storage, "message", path));
+        records(&mut reading.draft, &folder_for(storage, "message", path));
     // Not by name: the clock in an id wraps.
     messages.sort_by_key(|(_, message)| message.time.created);
     for (file, mut message) in messages {
-        let parts = records(&mut draft, &folder_for(storage, "part", &file));
+        let parts = records(&mut reading.draft, &folder_for(storage, "part", &file));
         message.parts = parts.into_iter().map(|(_, part)| part).collect();
-        message.add_to(&mut draft, file_stem(&file));
+        reading.add(file_stem(&file), message);
     }
-    Ok(draft)
+    Ok(reading.finish(|at| author_at(storage, path.parent()?, at)))
+}
+
+/// The project's session that has a message of this time and is no younger than it.
+fn author_at(storage: &Path, project: &Path, at: Timestamp) -> Option<String> {
+    let has_message = |session: &Path| {
+        let files = children(&folder_for(storage, "message", session));
+        let mut messages = files.iter().filter_map(|file| read_json::<Message>(file));
+        messages.any(|message| message.time.created == Some(at))
+    };
+    let sessions = children(project).into_iter();
+    let mut older: Vec<_> = (sessions
+        .filter_map(|file| Some((read_json::<Session>(&file)?, file))))
+    .filter(|(session, _)| session.time.created <= Some(at))
+    .collect();
+    older.sort_by_key(|(session, _)| session.time.created);
+    older.into_iter().rfind(|(_, file)| has_message(file)).map(|(session, _)| session.id)
 }
 
 fn records<T: DeserializeOwned>(draft: &mut Draft, folder: &Path) -> Vec<(PathBuf, T)> {

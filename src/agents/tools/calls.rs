@@ -121,5 +121,10 @@ fn step(input: &Input) -> Option<PlanItem> {
 }
 
 fn is_done(step: &Input) -> Option<bool> {
-    Some(matches!(step.text(Field::Status)?.as_str(), "completed" | "cancelled" | "deleted"))
+    step.text(Field::Status).as_deref().map(is_finished)
+}
+
+/// Whether a step with this status needs no more work.
+pub fn is_finished(status: &str) -> bool {
+    matches!(status, "completed" | "cancelled" | "deleted")
 }

@@ -11,6 +11,7 @@ mod tests;
 mod vocabulary;
 
 use self::calls::Depth;
+pub use self::calls::is_finished;
 use self::input::Input;
 pub use self::input::command_line;
 pub use self::json::{exited_badly, input_from_text, output_text};
@@ -76,6 +77,14 @@ impl Tools {
     /// The file that an input names.
     pub(super) fn path_in(&self, input: &RawJson) -> Option<String> {
         self.input(input)?.text(Field::Path)
+    }
+
+    /// What the input of a question tool asks, in order.
+    pub(super) fn questions_in(&self, input: Option<&RawJson>) -> Vec<String> {
+        let question = |part: &Input| Some(part.text(Field::Question).unwrap_or_default());
+        input
+            .and_then(|json| self.input(json))
+            .map_or_else(Vec::new, |it| it.in_each_part(question))
     }
 
     pub(super) fn tool(&self, name: &str) -> Option<Tool> {

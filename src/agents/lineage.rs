@@ -1,0 +1,118 @@
+//! For logs of lines in which each record names its parent: which records are not among the
+//! ancestors of the latest.
+//!
+//! A conversation may move to any earlier record, and back again. That is rare, so the links are
+//! read from the log when it happens, and are no part of a parser's state.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::{lossy_text, open, parse};
+use super::slots::SLOTS_PER_RECORD;
+use crate::model::Stretch;
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(from = "Option<String>")]
+pub enum Parent {
+    /// The record follows the one before it.
+    #[default]
+    Unstated,
+    Root,
+    Record(String),
+}
+
+impl From<Option<String>> for Parent {
+    fn from(id: Option<String>) -> Self {
+        id.map_or(Self::Root, Self::Record)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Lineage {
+    latest_id: Option<String>,
+    undone: Vec<Stretch>,
+    #[serde(skip)]
+    tree: Option<Tree>,
+}
+
+impl Lineage {
+    /// The conversation goes on from `parent`, with the record at `position`.
+    pub fn go_on_from(&mut self, parent: &Parent, log: &Path, position: i64) {
+        let Some(latest) = &self.latest_id else { return };
+        let parent = match parent {
+            Parent::Record(id) if id != latest => Some(id),
+            Parent::Root => None,
+            _ => return,
+        };
+        let tree = self.tree.get_or_insert_with(|| Tree::read(log));
+        match parent.map(|id| tree.indexes.get(id).copied()) {
+            // Its line may be damaged.
+            Some(None) => {}
+            index => self.undone = tree.beside_ancestors(index.flatten(), position),
+        }
+    }
+
+    pub fn note(&mut self, id: Option<&String>) {
+        self.latest_id = id.cloned().or(self.latest_id.take());
+    }
+
+    pub fn undone(&self) -> Vec<Stretch> {
+        self.undone.clone()
+    }
+}
+
+#[derive(Deserialize)]
+struct Link {
+    #[serde(alias = "uuid")]
+    id: String,
+    #[serde(default, rename = "parentId", alias = "parentUuid")]
+    parent: Parent,
+}
+
+#[derive(Default)]
+struct Tree {
+    nodes: Vec<Node>,
+    indexes: HashMap<String, usize>,
+}
+
+struct Node {
+    position: i64,
+    /// Always an earlier node.
+    parent: Option<usize>,
+}
+
+impl Tree {
+    fn read(log: &Path) -> Self {
+        let mut tree = Self::default();
+        let Ok(source) = open(log) else { return tree };
+        for (number, line) in (1..).zip(BufReader::new(source).split(b'\n').map_while(Result::ok)) {
+            let Some(Link { id, parent }) = parse(&lossy_text(&line)) else { continue };
+            let previous = tree.nodes.len().checked_sub(1);
+            let parent = match parent {
+                Parent::Root => None,
+                Parent::Unstated => previous,
+                Parent::Record(id) => tree.indexes.get(&id).copied().or(previous),
+            };
+            tree.indexes.entry(id).or_insert(tree.nodes.len());
+            tree.nodes.push(Node { position: number * SLOTS_PER_RECORD, parent });
+        }
+        tree
+    }
+
+    /// What lies before `until`, and is neither the node `next` nor an ancestor of it.
+    fn beside_ancestors(&self, mut next: Option<usize>, mut until: i64) -> Vec<Stretch> {
+        let mut stretches = Vec::new();
+        loop {
+            let following = self.nodes.get(next.map_or(0, |index| index + 1));
+            let from = following.map(|node| node.position).filter(|from| *from < until);
+            stretches.extend(from.map(|from| Stretch { from, until }));
+            let Some(node) = next.and_then(|index| self.nodes.get(index)) else { break };
+            (next, until) = (node.parent, node.position);
+        }
+        stretches.reverse();
+        stretches
+    }
+}

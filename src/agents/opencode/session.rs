@@ -1,0 +1,111 @@
+//! What OpenCode's stores say of a session as a whole.
+
+use serde::Deserialize;
+
+use super::PROVIDER;
+use super::messages::{Message, Times};
+use crate::agents::documents::Draft;
+use crate::model::json::lenient;
+use crate::model::{Starter, Timestamp, Upload};
+
+#[derive(Deserialize)]
+pub struct Session {
+    pub id: String,
+    #[serde(rename = "parentID")]
+    pub parent_id: Option<String>,
+    /// Only version 2 records what a fork was made from.
+    #[serde(skip)]
+    pub forked_from: Option<String>,
+    pub directory: Option<String>,
+    pub title: Option<String>,
+    pub version: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub time: Times,
+    #[serde(default, deserialize_with = "lenient")]
+    pub revert: Option<Revert>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub permission: Vec<Rule>,
+}
+
+/// Where the session was rewound to. The rest is deleted with the next prompt.
+#[derive(Deserialize)]
+pub struct Revert {
+    #[serde(rename = "messageID")]
+    message_id: String,
+    /// Set if some of that message is kept.
+    #[serde(rename = "partID")]
+    part_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Rule {
+    permission: String,
+    action: String,
+}
+
+/// A session whose messages are being added.
+pub struct Reading {
+    pub draft: Draft,
+    created_at: Option<Timestamp>,
+    forked_from: Option<String>,
+    /// A fork's copies keep their times, so they are older than the session.
+    last_copy_at: Option<Timestamp>,
+    revert: Option<Revert>,
+    reverted_from: Option<i64>,
+}
+
+impl Reading {
+    pub fn new(session: Session) -> Self {
+        let is_placeholder = |title: &str| {
+            ["New session - ", "Child session - "].iter().any(|start| title.starts_with(start))
+        };
+        let mut draft = Draft::new(Upload {
+            is_sidechain: session.parent_id.is_some(),
+            parent_id: session.parent_id,
+            cwd: session.directory,
+            title: session.title.filter(|title| !is_placeholder(title)),
+            version: session.version,
+            ..Upload::new(PROVIDER, session.id)
+        });
+        draft.drops_undone = true;
+        // `opencode run` has nobody to ask.
+        let bars_questions = |rule: &Rule| rule.permission == "question" && rule.action == "deny";
+        if !draft.session.is_sidechain && session.permission.iter().any(bars_questions) {
+            draft.session.findings.started_by = Starter::Script;
+        }
+        Self {
+            draft,
+            created_at: session.time.created,
+            forked_from: session.forked_from,
+            last_copy_at: None,
+            revert: session.revert,
+            reverted_from: None,
+        }
+    }
+
+    pub fn add(&mut self, id: &str, message: Message) {
+        let older = message.time.created.filter(|at| Some(*at) < self.created_at);
+        self.last_copy_at = older.or(self.last_copy_at);
+        let start = self.draft.next_position();
+        message.add_to(&mut self.draft, id);
+        if let Some(revert) = self.revert.take_if(|revert| revert.message_id == id) {
+            let is_partly_kept = revert.part_id.is_some();
+            self.reverted_from =
+                Some(if is_partly_kept { self.draft.next_position() } else { start });
+        }
+    }
+
+    /// `author_at` finds the session in which a message was first written at a time.
+    pub fn finish(mut self, author_at: impl FnOnce(Timestamp) -> Option<String>) -> Draft {
+        if let Some(from) = self.reverted_from {
+            self.draft.undo_from(from);
+        }
+        if !self.draft.session.is_sidechain
+            && let Some(created_at) = self.created_at
+            && let Some(original) = self.forked_from.or_else(|| author_at(self.last_copy_at?))
+        {
+            self.draft.fork_from(original, created_at);
+        }
+        self.draft
+    }
+}
