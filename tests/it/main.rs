@@ -19,6 +19,7 @@ mod limits;
 mod mcp;
 mod privacy;
 mod projects;
+mod reading_others;
 mod recall;
 mod reports;
 mod samples;

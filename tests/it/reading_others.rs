@@ -1,0 +1,544 @@
+//! Who said what, what was undone or copied, and what it cost, in the logs of the agents other than
+//! Claude Code and Codex.
+
+use std::io::{Cursor, Write};
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const NOW: &str = "2027-01-02T14:00:00Z";
+/// An hour before, in milliseconds.
+const START: i64 = 1_798_894_800_000;
+const OPENCODE: &str = ".local/share/opencode/opencode.db";
+
+fn home() -> Home {
+    Home::new().with("LONGHOUSE_TEST_NOW", NOW)
+}
+
+fn indexed_fixture(name: &str) -> Home {
+    let home = home();
+    copy_folder(&fixtures().join("reading").join(name), &home.path(""));
+    index(&home);
+    home
+}
+
+fn index(home: &Home) {
+    home.run(&["index", home.path("").to_str().unwrap()]);
+}
+
+fn indexed(log: &str, text: impl AsRef<[u8]>) -> Home {
+    let home = home();
+    home.write(log, text);
+    index(&home);
+    home
+}
+
+/// One record on each line, a second apart.
+fn lines(records: &[Value]) -> String {
+    let timed = |(second, record): (i64, &Value)| {
+        format!("{}\n", with(record.clone(), json!({"timestamp": START + second * 1000})))
+    };
+    (0..).zip(records).map(timed).collect()
+}
+
+fn database(home: &Home, path: &str, sql: &str) -> Connection {
+    let database = Connection::open(home.write(path, "")).unwrap();
+    database.execute_batch(sql).unwrap();
+    database
+}
+
+struct Stored {
+    fields: Value,
+    events: Vec<Value>,
+}
+
+impl Stored {
+    fn named(home: &Home, own_id: &str) -> Self {
+        let server = home.serve();
+        let listed = server.get("sessions?include_agents=true");
+        let mut sessions = listed["sessions"].as_array().unwrap().iter();
+        let session = sessions.find(|it| it["provider_session_id"] == own_id);
+        let id = session.unwrap_or_else(|| panic!("{listed}"))["id"].as_str().unwrap();
+        let events = server.get(&format!("sessions/{id}/events"))["events"].take();
+        Self {
+            fields: server.get(&format!("sessions/{id}")),
+            events: serde_json::from_value(events).unwrap(),
+        }
+    }
+
+    fn texts(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<&str> {
+        let wanted = self.events.iter().filter(|event| is_wanted(event));
+        wanted.filter_map(|event| event["content_text"].as_str()).collect()
+    }
+
+    fn prompts(&self) -> Vec<&str> {
+        self.texts(|event| event["role"] == "user" && event["notice"].is_null())
+    }
+
+    fn notices(&self, kind: &str) -> Vec<&str> {
+        self.texts(|event| event["notice"] == kind)
+    }
+
+    fn undone(&self) -> Vec<&str> {
+        self.texts(|event| event["undone"] == true)
+    }
+}
+
+/// Input and output in the whole archive.
+fn tokens(home: &Home) -> [u64; 2] {
+    let stats = home.json(&["stats"]);
+    ["input", "output"].map(|kind| stats["usage"]["total"][kind].as_u64().unwrap())
+}
+
+fn hits(home: &Home, word: &str) -> Value {
+    home.json(&["search", word])["total_matches"].take()
+}
+
+fn briefing(home: &Home) -> String {
+    home.run(&["briefing", "--project", "app"])
+}
+
+#[test]
+fn aiders_repeated_prompt_is_one() {
+    let home = indexed_fixture("aider-double-prompt");
+    assert_eq!(home.json(&["list"])["sessions"][0]["user_turns"], 1);
+}
+
+#[test]
+fn aiders_thinking_is_not_its_reply() {
+    let home = indexed_fixture("aider-think");
+    assert!(briefing(&home).contains("Result: The timer used local time, which drifts."));
+    assert_eq!(hits(&home, "battery"), 0);
+}
+
+#[test]
+fn aiders_undo_takes_back_the_turn_of_its_commit() {
+    let log = "# aider chat started at 2027-01-02 13:00:00\n\n\
+        #### /architect Oil the gate  \n\n#### Oil the gate  \n\nUse grease.\n\n\
+        #### Use grease.  \n\nGreased.\n\n> Commit 1a2b3c4 Grease it  \n\n\
+        #### /undo  \n> Removed: 1a2b3c4 Grease it  \n\n#### Paint it  \n\nPainted.\n";
+    let home = indexed("app/.aider.chat.history.md", log);
+    let session = Stored::named(&home, "app-20270102130000-0");
+    assert_eq!(session.prompts(), ["Oil the gate", "Paint it"]);
+    assert_eq!(session.undone(), ["Oil the gate", "Use grease.", "Greased.", "/undo"]);
+}
+
+#[test]
+fn amps_plain_result_is_kept() {
+    assert_eq!(hits(&indexed_fixture("amp-plain-result"), "capstan"), 1);
+}
+
+#[test]
+fn amps_folder_branch_summary_and_fork_are_read() {
+    let said = |role: &str, block: Value| json!({"role": role, "content": [block]});
+    let reply = json!({"role": "assistant", "content": "A gate.", "usage": {"inputTokens": 7}});
+    let thread = json!({
+        "id": "T-1", "created": START,
+        "env": {"initial": {"workingDirectory": "/code/app", "trees": [{"repository": {"ref": "dev"}}]}},
+        "messages": [
+            said("user", json!({"type": "image"})),
+            reply,
+            said("info", json!({"type": "summary", "summary": {"type": "message", "summary": "So far."}})),
+            said("info", json!({"type": "manual_bash_invocation", "args": {"cmd": "ls"}})),
+        ],
+    });
+    let home = indexed("threads/T-1.json", thread.to_string());
+    let fork = with(thread, json!({"id": "T-2", "originThreadID": "T-1", "forkPointIndex": 1}));
+    home.write("threads/T-2.json", fork.to_string());
+    index(&home);
+    let session = Stored::named(&home, "T-1");
+    assert_eq!([&session.fields["cwd"], &session.fields["git_branch"]], ["/code/app", "dev"]);
+    assert_eq!(session.prompts(), ["[An image]"]);
+    assert_eq!(session.notices("compaction"), ["So far."]);
+    assert_eq!(session.notices("command").len(), 1);
+    assert_eq!(tokens(&home), [7, 0]);
+}
+
+#[test]
+fn chatgpts_other_branches_are_undone_in_a_zip_in_a_zip() {
+    let node = |parent: Option<&str>, role: &str, part: Value| json!({"parent": parent, "message": {"author": {"role": role}, "content": {"parts": [part]}}});
+    let conversations = json!([{"id": "c", "create_time": START / 1000, "current_node": "new", "mapping": {
+        "ask": node(None, "user", json!({"content_type": "image_asset_pointer"})),
+        "old": node(Some("ask"), "assistant", json!("Lisbon.")),
+        "doubt": node(Some("old"), "user", json!("Really?")),
+        "new": node(Some("ask"), "assistant", json!("\u{e200}entity\u{e202}[\"city\",\"Porto\"]\u{e201}.")),
+    }}]);
+    let zipped = |name: &str, bytes: &[u8]| {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+        zip.finish().unwrap().into_inner()
+    };
+    let inner = zipped("conversations-000.json", conversations.to_string().as_bytes());
+    let outer = zipped("User Online Activity/Conversations_1-chatgpt-0001.zip", &inner);
+    let session = Stored::named(&indexed("export.zip", outer), "c");
+    assert_eq!(session.texts(|_| true), ["[An image]", "Lisbon.", "Really?", "Porto."]);
+    assert_eq!(session.undone(), ["Lisbon.", "Really?"]);
+}
+
+#[test]
+fn clines_answers_reminders_and_forks_are_told_apart() {
+    let home = home();
+    let mut messages = [
+        json!({"role": "user", "content": "<user_input mode=\"act\">Paint the gate</user_input>"}),
+        json!({"role": "assistant", "metrics": {"inputTokens": 5, "cost": 0.01}, "content": [
+            {"type": "tool_use", "id": "q", "name": "ask_question", "input": {"question": "Which colour?"}}]}),
+        json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "q", "content": "Green"}]}),
+        json!({"role": "user", "content": "Finish up.", "metadata": {"kind": "completion_reminder"}}),
+    ];
+    messages.iter_mut().for_each(|message| message["ts"] = json!(START));
+    let fork = json!({"fork": {"forkedFromSessionId": "a", "forkedAt": NOW}});
+    for (id, metadata) in [("a", json!({})), ("b", fork)] {
+        let log = json!({"sessionId": id, "messages": messages});
+        home.write(&format!("sessions/{id}/{id}.messages.json"), log.to_string());
+        home.write(&format!("sessions/{id}/{id}.json"), json!({"metadata": metadata}).to_string());
+    }
+    index(&home);
+    let session = Stored::named(&home, "a");
+    assert_eq!(session.prompts(), ["Paint the gate"]);
+    assert_eq!(session.notices("answer"), ["Which colour? → Green"]);
+    assert_eq!(tokens(&home), [5, 0]);
+}
+
+#[test]
+fn clines_restored_checkpoint_counts_its_requests_once() {
+    let say = |second: i64, kind: &str, text: &str| json!({"ts": START + second * 1000, "say": kind, "text": text});
+    let task = say(0, "task", "Paint the gate");
+    let before =
+        json!([task, say(1, "api_req_started", r#"{"tokensIn":9}"#), say(2, "text", "Red.")]);
+    let after =
+        json!([task, say(3, "deleted_api_reqs", r#"{"tokensIn":9}"#), say(4, "text", "Green.")]);
+    let log = "tasks/1/ui_messages.json";
+    assert_eq!(tokens(&indexed(log, after.to_string())), [9, 0]);
+    let home = indexed(log, before.to_string());
+    home.write(log, after.to_string());
+    index(&home);
+    assert_eq!(Stored::named(&home, "1").undone(), ["Red."]);
+    assert_eq!(tokens(&home), [9, 0]);
+}
+
+fn copilot(records: &[(&str, Value)]) -> Home {
+    let record = |(kind, data): &(&str, Value)| json!({"type": kind, "data": data});
+    let home = home();
+    home.write("c/workspace.yaml", "name: Gate work\nuser_named: true\n");
+    home.write("c/events.jsonl", lines(&records.iter().map(record).collect::<Vec<_>>()));
+    index(&home);
+    home
+}
+
+#[test]
+fn copilots_replies_count_without_a_shutdown() {
+    assert_eq!(tokens(&indexed_fixture("copilot-no-shutdown")), [0, 900]);
+}
+
+#[test]
+fn copilots_totals_count_once_whether_they_run_on_or_restart() {
+    let reply =
+        |output: u64| ("assistant.message", json!({"content": "Done.", "outputTokens": output}));
+    let shutdown = |input: u64, output: u64| {
+        let usage = json!({"inputTokens": input, "outputTokens": output});
+        ("session.shutdown", json!({"modelMetrics": {"m": {"usage": usage}}}))
+    };
+    for second_total in [shutdown(300, 30), shutdown(400, 40)] {
+        let home = copilot(&[
+            ("user.message", json!({"content": "Fix the gate"})),
+            reply(10),
+            shutdown(100, 10),
+            ("session.resume", json!({})),
+            reply(30),
+            second_total,
+            ("session.resume", json!({})),
+            reply(5),
+        ]);
+        assert_eq!(tokens(&home), [400, 45]);
+    }
+}
+
+#[test]
+fn copilots_answers_feedback_and_branches_are_read() {
+    let ask = json!({"toolCallId": "q", "name": "ask_user", "arguments": {"question": "Which?"}});
+    let plan = json!({"responseKind": "exit_plan_mode", "feedback": "Too long"});
+    let home = copilot(&[
+        ("session.start", json!({"sessionId": "c", "context": {"branch": "main"}})),
+        ("user.message", json!({"content": "", "attachments": [{"mimeType": "image/png"}]})),
+        ("assistant.message", json!({"toolRequests": [ask]})),
+        (
+            "tool.execution_complete",
+            json!({"toolCallId": "q", "result": {"content": "User selected: Oak"}}),
+        ),
+        ("session.context_changed", json!({"branch": "gate"})),
+        ("permission.completed", json!({"result": {"feedback": "Keep that file"}})),
+        ("human_response.recorded", json!({"actor": "human_response", "response": plan})),
+        ("user.message", json!({"content": "Go on", "isAutopilotContinuation": true})),
+    ]);
+    let session = Stored::named(&home, "c");
+    assert_eq!(session.prompts(), ["[An image]"]);
+    assert_eq!(session.notices("answer"), ["Which? → Oak"]);
+    assert_eq!(session.notices("feedback"), ["Keep that file", "Too long"]);
+    assert_eq!(session.fields["git_branches"], json!(["main", "gate"]));
+    assert_eq!(session.fields["title"], "Gate work");
+}
+
+#[test]
+fn cursors_failures_and_merged_todos_are_read() {
+    let todos = |input: Value| json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "TodoWrite", "input": input}]}});
+    let result = |text: &str, output: Value| {
+        let report = json!({"isError": false, "output": output});
+        json!({"role": "tool", "message": {
+            "content": [{"type": "tool-result", "toolCallId": text, "result": text}],
+            "providerOptions": {"cursor": {"highLevelToolCallResult": report}},
+        }})
+    };
+    let query = "<user_info>\nWorkspace Path: /code/app\n</user_info><user_query>Mend the garden gate</user_query>";
+    let log = lines(&[
+        json!({"role": "user", "message": {"content": query}}),
+        result("Exit code: 1\n", json!({})),
+        result("No such file", json!({"failure": {}})),
+        result("Exit code: 0\n", json!({"success": {}})),
+        todos(json!({"todos": [
+            {"id": "1", "content": "Oil the hinge", "status": "pending"},
+            {"id": "2", "content": "Paint the latch", "status": "pending"},
+        ]})),
+        todos(json!({"merge": true, "todos": [{"id": "1", "status": "completed"}]})),
+    ]);
+    let home = Home::new();
+    home.write(".cursor/projects/code-app/agent-transcripts/t.jsonl", log);
+    index(&home);
+    let session = Stored::named(&home, "t");
+    let results = session.events.iter().filter(|event| event["role"] == "tool");
+    assert_eq!(Vec::from_iter(results.map(|it| it["is_error"] == true)), [true, true, false]);
+    let briefing = briefing(&home);
+    assert!(briefing.contains("Paint the latch") && !briefing.contains("Oil the"), "{briefing}");
+}
+
+#[test]
+fn cursors_global_lists_give_a_session_its_folder() {
+    let home = home();
+    home.write("Cursor/User/workspaceStorage/w/workspace.json", r#"{"folder":"file:///code/b"}"#);
+    let sql = r#"
+        CREATE TABLE ItemTable (key, value);
+        CREATE TABLE cursorDiskKV (key, value);
+        CREATE TABLE composerHeaders (composerId, workspaceId, value);
+        INSERT INTO ItemTable VALUES ('composer.composerHeaders',
+            '{"allComposers":[{"composerId":"a","workspaceIdentifier":{"uri":{"fsPath":"/code/a"}}}]}');
+        INSERT INTO composerHeaders VALUES ('b', 'w', '{}');
+        INSERT INTO cursorDiskKV VALUES
+            ('composerData:a', '{"conversation":[{"type":1,"text":"Oil it"}]}'),
+            ('composerData:b', '{"conversation":[{"type":1,"text":"Paint it"}]}');"#;
+    database(&home, "Cursor/User/globalStorage/state.vscdb", sql);
+    index(&home);
+    assert_eq!(Stored::named(&home, "a").fields["cwd"], "/code/a");
+    assert_eq!(Stored::named(&home, "b").fields["cwd"], "/code/b");
+}
+
+#[test]
+fn geminis_snapshot_is_a_compaction_and_its_kept_turn_is_one() {
+    let home = indexed_fixture("gemini-compression");
+    let session = Stored::named(&home, "e3320151-7f66-475b-aaf1-e18128afece8");
+    assert_eq!(
+        session.prompts(),
+        ["Why does the gate open late?", "Make it use the monotonic clock"]
+    );
+    assert_eq!(session.notices("compaction").len(), 1);
+    assert_eq!(hits(&home, "drifts"), 1);
+    let briefing = briefing(&home);
+    assert!(briefing.contains("Why does the gate") && !briefing.contains("Thanks"), "{briefing}");
+}
+
+#[test]
+fn geminis_rewinds_answers_and_injected_text_are_read() {
+    let user = |id: &str, text: &str| json!({"id": id, "type": "user", "content": text});
+    let call = |name: &str, output: &str| {
+        let result = json!([{"functionResponse": {"response": {"output": output}}}]);
+        json!({"name": name, "args": {"questions": [{"question": "Which?"}]}, "result": result})
+    };
+    let rejection = "Plan rejected. User feedback: Too long\n\nThe plan is stored at: p.md";
+    let calls = [call("ask_user", r#"{"answers":{"0":"Oak"}}"#), call("exit_plan_mode", rejection)];
+    let log = lines(&[
+        json!({"sessionId": "g", "projectHash": "h"}),
+        user("1", "Build a gate"),
+        json!({"id": "2", "type": "gemini", "toolCalls": calls}),
+        user("3", "I ran the following shell command:\n```sh\nls\n```"),
+        user("4", "Here is the user's editor context as a JSON object. {}"),
+        user("5", "Paint it red"),
+        user("6", "<state_snapshot>A gate.</state_snapshot>"),
+        user("copy", "Paint it red"),
+        json!({"$patch": {"removeIds": ["1", "2", "3", "4", "5"]}}),
+        json!({"$rewindTo": "copy"}),
+        user("7", "Paint it green"),
+    ]);
+    let session = Stored::named(&indexed("chats/g.jsonl", log), "g");
+    assert_eq!(session.prompts(), ["Build a gate", "Paint it red", "Paint it green"]);
+    assert_eq!(session.undone(), ["Paint it red", "<state_snapshot>A gate.</state_snapshot>"]);
+    assert_eq!(session.notices("answer"), ["Which? → Oak"]);
+    assert_eq!(session.notices("feedback"), ["Too long"]);
+}
+
+#[test]
+fn opencodes_fork_counts_its_copies_once() {
+    let home = indexed_fixture("opencode-fork");
+    assert_eq!(tokens(&home), [2000, 200]);
+    let [parent, fork] = ["ses_parent", "ses_fork"].map(|id| Stored::named(&home, id).fields);
+    assert_eq!(fork["parent_id"], parent["id"]);
+    assert_eq!(hits(&home, "drifts"), 1);
+    assert_eq!(briefing(&home).matches("which drifts").count(), 1);
+}
+
+fn opencode_1(home: &Home) -> Connection {
+    let sql = format!(
+        "CREATE TABLE session (id, parent_id, directory, title, version, revert, time_created, time_updated);
+         CREATE TABLE message (id, session_id, time_created, time_updated, data);
+         CREATE TABLE part (id, message_id, session_id, time_updated, data);
+         INSERT INTO session (id, directory, time_created) VALUES ('a', '/code/app', {START});"
+    );
+    database(home, OPENCODE, &sql)
+}
+
+fn add_message(database: &Connection, session: &str, second: i64, role: &str, part: Value) {
+    let (id, at) = (format!("{session}{second}"), START + second * 1000);
+    let data = json!({"role": role, "time": {"created": at}, "tokens": {"input": 10}}).to_string();
+    database
+        .execute("INSERT INTO message VALUES (?1, ?2, ?3, ?3, ?4)", (&id, session, at, data))
+        .unwrap();
+    database
+        .execute(
+            "INSERT INTO part VALUES (?1, ?1, ?2, ?3, ?4)",
+            (&id, session, at, part.to_string()),
+        )
+        .unwrap();
+}
+
+fn text(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+#[test]
+fn opencodes_reverted_turns_stay_undone_once_they_are_deleted() {
+    let home = home();
+    let database = opencode_1(&home);
+    add_message(&database, "a", 1, "user", text("Build a gate"));
+    add_message(&database, "a", 2, "user", text("Paint it red"));
+    add_message(&database, "a", 3, "assistant", text("It is red."));
+    let change = |sql: &str| {
+        database.execute_batch(sql).unwrap();
+        index(&home);
+        assert_eq!(Stored::named(&home, "a").undone(), ["Paint it red", "It is red."], "{sql}");
+    };
+    change(r#"UPDATE session SET revert = '{"messageID":"a2"}'"#);
+    add_message(&database, "a", 4, "user", text("Paint it green"));
+    change("UPDATE session SET revert = NULL; DELETE FROM message WHERE id IN ('a2', 'a3')");
+    add_message(&database, "a", 5, "assistant", text("It is green."));
+    change("UPDATE session SET title = 'Gate'");
+    assert_eq!(
+        Stored::named(&home, "a").prompts(),
+        ["Build a gate", "Paint it red", "Paint it green"]
+    );
+    assert_eq!(tokens(&home), [20, 0]);
+}
+
+#[test]
+fn opencodes_answers_subagents_and_unlinked_forks_are_read() {
+    let home = home();
+    let database = opencode_1(&home);
+    let later = START + 60_000;
+    let sql = format!(
+        "INSERT INTO session (id, parent_id, time_created) VALUES ('fork', NULL, {later}), ('child', 'a', {START})"
+    );
+    database.execute_batch(&sql).unwrap();
+    let tool = |name: &str, state: Value| json!({"type": "tool", "tool": name, "callID": name, "state": state});
+    let answered = json!({"status": "completed", "input": {"questions": [{"question": "Which?"}]}, "metadata": {"answers": [["Oak", "Ash"]]}});
+    let refusal = "The user rejected permission to use this specific tool call with the following feedback: Keep it";
+    for session in ["a", "fork"] {
+        add_message(&database, session, 1, "user", json!({"type": "file", "mime": "image/png"}));
+        add_message(&database, session, 2, "assistant", tool("question", answered.clone()));
+    }
+    add_message(
+        &database,
+        "a",
+        3,
+        "assistant",
+        tool("bash", json!({"status": "error", "error": refusal})),
+    );
+    add_message(
+        &database,
+        "a",
+        4,
+        "assistant",
+        tool("task", json!({"metadata": {"sessionId": "child"}})),
+    );
+    add_message(&database, "child", 5, "user", text("Find the hinge"));
+    index(&home);
+    let session = Stored::named(&home, "a");
+    assert_eq!(session.prompts(), ["[An image]"]);
+    assert_eq!(session.notices("answer"), ["Which? → Oak, Ash"]);
+    assert_eq!(session.notices("feedback"), ["Keep it"]);
+    assert_eq!(Stored::named(&home, "child").fields["parent_call_id"], "task");
+    assert_eq!(tokens(&home), [30, 0]);
+}
+
+#[test]
+fn pi_may_leave_a_branch_and_come_back_to_it() {
+    let entry = |id: &str, parent: Option<&str>| json!({"type": "message", "id": id, "parentId": parent, "message": {"role": "user", "content": id}});
+    let mut records = vec![
+        json!({"type": "session", "id": "p", "cwd": "/code/app"}),
+        entry("gate", None),
+        entry("red", Some("gate")),
+        entry("green", Some("gate")),
+    ];
+    let home = indexed("p.jsonl", lines(&records));
+    assert_eq!(Stored::named(&home, "p").undone(), ["red"]);
+    records.push(entry("varnish", Some("red")));
+    home.write("p.jsonl", lines(&records));
+    index(&home);
+    assert_eq!(Stored::named(&home, "p").undone(), ["green"]);
+}
+
+#[test]
+fn qwens_rewinds_goals_forks_and_subagents_are_read() {
+    let record = |id: &str, parent: Option<&str>, kind: &str, fields: Value| {
+        with(json!({"uuid": id, "parentUuid": parent, "sessionId": "q", "type": kind}), fields)
+    };
+    let said = |text: &str| json!({"message": {"parts": [{"text": text}]}, "usageMetadata": {"promptTokenCount": 10}});
+    let system =
+        |subtype: &str, payload: Value| json!({"subtype": subtype, "systemPayload": payload});
+    let answered = json!({"toolCallResult": {"resultDisplay": {"answers": [{"question": "Which?", "answer": "Oak"}]}}});
+    let goal = json!({"cause": "create", "snapshot": {"goal": {"objective": "A gate that shuts"}}});
+    let records = [
+        record("1", None, "user", with(said("Build a gate"), json!({"gitBranch": "main"}))),
+        record("2", Some("1"), "assistant", said("Built.")),
+        record("3", Some("2"), "user", said("Paint it red")),
+        record("4", Some("2"), "system", system("rewind", json!({}))),
+        record("5", Some("4"), "tool_result", with(answered, json!({"gitBranch": "gate"}))),
+        record("6", Some("5"), "system", system("goal_state", goal)),
+        record("7", Some("6"), "system", system("custom_title", json!({"customTitle": "Mine"}))),
+        record(
+            "8",
+            Some("7"),
+            "system",
+            system("custom_title", json!({"customTitle": "Its", "titleSource": "auto"})),
+        ),
+    ];
+    let copy = |record: &Value| {
+        with(record.clone(), json!({"sessionId": "f", "forkedFrom": {"sessionId": "q"}}))
+    };
+    let delegated = with(records[1].clone(), json!({"agentId": "s", "isSidechain": true}));
+    let home = home();
+    let write = |path: &str, text: String| home.write(&format!(".qwen/projects/app/{path}"), text);
+    write("chats/q.jsonl", lines(&records));
+    write("chats/f.jsonl", lines(&[copy(&records[0]), copy(&records[1])]));
+    write("subagents/q/agent-s.jsonl", lines(&[delegated]));
+    let description = json!({"agentId": "s", "description": "Find the hinge", "toolUseId": "t"});
+    write("subagents/q/agent-s.meta.json", description.to_string());
+    home.run(&["index"]);
+    let session = Stored::named(&home, "q");
+    assert_eq!(session.undone(), ["Paint it red"]);
+    assert_eq!(session.notices("answer"), ["Which? → Oak"]);
+    assert_eq!(session.notices("goal"), ["A gate that shuts"]);
+    assert_eq!(session.fields["title"], "Mine");
+    assert_eq!(session.fields["git_branches"], json!(["main", "gate"]));
+    let subagent = Stored::named(&home, "s").fields;
+    assert_eq!([&subagent["title"], &subagent["parent_call_id"]], ["Find the hinge", "t"]);
+    assert_eq!(tokens(&home), [20, 0]);
+}
