@@ -65,7 +65,9 @@ pub fn hash_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {
 
 /// Whether this is a command line that has Aider answer one message and exit.
 pub fn is_one_off_run(text: &str) -> bool {
-    let mut flags = text.split([' ', '=']).skip(1);
+    const PROGRAMS: &[&str] = &["aider", "aider.exe", "__main__.py"];
+    let is_aider = |word: &str| PROGRAMS.iter().any(|program| word.ends_with(program));
+    let mut flags = text.split([' ', '=']).skip_while(|word| !is_aider(word));
     flags.any(|flag| matches!(flag, "--message" | "--msg" | "-m" | "--message-file" | "-f"))
 }
 
@@ -77,4 +79,10 @@ fn rounded_token_counts_are_read() {
         usage,
         Some(Usage { input: 1400, output: 37, cache_read: 1000, ..Usage::default() })
     );
+}
+
+#[test]
+fn only_aiders_own_flags_make_a_one_off_run() {
+    assert!(is_one_off_run("/usr/bin/aider --yes-always --message=Fix it"));
+    assert!(!is_one_off_run("/usr/bin/python -m pip install --upgrade aider-chat"));
 }

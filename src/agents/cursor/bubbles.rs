@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::TOOLS;
+use super::messages::Delegated;
 use super::todos::Todos;
 use crate::agents::documents::Draft;
 use crate::agents::slots::{Slots, Tokens, or_images, prompt, reply, response};
 use crate::agents::tools::{exited_badly, input_from_text, output_text};
 use crate::model::json::lenient;
-use crate::model::{Effect, Event, RawJson, Timestamp, Upload};
+use crate::model::{Effect, Event, RawJson, SubagentCall, Timestamp, Upload};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -74,6 +75,8 @@ impl Bubbles {
             vec![prompt(&or_images(&text, bubble.images.len()), self.draft.session.is_sidechain)]
         } else {
             self.response_id = bubble.tool_former_data.is_none().then(|| response_id.clone());
+            let started = bubble.tool_former_data.as_ref().and_then(ToolUse::subagent_call);
+            self.draft.session.findings.subagent_calls.extend(started);
             let tool = bubble.tool_former_data.into_iter().flat_map(ToolUse::into_call_and_result);
             let usage = bubble.token_count.map(Tokens::usage);
             response(
@@ -89,6 +92,12 @@ impl Bubbles {
 }
 
 impl ToolUse {
+    fn subagent_call(&self) -> Option<SubagentCall> {
+        let result = self.result.as_ref().filter(|_| self.name == "task_v2");
+        let Delegated { agent_id } = unwrapped(result.cloned())?.read()?;
+        Some(SubagentCall { subagent: agent_id, call_id: self.tool_call_id.clone()? })
+    }
+
     fn into_call_and_result(self) -> Slots {
         let [params, raw_args, result, error] =
             [self.params, self.raw_args, self.result, self.error].map(unwrapped);
@@ -109,10 +118,9 @@ impl ToolUse {
             Some("error" | "cancelled") => Some(true),
             _ => None,
         };
-        vec![
-            Some(call),
-            failed.map(|failed| Event::result(output_text(error.or(result)), failed, id)),
-        ]
+        let output = output_text(error.or(result));
+        let failed = failed.map(|failed| failed || TOOLS.reports_bad_exit(&output));
+        vec![Some(call), failed.map(|failed| Event::result(output, failed, id))]
     }
 }
 

@@ -9,7 +9,7 @@ use crate::agents::content::{Content, inside};
 use crate::agents::slots::{Slots, notice, or_images, prompt, response};
 use crate::agents::tools::output_text;
 use crate::model::json::lenient;
-use crate::model::{Action, Event, Notice, RawJson, SubagentCall, Timestamp};
+use crate::model::{Event, Notice, RawJson, SubagentCall, Timestamp};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -55,8 +55,8 @@ struct Outcome {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Delegated {
-    agent_id: String,
+pub struct Delegated {
+    pub agent_id: String,
 }
 
 /// What a message tells of its session.
@@ -90,12 +90,11 @@ impl Message {
             .map(|(Delegated { agent_id }, call_id)| SubagentCall { subagent: agent_id, call_id });
         let results = results.into_iter().map(|block| {
             let output = output_text(block.content);
-            let failed = has_failed || block.is_error || output.starts_with("Error");
-            let mut result = Event::result(output, failed, block.id.or(block.tool_use_id));
-            let exited_badly =
-                |it: &Action| matches!(it, Action::Exited { status } if *status != 0);
-            result.is_error |= TOOLS.actions(&result).iter().any(exited_badly);
-            Some(result)
+            let failed = has_failed
+                || block.is_error
+                || output.starts_with("Error")
+                || TOOLS.reports_bad_exit(&output);
+            Some(Event::result(output, failed, block.id.or(block.tool_use_id)))
         });
         let said = match inside(&text, "user_query") {
             _ if self.role != "user" => None,

@@ -7,6 +7,7 @@ mod diffs;
 mod editor;
 mod folders;
 mod messages;
+mod questions;
 mod store;
 mod store_list;
 mod todos;

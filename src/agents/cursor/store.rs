@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::PROVIDER;
 use super::messages::Message;
+use super::questions::Questions;
 use super::todos::Todos;
 use crate::agents::database::{Database, bytes};
 use crate::agents::documents::Draft;
@@ -65,7 +66,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         ..Upload::new(PROVIDER, meta.agent_id.as_deref().unwrap_or(folder_name(path, 1)))
     });
     let ids: Vec<String> = root.messages.iter().map(hex::encode).collect();
-    let mut todos = Todos::default();
+    let (mut todos, mut questions) = (Todos::default(), Questions::default());
     database.look_up(BLOB, &ids, blob, |index, mut blobs| {
         let (id, (row, data)) = (&ids[index], blobs.pop().unwrap_or_default());
         let json = match data.starts_with(b"{") {
@@ -80,7 +81,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         draft.session.cwd = draft.session.cwd.take().or(reading.cwd);
         // The root leaves out what was summarised, which the archive still has.
         draft.skip_to(row);
-        draft.add(id, reading.at, reading.slots);
+        draft.add(id, reading.at, questions.with_answers(reading.slots));
     })?;
     Ok(draft)
 }

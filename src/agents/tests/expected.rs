@@ -103,6 +103,8 @@ impl<'a> Found<'a> {
             fields.cwd = Some(format!("{RECORDED_HOME}{}", below.replace('\\', "/")));
         }
         let mut events = session.in_order();
+        let undone = &fields.findings.undone;
+        events.retain(|event| !undone.iter().any(|it| it.contains(event.position.unwrap())));
         let start = fields.log_started_at;
         for (id, other) in &archive.sessions {
             let is_earlier = other.fields.log_started_at.is_some_and(|other| Some(other) < start);

@@ -81,8 +81,9 @@ fn an_older_copilot_log_counts_its_last_total() {
     let prompt = json!({"type": "user.message", "data": {"content": "Hello"}});
     let session = session_in("session-state/name.jsonl", &[prompt, shutdown(10), shutdown(30)]);
     assert_eq!(session.fields.provider_session_id.as_deref(), Some("name"));
-    let usages: Vec<_> = session.in_order().iter().filter_map(|event| event.usage).collect();
-    assert_eq!(usages, [Usage { input: 25, cache_read: 5, ..Usage::default() }]);
+    let mut total = Usage::default();
+    session.in_order().iter().filter_map(|event| event.usage).for_each(|usage| total += usage);
+    assert_eq!(total, Usage { input: 25, cache_read: 5, ..Usage::default() });
 }
 
 #[test]

@@ -79,6 +79,11 @@ impl Tools {
         self.input(input)?.text(Field::Path)
     }
 
+    /// Whether a result's text says that its command exited with an error.
+    pub(super) fn reports_bad_exit(&self, output: &str) -> bool {
+        matches!(self.outcome(output), Some(Action::Exited { status }) if status != 0)
+    }
+
     /// What the input of a question tool asks, in order.
     pub(super) fn questions_in(&self, input: Option<&RawJson>) -> Vec<String> {
         let question = |part: &Input| Some(part.text(Field::Question).unwrap_or_default());
