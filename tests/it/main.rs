@@ -21,6 +21,7 @@ mod mcp;
 mod privacy;
 mod projects;
 mod reading_claude_codex;
+mod reading_others;
 mod recall;
 mod reports;
 mod samples;

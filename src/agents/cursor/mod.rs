@@ -5,9 +5,12 @@
 mod bubbles;
 mod diffs;
 mod editor;
+mod folders;
 mod messages;
+mod questions;
 mod store;
 mod store_list;
+mod todos;
 mod transcripts;
 mod workspace;
 
