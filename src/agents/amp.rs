@@ -11,7 +11,7 @@ use super::slots::{Slots, Tokens, interruption, notice, or_images, prompt, respo
 use super::tools::{common_call, exited_badly, output_text};
 use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
-use crate::model::{Event, Notice, RawJson, Stretch, Timestamp, Upload, paths};
+use crate::model::{Event, Notice, RawJson, Stretch, SubagentCall, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "amp";
 
@@ -165,6 +165,22 @@ struct Run {
     error: Option<RawJson>,
 }
 
+/// In the run of a tool that started a subagent.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Delegation {
+    #[serde(deserialize_with = "lenient")]
+    progress: Option<Subthread>,
+    #[serde(rename = "~debug", deserialize_with = "lenient")]
+    debug: Option<Subthread>,
+}
+
+#[derive(Deserialize)]
+struct Subthread {
+    #[serde(rename = "threadID")]
+    id: String,
+}
+
 fn draft(path: &Path, thread: Thread) -> Draft {
     let Workspace { working_directory, trees } = thread.env.initial;
     let tree = trees.into_iter().next().unwrap_or_default();
@@ -190,6 +206,11 @@ fn draft(path: &Path, thread: Thread) -> Draft {
             "user" => {
                 let images = message.content.image_count();
                 let (text, results) = message.content.into_text_and_results();
+                draft
+                    .session
+                    .findings
+                    .subagent_calls
+                    .extend(results.iter().filter_map(subagent_call));
                 let said = match message.source.kind.as_str() {
                     "course-correction" => notice(Notice::Context, text),
                     _ => prompt(&or_images(&text, images), is_subagent),
@@ -214,7 +235,8 @@ fn draft(path: &Path, thread: Thread) -> Draft {
         let is_new = details.timestamp.is_some() && details.timestamp > thread.created;
         fork_point = fork_point.filter(|last| index <= *last && !is_new);
         if fork_point.is_some() {
-            let until = draft.next_position();
+            // The last position is for the fork's own turns, if it deletes them.
+            let until = draft.next_position() - 1;
             draft.session.findings.copied = vec![Stretch { from: 0, until }];
         }
     }
@@ -235,6 +257,11 @@ fn info(block: InfoBlock) -> Option<Event> {
         }
         _ => notice(Notice::Context, block.text?),
     }
+}
+
+fn subagent_call(result: &Block<Option<RawJson>>) -> Option<SubagentCall> {
+    let Delegation { progress, debug } = result.content.as_ref()?.read()?;
+    Some(SubagentCall { subagent: progress.or(debug)?.id, call_id: result.tool_use_id.clone()? })
 }
 
 /// `None` while the tool is still running.

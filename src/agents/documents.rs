@@ -8,16 +8,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::dropped::Dropped;
 use super::files::{fingerprint, parse};
 use super::piece::{PIECE_BYTES, Piece, Pieces};
 use super::slots::{SLOTS_PER_RECORD, keyed};
-use crate::model::{Event, Stretch, Timestamp, Upload};
+use crate::model::{DeletedTotal, Event, Listing, Stretch, Timestamp, Upload};
 
 /// The last events of a session are the ones that an agent still changes.
 const UNSETTLED_EVENTS: usize = 16;
 /// How many sessions of one log can grow at once without being passed on from their start.
-pub const GROWING_SESSIONS: usize = 16;
+const GROWING_SESSIONS: usize = 16;
 
 /// A session being put together, record by record.
 #[derive(Default)]
@@ -26,8 +25,7 @@ pub struct Draft {
     pub damaged: u64,
     /// The agent rewinds by deleting the last records.
     pub drops_undone: bool,
-    /// The positions of events that sum up the usage of such records.
-    pub totals_of_dropped: Vec<i64>,
+    totals_of_dropped: Vec<DeletedTotal>,
     next_number: i64,
     latest_at: Option<Timestamp>,
     repeats: HashMap<String, u32>,
@@ -69,6 +67,12 @@ impl Draft {
         self.next_number.saturating_mul(SLOTS_PER_RECORD)
     }
 
+    /// The next record sums up the usage of those that were deleted after the last one.
+    pub fn expect_total_of_dropped(&mut self) {
+        let (position, since) = (self.next_position(), self.latest_at.unwrap_or_default());
+        self.totals_of_dropped.push(DeletedTotal { position, since });
+    }
+
     /// Takes back what has been added from this position on.
     pub fn undo_from(&mut self, from: i64) {
         let until = self.next_position();
@@ -98,7 +102,22 @@ struct Progress {
     versions: BTreeSet<u64>,
     /// Of the settled events of the sessions that were read last.
     digests: VecDeque<u64>,
-    dropped: Dropped,
+    /// Of the sessions that were read last.
+    #[serde(default)]
+    lengths: VecDeque<Length>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Length {
+    session: u64,
+    events: usize,
+}
+
+/// The events of one piece, which are all that the session has from a position until the next's.
+#[derive(Default)]
+struct Batch {
+    from: i64,
+    events: Vec<Event>,
 }
 
 /// A log that is one session.
@@ -147,33 +166,62 @@ pub fn many<T>(
 }
 
 impl Progress {
-    fn pieces(&mut self, mut draft: Draft) -> Vec<Piece> {
-        if draft.drops_undone && draft.session.events.iter().any(Event::is_shown) {
-            self.dropped.make_room_in(&mut draft);
-        }
-        let Draft { mut session, damaged, .. } = draft;
+    fn pieces(&mut self, draft: Draft) -> Vec<Piece> {
+        let Draft { mut session, damaged, drops_undone, totals_of_dropped, .. } = draft;
         let events = std::mem::take(&mut session.events);
         if !events.iter().any(Event::is_shown) {
             return Vec::from_iter((damaged > 0).then(|| Piece { damaged, ..Piece::default() }));
         }
+        let id = fingerprint(&session.provider_session_id);
+        let is_listed = drops_undone && damaged == 0;
+        let has_shrunk = is_listed && self.note_length(id, events.len());
+        let batches = self.unread_batches(id, events);
+        let ends = batches.iter().skip(1).map(|next| next.from).chain([Listing::LOG_END]);
+        let ends = Vec::from_iter(ends);
+        (batches.into_iter().zip(ends).zip(iter::once(damaged).chain(iter::repeat(0))))
+            .map(|((Batch { from, events }, until), damaged)| {
+                let mut upload = Upload { events, ..session.clone() };
+                let stretch = Stretch { from, until };
+                let totals = totals_of_dropped.iter().filter(|it| stretch.contains(it.position));
+                upload.findings.listing = is_listed.then(|| Listing {
+                    stretch,
+                    has_shrunk,
+                    totals: totals.copied().collect(),
+                });
+                Piece { upload: Some(upload), damaged, ..Piece::default() }
+            })
+            .collect()
+    }
+
+    /// Returns whether the session had more events before.
+    fn note_length(&mut self, session: u64, events: usize) -> bool {
+        let known = self.lengths.iter().position(|length| length.session == session);
+        let before = known.and_then(|index| self.lengths.remove(index));
+        self.lengths.truncate(GROWING_SESSIONS - 1);
+        self.lengths.push_front(Length { session, events });
+        before.is_some_and(|before| before.events > events)
+    }
+
+    fn unread_batches(&mut self, session: u64, events: Vec<Event>) -> Vec<Batch> {
         let settled = events.len().saturating_sub(UNSETTLED_EVENTS);
-        let mut digest = fingerprint(&session.provider_session_id);
-        let mut settled_digest = None;
-        let (mut batches, mut bytes) = (vec![Vec::new()], 0);
+        let (mut digest, mut settled_digest) = (session, None);
+        let (mut batches, mut bytes) = (vec![Batch::default()], 0);
         for (count, event) in (1..).zip(events) {
             let json = serde_json::to_vec(&event).unwrap_or_default();
             digest = xxh3_64_with_seed(&json, digest);
             if count == settled {
                 settled_digest = Some(digest);
             }
+            let position = event.position.unwrap_or_default();
             if self.digests.contains(&digest) {
-                (batches, bytes) = (vec![Vec::new()], 0);
+                let rest = Batch { from: position.saturating_add(1), events: Vec::new() };
+                (batches, bytes) = (vec![rest], 0);
                 continue;
             }
             match batches.last_mut().filter(|_| bytes < PIECE_BYTES) {
-                Some(batch) => batch.push(event),
+                Some(batch) => batch.events.push(event),
                 None => {
-                    batches.push(vec![event]);
+                    batches.push(Batch { from: position, events: vec![event] });
                     bytes = 0;
                 }
             }
@@ -184,13 +232,7 @@ impl Progress {
             self.digests.truncate(GROWING_SESSIONS - 1);
             self.digests.push_front(digest);
         }
-        (batches.into_iter().zip(iter::once(damaged).chain(iter::repeat(0))))
-            .map(|(events, damaged)| Piece {
-                upload: Some(Upload { events, ..session.clone() }),
-                damaged,
-                ..Piece::default()
-            })
-            .collect()
+        batches
     }
 }
 

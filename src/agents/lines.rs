@@ -14,7 +14,7 @@ use super::files::{is_compressed, lossy_text, open, without_padding};
 use super::piece::{PIECE_BYTES, Piece, Pieces};
 use super::slots::SLOTS_PER_RECORD;
 use crate::model::json::mend_surrogates;
-use crate::model::{Event, SourceLines, Timestamp, Upload};
+use crate::model::{Event, Findings, Listing, SourceLines, Stretch, Timestamp, Upload};
 
 /// How much of the start, and of the end of what was read, is compared to notice a rewrite.
 const SAMPLE_BYTES: u64 = 16 << 10;
@@ -28,6 +28,8 @@ const SALVAGE_ATTEMPTS: usize = 64;
 pub trait LineParser: Default + Serialize + DeserializeOwned + Send + 'static {
     /// A record may be written again, with the same keys, when it changes.
     const REVISES: bool = false;
+    /// The agent rewinds by deleting the last lines.
+    const DROPS_UNDONE: bool = false;
 
     /// Adds the events of one record, each with a key. An error means that the record is damaged,
     /// and must leave `self` and `events` as they were. `position` is that of its first event.
@@ -59,9 +61,10 @@ struct Progress<P> {
 }
 
 pub fn read<P: LineParser>(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
-    let resumed = state
-        .and_then(|state| serde_json::from_str::<Progress<P>>(state).ok())
-        .filter(|progress| sample(path, progress.offset) == Some(progress.sample));
+    let saved = state.and_then(|state| serde_json::from_str::<Progress<P>>(state).ok());
+    let is_past_end = |saved: &Progress<P>| path.metadata().is_ok_and(|it| it.len() < saved.offset);
+    let has_shrunk = P::DROPS_UNDONE && saved.as_ref().is_some_and(is_past_end);
+    let resumed = saved.filter(|progress| sample(path, progress.offset) == Some(progress.sample));
     let source: Box<dyn Read + Send> = match &resumed {
         Some(progress) => {
             let mut file = File::open(path)?;
@@ -74,6 +77,8 @@ pub fn read<P: LineParser>(path: &Path, state: Option<&str>) -> anyhow::Result<P
         path: path.to_owned(),
         source: BufReader::with_capacity(64 << 10, source),
         state: state.filter(|_| resumed.is_some()).map(str::to_owned),
+        is_listed: P::DROPS_UNDONE && resumed.is_none(),
+        has_shrunk,
         progress: resumed.unwrap_or_default(),
     };
     let mut is_done = false;
@@ -102,6 +107,9 @@ struct Reader<P> {
     progress: Progress<P>,
     /// The latest from which reading can go on.
     state: Option<String>,
+    /// The log may have been rewound, and has shown no damage that would explain a missing line.
+    is_listed: bool,
+    has_shrunk: bool,
 }
 
 impl<P: LineParser> Reader<P> {
@@ -138,16 +146,28 @@ impl<P: LineParser> Reader<P> {
         // A last line with no ending counts if it is whole, but the checkpoint stays before it.
         if piece.is_last && is_whole(&String::from_utf8_lossy(&bytes)) {
             piece.damaged += self.line(&bytes, &mut source.text, &mut events);
+        } else if piece.is_last && !bytes.is_empty() {
+            self.is_listed = false;
         }
+        self.is_listed &= piece.damaged == 0;
+        let listing = self.is_listed.then(|| self.listing(source.first_line, piece.is_last));
         if P::REVISES {
             keep_last_revisions(&mut events);
         }
         piece.upload = self.progress.parser.session(&self.path).map(|session| Upload {
             source: (!source.text.is_empty()).then_some(source),
             events,
+            findings: Findings { listing, ..session.findings },
             ..session
         });
         Ok(piece)
+    }
+
+    fn listing(&self, first_line: u32, is_last: bool) -> Listing {
+        let next = (i64::from(self.progress.lines) + 1) * SLOTS_PER_RECORD;
+        let until = if is_last { Listing::LOG_END } else { next };
+        let stretch = Stretch { from: i64::from(first_line) * SLOTS_PER_RECORD, until };
+        Listing { stretch, has_shrunk: self.has_shrunk, totals: Vec::new() }
     }
 
     /// Returns how many records of the line are damaged.

@@ -21,7 +21,6 @@ mod content;
 mod database;
 mod discover;
 mod documents;
-mod dropped;
 mod environment;
 mod files;
 mod git_branches;

@@ -27,6 +27,34 @@ pub struct Findings {
     pub branches: Vec<BranchVisit>,
     pub subagent_calls: Vec<SubagentCall>,
     pub started_by: Starter,
+    /// Of this upload alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Listing>,
+}
+
+/// For an agent that rewinds by deleting from its log. The upload's events are all that the log has
+/// in `stretch`, so any others that the archive holds there were undone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Listing {
+    pub stretch: Stretch,
+    /// This same file was longer when it was last read, so it is not just an old copy.
+    #[serde(default)]
+    pub has_shrunk: bool,
+    #[serde(default)]
+    pub totals: Vec<DeletedTotal>,
+}
+
+impl Listing {
+    /// Past every record, yet before the events that other clients place by their time.
+    pub const LOG_END: i64 = 1 << 40;
+}
+
+/// An event whose usage sums up the deleted requests between `since` and its own time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DeletedTotal {
+    #[serde(deserialize_with = "whole")]
+    pub position: i64,
+    pub since: Timestamp,
 }
 
 /// The events whose `position` is at least `from` and less than `until`.

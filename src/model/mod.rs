@@ -22,7 +22,9 @@ mod words;
 pub(crate) use self::action::{Action, Change, FileEdit, Passage};
 pub(crate) use self::calendar::{CalendarError, Span, Zone};
 pub use self::event::{Billing, Effect, Event, PlanItem, Role, UnknownRole, Usage};
-pub use self::findings::{BranchVisit, Findings, Starter, Stretch, SubagentCall};
+pub use self::findings::{
+    BranchVisit, DeletedTotal, Findings, Listing, Starter, Stretch, SubagentCall,
+};
 pub(crate) use self::ids::{EventId, EventRange, PlaceId, ProjectId, SessionId, SessionNum};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};

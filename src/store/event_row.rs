@@ -193,3 +193,39 @@ impl EventRow {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::store::body_place::Pack;
+    use crate::store::compression::compress;
+
+    #[test]
+    fn billing_survives_storage() {
+        let billing = Billing {
+            long_cache_creation: 40,
+            web_searches: 2,
+            speed: Some("fast".into()),
+            service_tier: Some("priority".into()),
+            region: Some("us".into()),
+            reported_nano_usd: Some(7),
+        };
+        let event = Event { billing: Some(billing.into()), ..Event::spent(None, Usage::default()) };
+        let new = NewEvent::encode(event).unwrap();
+        let fetched = Some(Arc::new(Pack::new(compress(&new.body).unwrap())));
+        let row = EventRow {
+            session: SessionNum::default(),
+            order: Order::default(),
+            kind: new.kind(),
+            at: Timestamp::default(),
+            line: None,
+            is_inherited: false,
+            is_undone: false,
+            tool_name: None,
+            body: BodyPlace { size: new.body.len() as i64, fetched, ..BodyPlace::default() },
+        };
+        assert_eq!(row.event().unwrap().billing, new.event.billing);
+    }
+}

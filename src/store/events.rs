@@ -1,9 +1,11 @@
 //! The events of sessions.
 
+use std::collections::BTreeSet;
+
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, padded, row, sql};
 use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFilter};
-use crate::model::{EventId, EventRange, Role, SessionNum, Stretch};
+use crate::model::{EventId, EventRange, Role, SessionNum, Stretch, Timestamp};
 
 const SELECT: &str =
     "SELECT id, session, part, position, kind, at, line, is_inherited, is_undone, tool_name, pack, start, size
@@ -61,6 +63,15 @@ pub struct LineReached {
 pub struct EventSize {
     pub id: EventId,
     pub size: i64,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct HeldEvent {
+    pub id: EventId,
+    pub key: i64,
+    pub position: i64,
+    pub line: Option<i64>,
+    pub at: Timestamp,
 }
 
 impl Db {
@@ -173,6 +184,40 @@ impl Db {
             .await?;
         }
         Ok(())
+    }
+
+    pub async fn events_within(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        stretch: Stretch,
+    ) -> Result<Vec<HeldEvent>> {
+        let text = "SELECT id, key, position, line, at FROM events
+             WHERE session = ? AND part = ? AND position >= ? AND position < ?";
+        sql!(text, session, part, stretch.from, stretch.until).all(self).await
+    }
+
+    /// Moves events off their lines to one position, where they are in the order of their arrival.
+    pub async fn set_aside(&mut self, ids: &[EventId], position: i64) -> Result<()> {
+        for ids in ids.chunks(512) {
+            sql!("UPDATE events SET position = ?, line = NULL WHERE TRUE", position)
+                .and_in("id", Some(ids.iter().copied()))
+                .run(self)
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// The events at these positions that only carry usage.
+    pub async fn usage_at(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        positions: &BTreeSet<i64>,
+    ) -> Result<Vec<EventRow>> {
+        let text = format!("{SELECT} AND session = ? AND part = ? AND kind = ?");
+        let select = sql!(text, session, part, HIDDEN);
+        select.and_in("position", Some(positions.iter().copied())).events(self).await
     }
 
     /// For a log that was rewritten from this line on.

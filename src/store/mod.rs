@@ -36,7 +36,7 @@ pub use columns::Json;
 pub use connect::{OpenError, Store};
 pub use decisions::{DecisionRow, NewDecision};
 pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
-pub use events::{EventFilter, EventSize};
+pub use events::{EventFilter, EventSize, HeldEvent};
 pub use feed::{Change, ChangeKind, FeedPosition};
 pub use forks::Gain;
 pub use jobs::{Job, JobKind, Lease, NewJob};

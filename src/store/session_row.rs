@@ -79,6 +79,9 @@ pub struct Details {
     pub undone: BTreeMap<i64, Vec<Stretch>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub copied: BTreeMap<i64, Vec<Stretch>>,
+    /// By file, the positions to which the events that were deleted from it have been moved.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cuts: BTreeMap<i64, BTreeSet<i64>>,
     /// For each file that does not begin the history.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub lines_before: BTreeMap<i64, u32>,

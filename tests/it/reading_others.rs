@@ -217,6 +217,112 @@ fn clines_restored_checkpoint_counts_its_requests_once() {
     index(&home);
     assert_eq!(Stored::named(&home, "1").undone(), ["Red."]);
     assert_eq!(tokens(&home), [9, 0]);
+    std::fs::remove_file(home.path(log)).unwrap();
+    home.write("moved/tasks/1/ui_messages.json", after.to_string());
+    index(&home);
+    assert_eq!(Stored::named(&home, "1").undone(), ["Red."]);
+    assert_eq!(tokens(&home), [9, 0]);
+}
+
+#[test]
+fn clines_total_is_corrected_in_an_archive_that_holds_it_beside_its_requests() {
+    let say = |second: i64, kind: &str, text: &str| json!({"ts": START + second * 1000, "say": kind, "text": text});
+    let task = say(0, "task", "Paint the gate");
+    let total = say(3, "deleted_api_reqs", r#"{"tokensIn":14}"#);
+    let log = "tasks/1/ui_messages.json";
+    let both = json!([task, say(1, "api_req_started", r#"{"tokensIn":9}"#), total]);
+    let home = indexed(log, both.to_string());
+    assert_eq!(tokens(&home), [23, 0]);
+    home.write(log, json!([task, total]).to_string());
+    index(&home);
+    assert_eq!(tokens(&home), [14, 0]);
+}
+
+fn amp_thread(prompts: &[(i64, &str)]) -> String {
+    let said = |(id, text): &(i64, &str)| json!({"role": "user", "messageId": id, "content": text, "meta": {"sentAt": START + id * 1000}});
+    json!({"id": "T-1", "created": START, "messages": Vec::from_iter(prompts.iter().map(said))})
+        .to_string()
+}
+
+#[test]
+fn deleted_turns_stay_undone_when_a_log_is_read_from_its_start() {
+    let home = indexed("a/T-1.json", amp_thread(&[(1, "Gate"), (2, "Red"), (3, "Redder")]));
+    for (log, prompts, undone) in [
+        ("old/T-1.json", &[(1, "Gate")][..], &[][..]),
+        ("a/T-1.json", &[(1, "Gate"), (2, "Red")], &["Redder"]),
+        ("b/T-1.json", &[(1, "Gate"), (4, "Green"), (5, "Oil")], &["Red", "Redder"]),
+        ("c/T-1.json", &[(1, "Gate"), (4, "Green"), (5, "Oil")], &["Red", "Redder"]),
+    ] {
+        home.write(log, amp_thread(prompts));
+        index(&home);
+        assert_eq!(Stored::named(&home, "T-1").undone(), undone, "{log}");
+    }
+    assert_eq!(Stored::named(&home, "T-1").prompts(), ["Gate", "Red", "Redder", "Green", "Oil"]);
+}
+
+#[test]
+fn amps_subagent_knows_its_call() {
+    let run = json!({"status": "done", "result": "Found.", "progress": {"threadID": "T-2"}});
+    let result = json!({"type": "tool_result", "toolUseID": "call", "run": run});
+    let thread = |id: &str, content: Value| json!({"id": id, "created": START, "messages": [{"role": "user", "content": content}]});
+    let home = indexed("T-1.json", thread("T-1", json!([result])).to_string());
+    let child = with(thread("T-2", json!("Find the hinge")), json!({"mainThreadID": "T-1"}));
+    home.write("T-2.json", child.to_string());
+    index(&home);
+    assert_eq!(Stored::named(&home, "T-2").fields["parent_call_id"], "call");
+}
+
+fn shown_call_of_subagent(home: &Home) -> Value {
+    let listed = home.json(&["list", "--include-agents"]);
+    let mut sessions = listed["sessions"].as_array().unwrap().iter();
+    let subagent = sessions.find(|it| it["parent_id"].is_string());
+    let id = subagent.unwrap_or_else(|| panic!("{listed}"))["id"].as_str().unwrap();
+    home.json(&["show", id])["parent_call_id"].take()
+}
+
+#[test]
+fn show_gives_the_call_that_started_a_claude_code_subagent() {
+    let said = |id: &str, role: &str, content: Value| json!({"type": role, "uuid": id, "sessionId": "p", "message": {"role": role, "content": content}});
+    let call = json!([{"type": "tool_use", "id": "call", "name": "Task", "input": {}}]);
+    let result = json!([{"type": "tool_result", "tool_use_id": "call", "content": "Found."}]);
+    let parent = lines(&[
+        said("1", "user", json!("Mend the gate")),
+        said("2", "assistant", call),
+        with(said("3", "user", result), json!({"toolUseResult": {"agentId": "a1"}})),
+    ]);
+    let task = said("4", "user", json!("Find the hinge"));
+    let child = lines(&[with(task, json!({"isSidechain": true, "agentId": "a1"}))]);
+    let home = home();
+    home.write(".claude/projects/app/p.jsonl", parent);
+    home.write(".claude/projects/app/p/subagents/agent-a1.jsonl", child);
+    home.run(&["index"]);
+    assert_eq!(shown_call_of_subagent(&home), "call");
+}
+
+#[test]
+fn show_gives_the_call_that_started_a_codex_subagent() {
+    let record = |kind: &str, payload: Value| json!({"type": kind, "payload": payload});
+    let content = json!([{"type": "input_text", "text": "Find the hinge"}]);
+    let asked =
+        record("response_item", json!({"type": "message", "role": "user", "content": content}));
+    let call =
+        json!({"type": "function_call", "name": "shell", "call_id": "c1", "arguments": "{}"});
+    let worked = record("response_item", call);
+    let spawned =
+        json!({"type": "collab_agent_spawn_end", "call_id": "call", "new_thread_id": "c"});
+    let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "p"}}});
+    let parent = [
+        record("session_meta", json!({"id": "p"})),
+        asked.clone(),
+        worked.clone(),
+        record("event_msg", spawned),
+    ];
+    let child = [record("session_meta", json!({"id": "c", "source": source})), asked, worked];
+    let home = home();
+    home.write(".codex/sessions/2027/01/02/rollout-p.jsonl", lines(&parent));
+    home.write(".codex/sessions/2027/01/02/rollout-c.jsonl", lines(&child));
+    home.run(&["index"]);
+    assert_eq!(shown_call_of_subagent(&home), "call");
 }
 
 fn copilot(records: &[(&str, Value)]) -> Home {
@@ -226,6 +332,86 @@ fn copilot(records: &[(&str, Value)]) -> Home {
     home.write("c/events.jsonl", lines(&records.iter().map(record).collect::<Vec<_>>()));
     index(&home);
     home
+}
+
+fn copilot_prompts(prompts: &[(i64, &str)]) -> String {
+    let line = |(id, text): &(i64, &str)| {
+        let record = json!({"type": "user.message", "id": id.to_string(), "timestamp": START + id * 1000, "data": {"content": text}});
+        format!("{record}\n")
+    };
+    prompts.iter().map(line).collect()
+}
+
+#[test]
+fn copilots_rewound_turns_are_undone() {
+    let home =
+        indexed("c/events.jsonl", copilot_prompts(&[(1, "Gate"), (2, "Red"), (3, "Redder")]));
+    for (prompts, undone) in [
+        (&[(1, "Gate"), (2, "Red")][..], &["Redder"][..]),
+        (&[(1, "Gate"), (4, "Green"), (5, "Oil")], &["Red", "Redder"]),
+    ] {
+        home.write("c/events.jsonl", copilot_prompts(prompts));
+        index(&home);
+        assert_eq!(Stored::named(&home, "c").undone(), undone);
+        home.run(&["index", "--rebuild"]);
+        assert_eq!(Stored::named(&home, "c").undone(), undone);
+    }
+    assert_eq!(Stored::named(&home, "c").prompts(), ["Gate", "Red", "Redder", "Green", "Oil"]);
+}
+
+#[test]
+fn copilots_damaged_or_resent_log_undoes_nothing() {
+    let long = "oak ".repeat(1 << 19);
+    let log = copilot_prompts(&[(1, "Gate"), (2, &long), (3, &long), (4, "Red"), (5, "Oil")]);
+    let home = indexed("c/events.jsonl", &log);
+    for (path, text) in [
+        ("moved/c/events.jsonl", log.as_str()),
+        ("c/events.jsonl", &log.replace(r#""Red""#, "Red")),
+        ("c/events.jsonl", &log[..log.len() - 20]),
+    ] {
+        home.write(path, text);
+        index(&home);
+        assert_eq!(Stored::named(&home, "c").undone().len(), 0, "{path}");
+    }
+}
+
+#[test]
+fn copilots_compaction_counts_where_its_totals_leave_it_out() {
+    for (used, expected) in [
+        (json!({"input": 50, "output": 5, "cachedInput": 20}), [130, 15]),
+        (json!({"inputTokens": 50, "outputTokens": 5}), [100, 10]),
+    ] {
+        let usage = json!({"inputTokens": 100, "outputTokens": 10});
+        let home = copilot(&[
+            ("user.message", json!({"content": "Fix the gate"})),
+            ("session.compaction_complete", json!({"compactionTokensUsed": used})),
+            ("session.shutdown", json!({"modelMetrics": {"m": {"usage": usage}}})),
+        ]);
+        assert_eq!(tokens(&home), expected);
+    }
+}
+
+#[test]
+fn qwens_compression_counts_and_its_replies_count_once() {
+    let request = |prompt_id: &str, input: u64| {
+        let event = json!({"event.name": "qwen-code.api_response", "prompt_id": prompt_id, "input_token_count": input, "output_token_count": 1});
+        json!({"type": "system", "subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}})
+    };
+    let compression = json!({"type": "system", "subtype": "chat_compression"});
+    let usage = json!({"promptTokenCount": 10, "candidatesTokenCount": 1});
+    let log = lines(&[
+        json!({"type": "user", "sessionId": "q", "message": {"parts": [{"text": "Build a gate"}]}}),
+        request("q########0", 10),
+        json!({"type": "assistant", "usageMetadata": usage}),
+        request("q#helper#0", 7),
+        compression.clone(),
+        request("compress-1", 200),
+        compression,
+    ]);
+    let home = home();
+    home.write(".qwen/projects/app/chats/q.jsonl", log);
+    home.run(&["index"]);
+    assert_eq!(tokens(&home), [210, 2]);
 }
 
 #[test]

@@ -198,7 +198,7 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
             let spending = (is_total || message.kind() == REQUEST).then(|| message.text());
             let (tokens, priced) = (spending.and_then(parse), spending.and_then(parse));
             if message.kind() == DELETED_REQUESTS {
-                draft.totals_of_dropped.push(draft.next_position());
+                draft.expect_total_of_dropped();
             }
             let model = message.model_info.model_id.as_deref();
             let slots = response(

@@ -43,6 +43,8 @@ struct Question {
 }
 
 impl LineParser for Parser {
+    const DROPS_UNDONE: bool = true;
+
     fn record(
         &mut self,
         _: &Path,
@@ -170,7 +172,11 @@ impl Parser {
             }
             "permission.completed" => data.result.feedback.as_deref().and_then(feedback),
             "session.usage_record" => self.spending.request(data.usage),
-            "session.compaction_complete" => notice(Notice::Compaction, data.summary_content.0),
+            "session.compaction_complete" => {
+                let spent =
+                    self.spending.compaction(self.model.clone(), data.compaction_tokens_used);
+                return vec![notice(Notice::Compaction, data.summary_content.0), spent];
+            }
             "session.error" => notice(Notice::ApiError, data.message.0),
             "abort" => Some(interruption()),
             _ => None,

@@ -53,6 +53,8 @@ pub struct Data {
     pub file_edits: Vec<FileEdit>,
     pub usage: Option<RawJson>,
     #[serde(deserialize_with = "lenient")]
+    pub compaction_tokens_used: Option<CompactionTokens>,
+    #[serde(deserialize_with = "lenient")]
     pub model_metrics: BTreeMap<String, Metrics>,
     #[serde(deserialize_with = "lenient")]
     pub session_start_time: Option<Timestamp>,
@@ -113,6 +115,16 @@ pub struct Response {
     pub answer: Option<String>,
     pub content: BTreeMap<String, RawJson>,
     pub feedback: Option<String>,
+}
+
+/// As versions that keep a compaction out of their totals log it. Later ones use other names, and
+/// report it as a request like any other.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactionTokens {
+    pub input: u64,
+    pub output: u64,
+    pub cached_input: u64,
 }
 
 /// A model's running total.

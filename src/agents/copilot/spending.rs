@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::records::{Metrics, Requested};
+use super::records::{CompactionTokens, Metrics, Requested};
 use crate::agents::slots::{Tokens, reported_cost};
 use crate::model::{Event, RawJson, Timestamp, Usage};
 
@@ -43,6 +43,20 @@ impl Spending {
         let replied = self.replied.entry(model.unwrap_or_default().to_owned()).or_default();
         *replied = replied.saturating_add(output);
         Some(Usage { output, ..Usage::default() })
+    }
+
+    pub fn compaction(
+        &self,
+        model: Option<String>,
+        used: Option<CompactionTokens>,
+    ) -> Option<Event> {
+        let CompactionTokens { input, output, cached_input } =
+            used.filter(|_| !self.has_usage_records)?;
+        let input = input.saturating_sub(cached_input);
+        Some(Event::spent(
+            model,
+            Usage { input, output, cache_read: cached_input, ..Usage::default() },
+        ))
     }
 
     /// A run that ended with no shutdown is in no later total.

@@ -150,9 +150,16 @@ impl Composer {
         let keys: Vec<_> = (self.full_conversation_headers_only.iter())
             .map(|Header { bubble_id }| format!("bubbleId:{id}:{bubble_id}"))
             .collect();
-        let add =
-            |_, rows: Vec<Option<String>>| rows.iter().flatten().for_each(|json| bubbles.add(json));
+        let mut found = 0;
+        let add = |_, rows: Vec<Option<String>>| {
+            for json in rows.iter().flatten() {
+                bubbles.add(json);
+                found += 1;
+            }
+        };
         database.look_up(VALUE, &keys, |row| Ok(text(row, 0)), add)?;
+        // A bubble that is listed but lost was not undone.
+        bubbles.draft.drops_undone &= found >= keys.len();
         Ok(bubbles.draft)
     }
 }

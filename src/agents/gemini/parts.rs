@@ -83,17 +83,17 @@ impl Parts {
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
-    #[serde(alias = "promptTokenCount")]
+    #[serde(alias = "promptTokenCount", alias = "input_token_count")]
     input: u64,
-    #[serde(alias = "candidatesTokenCount")]
+    #[serde(alias = "candidatesTokenCount", alias = "output_token_count")]
     output: u64,
-    #[serde(alias = "cachedContentTokenCount")]
+    #[serde(alias = "cachedContentTokenCount", alias = "cached_content_token_count")]
     cached: u64,
-    #[serde(alias = "thoughtsTokenCount")]
+    #[serde(alias = "thoughtsTokenCount", alias = "thoughts_token_count")]
     thoughts: u64,
     #[serde(alias = "toolUsePromptTokenCount")]
     tool: u64,
-    #[serde(alias = "totalTokenCount")]
+    #[serde(alias = "totalTokenCount", alias = "total_token_count")]
     total: u64,
 }
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::records::{Message, Payload, Record};
+use super::records::{Message, Payload, Record, Telemetry};
 use super::{PROVIDER, subagents};
 use crate::agents::files::{file_stem, fingerprint};
-use crate::agents::gemini::parts::Outcome;
+use crate::agents::gemini::parts::{Outcome, Tokens};
 use crate::agents::gemini::user_text::{ACKNOWLEDGEMENT, user_event};
 use crate::agents::gemini::{TOOLS, on_its_own_lines};
 use crate::agents::git_branches::GitBranches;
@@ -15,7 +15,7 @@ use crate::agents::lineage::{Lineage, Parent};
 use crate::agents::lines::{LineParser, Occurrences};
 use crate::agents::slots::{SLOTS_PER_RECORD, Slots, answers, keyed, notice, reply, response};
 use crate::agents::tools::output_text;
-use crate::model::{Event, Notice, Stretch, Timestamp, Upload, Usage};
+use crate::model::{Event, Notice, RawJson, Stretch, Timestamp, Upload, Usage};
 
 const ANSWERS_OPENING: &str = "User has provided the following answers:";
 
@@ -29,6 +29,14 @@ pub struct Parser {
     occurrences: Occurrences,
     lineage: Lineage,
     branches: GitBranches,
+    /// The last request, until a reply accounts for it. A compression's is logged nowhere else.
+    unanswered: Option<Request>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Request {
+    model: Option<String>,
+    usage: Usage,
 }
 
 impl LineParser for Parser {
@@ -106,6 +114,7 @@ impl Parser {
                 vec![user_event(&typed.unwrap_or_else(|| parts.take_prompt()), is_subagent)]
             }
             "assistant" => {
+                self.unanswered = None;
                 let text = reply(parts.take_text());
                 let calls = (parts.0.drain(..).filter_map(|part| part.function_call))
                     .map(|call| Some(TOOLS.call(call.name, call.args, call.id)));
@@ -113,6 +122,10 @@ impl Parser {
                 response(id, record.model.as_deref(), usage, [text].into_iter().chain(calls))
             }
             "tool_result" => results(record),
+            _ if subtype == "chat_compression" => {
+                let spent = self.unanswered.take().map(|it| Event::spent(it.model, it.usage));
+                vec![self.bookkeeping(&subtype, payload), spent]
+            }
             _ => vec![self.bookkeeping(&subtype, payload)],
         }
     }
@@ -132,6 +145,10 @@ impl Parser {
             "goal_state" if matches!(&*payload.cause, "create" | "replace" | "edit") => {
                 Some(Event::typed(Notice::Goal, payload.snapshot?.goal.objective))
             }
+            "ui_telemetry" => {
+                self.unanswered = Some(own_request(&payload.ui_event?)?);
+                None
+            }
             "chat_compression" => {
                 let summary = summary_in(payload.compressed_history)?;
                 let hash = fingerprint(&summary);
@@ -141,6 +158,14 @@ impl Parser {
             _ => None,
         }
     }
+}
+
+/// A subagent's requests have ids of another form, and are counted from its own log.
+fn own_request(telemetry: &RawJson) -> Option<Request> {
+    let Telemetry { name, model, prompt_id } = telemetry.read()?;
+    let is_own = prompt_id.contains("########") || prompt_id.starts_with("compress-");
+    (name == "qwen-code.api_response" && is_own).then_some(())?;
+    Some(Request { model, usage: telemetry.read::<Tokens>()?.into() })
 }
 
 fn summary_in(history: Vec<Message>) -> Option<String> {

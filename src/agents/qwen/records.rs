@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::agents::gemini::parts::{Parts, Tokens};
 use crate::agents::lineage::Parent;
-use crate::model::Timestamp;
 use crate::model::json::lenient;
+use crate::model::{RawJson, Timestamp};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -87,6 +87,16 @@ pub struct Payload {
     pub cause: String,
     #[serde(deserialize_with = "lenient")]
     pub snapshot: Option<GoalState>,
+    pub ui_event: Option<RawJson>,
+}
+
+/// Telemetry of a request, which has its tokens beside these.
+#[derive(Deserialize)]
+pub struct Telemetry {
+    #[serde(rename = "event.name")]
+    pub name: String,
+    pub model: Option<String>,
+    pub prompt_id: String,
 }
 
 #[derive(Deserialize)]

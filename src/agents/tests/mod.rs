@@ -1,5 +1,6 @@
 //! What the tests of all connectors share.
 
+mod billing;
 mod discovery;
 mod expected;
 mod layouts;
@@ -85,6 +86,7 @@ impl Archive {
             let session =
                 self.sessions.entry(upload.provider_session_id.clone().unwrap()).or_default();
             let (known, given) = (&session.fields.findings, &mut upload.findings);
+            given.listing = None;
             given.branches = joined(&known.branches, &given.branches);
             given.subagent_calls = joined(&known.subagent_calls, &given.subagent_calls);
             for event in std::mem::take(&mut upload.events) {

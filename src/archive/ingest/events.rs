@@ -53,15 +53,18 @@ impl Edit<'_> {
         let before = session.clone();
         let starts_over = self.displace_other_shipper(session, upload).await?;
         self.take_fields(session, upload, is_new || starts_over).await?;
-        let mut known = HashMap::new();
+        let (mut known, mut has_set_aside) = (HashMap::new(), false);
         if !is_new {
             self.add_source(session.num, upload).await?;
+            has_set_aside = self.set_aside_deleted(session, upload).await?;
             let keys: Vec<i64> = upload.events.iter().map(|new| new.key).collect();
             let events = self.db.known_events(session.num, &keys).await?;
             known = events.into_iter().map(|event| (event.key, event)).collect();
         }
         place_and_pair(session, upload, &known);
-        let revised = self.revise(session.num, upload.header.part, &upload.events, &known).await?;
+        let mut revised =
+            self.revise(session.num, upload.header.part, &upload.events, &known).await?;
+        revised.has_moved |= has_set_aside;
         let mut fresh: Vec<&NewEvent> =
             upload.events.iter().filter(|new| !known.contains_key(&new.key)).collect();
         fresh.sort_by_key(|new| new.position());

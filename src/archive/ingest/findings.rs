@@ -43,13 +43,16 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
     }
 }
 
-/// What a file itself took back, and its end if a later file goes on from before that.
+/// What a file itself took back or deleted, and its end if a later file goes on from before that.
 fn undone_in(details: &Details, part: i64) -> Vec<Stretch> {
     let own_start = details.lines_before.get(&part).copied().unwrap_or(0);
     let later = details.lines_before.iter().filter(|(other, _)| **other > part);
     let kept_lines = later.map(|(_, start)| start.saturating_sub(own_start)).min();
     let end = |kept| Stretch { from: (i64::from(kept) + 1) * SLOTS_PER_RECORD, until: i64::MAX };
-    details.undone.get(&part).into_iter().flatten().copied().chain(kept_lines.map(end)).collect()
+    let cuts = details.cuts.get(&part).into_iter().flatten();
+    let deleted = cuts.map(|&from| Stretch { from, until: from.saturating_add(1) });
+    let taken_back = details.undone.get(&part).into_iter().flatten().copied();
+    taken_back.chain(deleted).chain(kept_lines.map(end)).collect()
 }
 
 /// What an upload did to its session, whose events and facts have been saved.

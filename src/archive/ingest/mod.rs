@@ -1,5 +1,6 @@
 //! Takes an upload into the archive, in one transaction and at a cost that follows what it adds.
 
+mod deleted;
 mod events;
 mod fields;
 mod findings;

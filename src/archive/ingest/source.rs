@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Prepared;
 use crate::archive::edit::Edit;
-use crate::model::SessionNum;
+use crate::model::{Listing, SessionNum};
 use crate::store::{Origin, SourceBlock};
 use crate::wire::Result;
 
@@ -20,6 +20,9 @@ impl Edit<'_> {
         upload: &Prepared,
     ) -> Result<()> {
         let part = upload.header.part;
+        // Lines past the end of a rewound log would bring its turns back when they are read again.
+        let ends_rewound_log = (upload.header.findings.listing.as_ref())
+            .is_some_and(|it| it.has_shrunk && it.stretch.until == Listing::LOG_END);
         for block in &upload.blocks {
             let mut near = self.db.blocks_near(session, part, block.first, block.last).await?;
             near.retain(|head| head.last >= block.first || head.size.max(block.size) < SMALL_BLOCK);
@@ -39,7 +42,8 @@ impl Edit<'_> {
                         .flatten(),
                 );
             }
-            if new.iter().all(|(number, line)| lines.get(number) == Some(line)) {
+            if !ends_rewound_log && new.iter().all(|(number, line)| lines.get(number) == Some(line))
+            {
                 continue;
             }
             for head in &near {
@@ -48,7 +52,8 @@ impl Edit<'_> {
             let differs = |(number, line): &&(i64, String)| {
                 lines.get(number).is_some_and(|kept| bare(kept) != bare(line))
             };
-            if let Some(&(from, _)) = new.iter().find(differs) {
+            let first_stale = new.iter().find(differs).map(|(number, _)| *number);
+            if let Some(from) = first_stale.or(ends_rewound_log.then_some(block.last + 1)) {
                 let superseded = match upload.origin {
                     Origin::Keys => {
                         self.db.supersede_blocks(session, part, from).await?;

@@ -1,0 +1,109 @@
+//! Keeps the turns that an agent deleted from its log. They are moved to the spare last position of
+//! the record before them, where they stay undone and out of the way of what took their place.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Prepared;
+use crate::agents::SLOTS_PER_RECORD;
+use crate::archive::edit::Edit;
+use crate::model::{DeletedTotal, Event, Listing, SessionNum, Usage};
+use crate::store::{HeldEvent, NewEvent, SessionRow};
+use crate::wire::Result;
+
+/// Of one file. A real log has far fewer.
+const MOST_CUTS: usize = 2000;
+const MOST_TOTALS: usize = 64;
+
+impl Edit<'_> {
+    /// Returns whether the upload showed any more events to be deleted.
+    pub(super) async fn set_aside_deleted(
+        &mut self,
+        session: &mut SessionRow,
+        upload: &mut Prepared,
+    ) -> Result<bool> {
+        let Some(listing) = upload.header.findings.listing.take() else { return Ok(false) };
+        let part = upload.header.part;
+        let mut cuts = session.details.cuts.get(&part).cloned().unwrap_or_default();
+        let held = self.db.events_within(session.num, part, listing.stretch).await?;
+        let cut = Cut::find(&held, upload, &listing, &cuts).filter(|_| cuts.len() < MOST_CUTS);
+        if let Some(Cut { position, events }) = &cut {
+            let ids = Vec::from_iter(events.iter().map(|event| event.id));
+            self.db.set_aside(&ids, *position).await?;
+            cuts.insert(*position);
+            session.details.cuts.insert(part, cuts.clone());
+            session.details.last_order = None;
+        }
+        for total in listing.totals.iter().take(MOST_TOTALS) {
+            if let Some(new) = upload.events.iter_mut().find(|new| new.position() == total.position)
+            {
+                self.take_held_from(new, total, session.num, part, &cuts).await?;
+            }
+        }
+        Ok(cut.is_some())
+    }
+
+    /// Leaves in a total only the requests that the archive never saw.
+    async fn take_held_from(
+        &mut self,
+        new: &mut NewEvent,
+        total: &DeletedTotal,
+        session: SessionNum,
+        part: i64,
+        cuts: &BTreeSet<i64>,
+    ) -> Result<()> {
+        let mut rest = new.event.clone();
+        let Some(until) = rest.timestamp else { return Ok(()) };
+        for row in self.db.usage_at(session, part, cuts).await? {
+            if total.since < row.at && row.at <= until {
+                subtract(&mut rest, &row.event()?);
+            }
+        }
+        let key = new.key;
+        *new = NewEvent::encode(rest)?;
+        new.key = key;
+        Ok(())
+    }
+}
+
+struct Cut<'a> {
+    position: i64,
+    events: Vec<&'a HeldEvent>,
+}
+
+impl<'a> Cut<'a> {
+    fn find(
+        held: &'a [HeldEvent],
+        upload: &Prepared,
+        listing: &Listing,
+        earlier: &BTreeSet<i64>,
+    ) -> Option<Self> {
+        let listed: HashSet<i64> = upload.events.iter().map(|new| new.key).collect();
+        let (kept, mut events): (Vec<_>, Vec<_>) =
+            held.iter().partition(|event| listed.contains(&event.key));
+        let latest = upload.events.iter().filter_map(|new| new.event.timestamp).max();
+        let has_news = kept.len() < listed.len();
+        events.retain(|event| {
+            // An old copy of a log lacks events too, but only those later than its own.
+            let is_overtaken = Some(event.at) < latest || (Some(event.at) == latest && has_news);
+            // A document does not speak for a log of lines that went on from it.
+            let is_of_other_log = event.line.is_some() && upload.blocks.is_empty();
+            (listing.has_shrunk || is_overtaken) && !is_of_other_log
+        });
+        let positions = events.iter().map(|event| event.position);
+        let first = positions.filter(|position| !earlier.contains(position)).min()?;
+        let start = first.saturating_sub(first.rem_euclid(SLOTS_PER_RECORD));
+        let is_partly_kept = kept.iter().any(|event| (start..first).contains(&event.position));
+        let position = start.saturating_add(if is_partly_kept { SLOTS_PER_RECORD - 1 } else { -1 });
+        events.retain(|event| event.position >= first);
+        Some(Self { position, events })
+    }
+}
+
+fn subtract(total: &mut Event, held: &Event) {
+    let less = |usage: Usage| usage.zip(held.usage.unwrap_or_default(), u64::saturating_sub);
+    total.usage = total.usage.map(less);
+    if let Some(cost) = total.billing.as_mut().and_then(|it| it.reported_nano_usd.as_mut()) {
+        let held_cost = held.billing.as_ref().and_then(|it| it.reported_nano_usd);
+        *cost = cost.saturating_sub(held_cost.unwrap_or(0));
+    }
+}
