@@ -8,7 +8,7 @@ use super::agent::Agent;
 use super::restore::Archived;
 use super::tools::Tools;
 use super::{AGENTS, Environment};
-use crate::model::Timestamp;
+use crate::model::{Action, Event, RawJson, Timestamp};
 
 pub fn find(provider: &str) -> Option<&'static Agent> {
     let is_named = |agent: &&Agent| agent.provider == provider || agent.aliases.contains(&provider);
@@ -52,4 +52,23 @@ fn every_name_leads_to_its_own_agent() {
         }
     }
     assert_eq!(canonical_provider("Other"), "other");
+}
+
+/// The agents that a call's commands run without their interface.
+pub fn launched_by(call: &Event, provider: &str) -> Vec<&'static Agent> {
+    let runs = |agent: &Agent, text: &str| {
+        agent.headless_commands.iter().any(|start| text.contains(start))
+    };
+    // Hardly any input is worth decoding.
+    let input = call.tool_input_json.as_ref().map(RawJson::text).unwrap_or_default();
+    let mut agents = Vec::from_iter(AGENTS.iter().copied().filter(|agent| runs(agent, input)));
+    if !agents.is_empty() {
+        let actions = tools_of(provider).actions(call);
+        agents.retain(|agent| {
+            actions
+                .iter()
+                .any(|action| matches!(action, Action::Command { line, .. } if runs(agent, line)))
+        });
+    }
+    agents
 }

@@ -49,7 +49,7 @@ pub use self::environment::Environment;
 use self::files::{file_name, has_extension};
 use self::head::Head;
 pub use self::hooked::{HookedAgent, hook_reply};
-pub use self::lookup::{canonical_provider, find, restore_path, tools_of};
+pub use self::lookup::{canonical_provider, find, launched_by, restore_path, tools_of};
 pub use self::piece::{Piece, Pieces};
 use self::restore::Archived;
 pub use self::slots::SLOTS_PER_RECORD;

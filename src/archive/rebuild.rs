@@ -86,6 +86,10 @@ impl Archive {
                 let upload = Upload {
                     id,
                     provider: read.provider,
+                    // A title from a file beside the log outranks one from its lines.
+                    title: read
+                        .title
+                        .filter(|_| session.details.agent_title.is_none() || read.is_sidechain),
                     parent_id: read.parent_id,
                     is_sidechain: read.is_sidechain,
                     part: part[0].part,

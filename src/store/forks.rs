@@ -12,15 +12,18 @@ pub struct Gain {
 }
 
 impl Db {
-    /// Gives the session the anchor, and returns at most `limit` others that have it.
-    pub async fn add_anchor(
+    pub async fn add_anchor(&mut self, session: SessionNum, anchor: i64) -> Result<()> {
+        let text = "INSERT INTO anchors (hash, session) VALUES (?, ?) ON CONFLICT DO NOTHING";
+        sql!(text, anchor, session).run(self).await.map(drop)
+    }
+
+    /// The latest to have arrived.
+    pub async fn others_with_anchor(
         &mut self,
         session: SessionNum,
         anchor: i64,
         limit: usize,
     ) -> Result<Vec<SessionNum>> {
-        let text = "INSERT INTO anchors (hash, session) VALUES (?, ?) ON CONFLICT DO NOTHING";
-        sql!(text, anchor, session).run(self).await?;
         let text = "SELECT session FROM anchors WHERE hash = ? AND session <> ? ORDER BY session DESC LIMIT ?";
         sql!(text, anchor, session, limit).column(self).await
     }

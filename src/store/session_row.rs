@@ -92,6 +92,9 @@ pub struct Details {
     /// A script ran it, and others that began alike.
     #[serde(skip_serializing_if = "is_default")]
     pub is_repeated: bool,
+    /// A script ran it just as another session gave a command to run its agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_launched: bool,
     /// Given here, and given in its agent.
     pub custom_title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,7 +152,9 @@ impl SessionRow {
     }
 
     pub fn is_automated(&self) -> bool {
-        self.details.started_by == Starter::Program || self.details.is_repeated
+        let Details { started_by, is_repeated, is_launched, .. } = *self.details;
+        // A front end also runs an agent without its interface, but a person talks to it there.
+        started_by == Starter::Program || is_launched || (is_repeated && self.user_turns <= 1)
     }
 
     /// The one that most of its commits went to, else its last.

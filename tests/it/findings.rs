@@ -98,6 +98,31 @@ fn automated_sessions_are_briefed_only_if_they_changed_something() {
     assert!(!run(5, "script", "Grade answer 3 of the gulls", vec![]).contains("gulls"));
     assert_eq!(server.search("gulls")["total_matches"], 3);
     assert_eq!(home.run(&["list"]).matches("(automated)").count(), 5);
+    let follow_up = vec![assistant("It is a pass."), user("Now count the crabs")];
+    assert!(run(6, "script", "Grade answer 4 of the gulls", follow_up).contains("crabs"));
+}
+
+#[test]
+fn a_run_that_another_session_started_in_its_shell_is_automated_in_either_order() {
+    let command = call("Bash", json!({"command": "cd /code/app && codex exec 'Review the diff'"}));
+    let caller = session(1, 30, vec![user("Get a second opinion"), command, result("Fine.")]);
+    let run = |number, age| {
+        let findings = json!({"version": 1, "started_by": "script"});
+        with(
+            chat(number, age, "Review the diff", "It is fine."),
+            json!({"provider": "codex", "findings": findings}),
+        )
+    };
+    let (launched, by_hand) = (run(2, 30), run(3, 10));
+    for order in [[&caller, &launched, &by_hand], [&by_hand, &launched, &caller]] {
+        let home = Home::new();
+        let server = home.serve();
+        order.into_iter().for_each(|upload| drop(server.ingest(upload)));
+        let marks = [1, 2, 3]
+            .map(|number| server.get(&format!("sessions/{}", id(number)))["automated"].clone());
+        assert_eq!(marks, [false, true, false]);
+        assert_eq!(server.get("briefing?project=app")["session_count"], 2);
+    }
 }
 
 #[test]

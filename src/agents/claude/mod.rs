@@ -31,6 +31,7 @@ pub const AGENT: Agent = Agent {
     tools: Tools::COMMON,
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("claude --resume"),
+    headless_commands: &["claude -p", "claude --print"],
 };
 
 struct Claude;

@@ -39,6 +39,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: None,
     resume_command: None,
+    headless_commands: &[],
 };
 
 /// Beside a request's tokens.

@@ -31,6 +31,7 @@ pub const AGENT: Agent = Agent {
     tools: tools::TOOLS,
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("codex resume"),
+    headless_commands: &["codex exec", "codex review"],
 };
 
 struct Codex;

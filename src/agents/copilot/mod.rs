@@ -58,6 +58,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: Some(&HOOKS),
     resume_command: Some("copilot --resume"),
+    headless_commands: &[],
 };
 
 fn folder(environment: &Environment) -> PathBuf {

@@ -63,6 +63,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: None,
     resume_command: None,
+    headless_commands: &[],
 };
 
 struct Cursor;

@@ -39,6 +39,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("gemini --resume"),
+    headless_commands: &[],
 };
 
 struct Gemini;

@@ -25,6 +25,7 @@ pub const AGENT: Agent = Agent {
     tools: Tools::COMMON,
     hooks: None,
     resume_command: Some("opencode --session"),
+    headless_commands: &["opencode run"],
 };
 
 struct OpenCode;

@@ -46,6 +46,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: Some(&HOOKS),
     resume_command: Some("qwen --resume"),
+    headless_commands: &[],
 };
 
 fn folder(environment: &Environment) -> PathBuf {

@@ -85,6 +85,7 @@ impl Edit<'_> {
             has_moved_events: arrival.revised.has_moved,
         };
         let has_news = self.follow_findings(session, step).await? || has_news;
+        self.match_launches(session, &upload.events, &arrival.before).await?;
         if is_new {
             self.claim_copies(session).await?;
         }

@@ -148,7 +148,8 @@ impl Edit<'_> {
         let owner = session.details.owner.as_deref().unwrap_or_default();
         let anchor =
             hash_of(&["opening", owner, session.cwd.as_deref().unwrap_or_default(), &opening]);
-        let others = self.db.add_anchor(session.num, anchor, REPEATED_RUNS - 1).await?;
+        self.db.add_anchor(session.num, anchor).await?;
+        let others = self.db.others_with_anchor(session.num, anchor, REPEATED_RUNS - 1).await?;
         if others.len() + 1 < REPEATED_RUNS {
             return Ok(());
         }

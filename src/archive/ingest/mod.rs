@@ -4,6 +4,7 @@ mod events;
 mod fields;
 mod findings;
 mod identity;
+mod launches;
 mod prepare;
 mod queue;
 mod source;
