@@ -1,8 +1,6 @@
 //! Which sessions have a store. A transcript does not say in which project's folder its store
 //! would be, so the folders are listed once for all the transcripts of a scan.
 
-#![expect(clippy::disallowed_methods, reason = "the times are compared with those of files")]
-
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
