@@ -70,10 +70,13 @@ struct Link {
     id: String,
     #[serde(default, rename = "parentId", alias = "parentUuid")]
     parent: Parent,
+    /// What a compaction goes on from, though it is written as a root.
+    #[serde(rename = "logicalParentUuid")]
+    compacted: Option<String>,
 }
 
 #[derive(Default)]
-struct Tree {
+pub struct Tree {
     nodes: Vec<Node>,
     indexes: HashMap<String, usize>,
 }
@@ -85,13 +88,13 @@ struct Node {
 }
 
 impl Tree {
-    fn read(log: &Path) -> Self {
+    pub fn read(log: &Path) -> Self {
         let mut tree = Self::default();
         let Ok(source) = open(log) else { return tree };
         for (number, line) in (1..).zip(BufReader::new(source).split(b'\n').map_while(Result::ok)) {
-            let Some(Link { id, parent }) = parse(&lossy_text(&line)) else { continue };
+            let Some(Link { id, parent, compacted }) = parse(&lossy_text(&line)) else { continue };
             let previous = tree.nodes.len().checked_sub(1);
-            let parent = match parent {
+            let parent = match compacted.map_or(parent, Parent::Record) {
                 Parent::Root => None,
                 Parent::Unstated => previous,
                 Parent::Record(id) => tree.indexes.get(&id).copied().or(previous),
@@ -100,6 +103,17 @@ impl Tree {
             tree.nodes.push(Node { position: number * SLOTS_PER_RECORD, parent });
         }
         tree
+    }
+
+    /// The positions of a record and its ancestors, the latest first.
+    pub fn ancestors(&self, id: &str) -> impl Iterator<Item = i64> {
+        let first = self.indexes.get(id).and_then(|index| self.nodes.get(*index));
+        std::iter::successors(first, |node| self.nodes.get(node.parent?)).map(|node| node.position)
+    }
+
+    /// What lies before `until`, and is not among the `ancestors` of a record.
+    pub fn beside(&self, id: &str, until: i64) -> Vec<Stretch> {
+        self.beside_ancestors(self.indexes.get(id).copied(), until)
     }
 
     /// What lies before `until`, and is neither the node `next` nor an ancestor of it.

@@ -12,7 +12,7 @@ const REMEMBERED: usize = 256;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Turns {
-    /// Those that are current, in order.
+    /// In order. Undone ones stay, since the conversation may return to them.
     starts: VecDeque<Start>,
     undone: Vec<Stretch>,
 }
@@ -35,25 +35,54 @@ impl Turns {
     }
 
     pub fn is_current(&self, name: &str) -> bool {
+        self.current_start(name).is_some()
+    }
+
+    fn current_start(&self, name: &str) -> Option<i64> {
         let name = hashed(name);
-        self.starts.iter().any(|Start(own, _)| *own == name)
+        let start = self.starts.iter().rfind(|Start(own, at)| *own == name && !self.is_undone(*at));
+        start.map(|Start(_, at)| *at)
+    }
+
+    pub fn is_undone(&self, position: i64) -> bool {
+        self.undone.iter().any(|stretch| stretch.contains(position))
+    }
+
+    pub fn has_undone(&self) -> bool {
+        !self.undone.is_empty()
     }
 
     /// Takes back the turn of this name, if there is one, and all that follows up to `position`.
     pub fn rewind_to(&mut self, name: &str, position: i64) {
-        let name = hashed(name);
-        if let Some(index) = self.starts.iter().rposition(|Start(own, _)| *own == name) {
-            self.rewind_by(self.starts.len() - index, position);
+        if let Some(from) = self.current_start(name) {
+            self.undo(Stretch { from, until: position });
         }
     }
 
     /// Takes back the last `count` turns, up to `position`.
     pub fn rewind_by(&mut self, count: usize, position: i64) {
-        let taken = self.starts.split_off(self.starts.len().saturating_sub(count));
-        if let Some(&Start(_, from)) = taken.front() {
-            self.undone.retain(|earlier| earlier.from < from);
-            self.undone.push(Stretch { from, until: position });
+        let starts = self.starts.iter().rev().map(|Start(_, at)| *at);
+        if let Some(from) = starts.filter(|at| !self.is_undone(*at)).take(count).last() {
+            self.undo(Stretch { from, until: position });
         }
+    }
+
+    fn undo(&mut self, stretch: Stretch) {
+        self.undone.retain(|earlier| earlier.from < stretch.from);
+        self.undone.push(stretch);
+    }
+
+    /// The conversation is now a line of records that begins at `root` and passes by `beside`.
+    /// What it passes by within a turn, such as a parallel result, is not undone.
+    pub fn return_to(&mut self, root: i64, beside: Vec<Stretch>) {
+        let was_undone = std::mem::take(&mut self.undone);
+        let earlier = was_undone.iter().filter(|it| it.from < root);
+        self.undone.extend(earlier.map(|it| Stretch { until: it.until.min(root), ..*it }));
+        let holds_turn = |stretch: &Stretch| {
+            self.starts.iter().any(|Start(_, at)| stretch.contains(*at))
+                || was_undone.iter().any(|it| stretch.contains(it.from))
+        };
+        self.undone.extend(beside.into_iter().filter(|it| it.from > root && holds_turn(it)));
     }
 
     pub fn undone(&self) -> Vec<Stretch> {

@@ -99,7 +99,7 @@ impl LineParser for Parser {
         if !record.is_sidechain {
             let is_typed = |it: &Event| it.is_prompt() || it.notice == Some(Notice::Command);
             let opens_turn = kind != "attachment" && own.first().is_some_and(is_typed);
-            self.rewinds.follow(&record, position, opens_turn);
+            self.rewinds.follow(&record, path, position, opens_turn);
         }
         if self.has_messages && own.iter().any(|event| event.notice == Some(Notice::Task)) {
             self.later_task_position = Some(position);

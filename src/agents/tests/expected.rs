@@ -20,6 +20,10 @@ struct Listing<T> {
     sessions: Vec<T>,
 }
 
+fn is_detailed(provider: &str) -> bool {
+    matches!(provider, "claude_code" | "codex")
+}
+
 /// What is known of a session of Claude Code or Codex.
 #[derive(Deserialize)]
 struct Detailed {
@@ -104,7 +108,10 @@ impl<'a> Found<'a> {
         }
         let mut events = session.in_order();
         let undone = &fields.findings.undone;
-        events.retain(|event| !undone.iter().any(|it| it.contains(event.position.unwrap())));
+        let is_undone =
+            |event: &Event| undone.iter().any(|it| it.contains(event.position.unwrap()));
+        // A detailed listing has all that happened; an outline has only the current turns.
+        events.retain(|event| is_detailed(&fields.provider) || !is_undone(event));
         let start = fields.log_started_at;
         for (id, other) in &archive.sessions {
             let is_earlier = other.fields.log_started_at.is_some_and(|other| Some(other) < start);
@@ -119,7 +126,9 @@ impl<'a> Found<'a> {
         }
         let mut facts = Facts::default();
         events.iter().for_each(|event| {
-            facts.add(
+            let add = if is_undone(event) { Facts::add_undone } else { Facts::add };
+            add(
+                &mut facts,
                 event,
                 tools_of(&fields.provider),
                 fields.cwd.as_deref(),
@@ -179,11 +188,10 @@ impl Report {
         let archive = Archive::of(logs);
         let found: Vec<_> =
             archive.sessions.values().map(|session| Found::new(session, &archive, home)).collect();
-        match provider {
-            "claude_code" | "codex" => {
-                self.compare_each(listing, &found, Detailed::is, Detailed::check)
-            }
-            _ => self.compare_each(listing, &found, Outline::is, Outline::check),
+        if is_detailed(provider) {
+            self.compare_each(listing, &found, Detailed::is, Detailed::check);
+        } else {
+            self.compare_each(listing, &found, Outline::is, Outline::check);
         }
         self.check("damaged records", archive.damaged, 0);
     }
@@ -298,6 +306,13 @@ fn every_agents_fixtures_read_as_expected() {
         );
     }
     report.assert_agrees();
+}
+
+#[test]
+fn only_the_cancelled_prompt_of_claudes_fixtures_is_undone() {
+    let archive = Archive::of(sorted_logs(&fixtures().join("home/.claude")));
+    let undone = Vec::from_iter(archive.sessions.values().flat_map(Session::undone_prompts));
+    assert_eq!(undone, ["Now rewrite all of invoices in Haskell."]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What the tests of all connectors share.
 
+mod branching;
 mod discovery;
 mod expected;
 mod layouts;
@@ -99,6 +100,14 @@ impl Archive {
 }
 
 impl Session {
+    fn undone_prompts(&self) -> Vec<&str> {
+        let undone = &self.fields.findings.undone;
+        let is_undone =
+            |event: &Event| undone.iter().any(|it| it.contains(event.position.unwrap()));
+        let events = self.in_order().into_iter();
+        events.filter(|event| event.is_prompt() && is_undone(event)).map(Event::text).collect()
+    }
+
     fn in_order(&self) -> Vec<&Event> {
         let mut events: Vec<_> = self.events.values().collect();
         events.sort_by_key(|(part, event)| (*part, event.position));
