@@ -52,10 +52,19 @@ pub fn typed_part(text: &str) -> Result<&str, Notice> {
             return Err(Notice::Context);
         }
     }
-    match OPENINGS.iter().find(|(opening, _)| typed.trim_start().starts_with(opening)) {
+    match OPENINGS.iter().find(|(opening, _)| opens_with(typed.trim_start(), opening)) {
         Some((_, notice)) => Err(*notice),
         None => Ok(editor_sections(typed).map_or(typed, |(_, request)| request)),
     }
+}
+
+/// A tag that is never closed is only being spoken of.
+fn opens_with(text: &str, opening: &str) -> bool {
+    let is_whole = |element: &str| {
+        let name = element.split(|it: char| it == '>' || it.is_whitespace()).next();
+        element.contains(&format!("</{}>", name.unwrap_or_default()))
+    };
+    text.starts_with(opening) && text.strip_prefix('<').is_none_or(is_whole)
 }
 
 /// What an editor put before a request, and the request.
@@ -95,6 +104,15 @@ fn after_wrapper(text: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wrapper_is_a_whole_element() {
+        for typed in ["<teammate-message> tags show up, why?", "<bash-input> is not escaped"] {
+            assert_eq!(typed_part(typed), Ok(typed));
+        }
+        let sent = "<teammate-message teammate_id=\"a\">Done.</teammate-message>";
+        assert_eq!(typed_part(sent), Err(Notice::Context));
+    }
 
     #[test]
     fn only_typed_text_is_a_prompt() {
