@@ -104,13 +104,28 @@ pub fn may_share_repository(own: &str, other: &str, branch: Option<&str>) -> boo
         return true;
     }
     let name = |folder| last_part(folder).unwrap_or_default();
-    let is_worktree_of = |folder, main| {
-        let is_kept_with_worktrees = ancestors(folder).any(|it| name(it).contains("worktree"));
-        let mut shortened = std::iter::once(folder).chain(namesakes_beside(folder));
-        shortened.any(|it| is_same(it, main) || (is_kept_with_worktrees && name(it) == name(main)))
-            || (is_kept_with_worktrees && parent(folder).map(name) == Some(name(main)))
+    let is_kept_as_worktree = |folder, main| {
+        let mut names =
+            std::iter::once(folder).chain(namesakes_beside(folder)).chain(parent(folder));
+        ancestors(folder).any(|it| name(it).contains("worktree"))
+            && names.any(|it| name(it) == name(main))
     };
-    is_worktree_of(own, other) || (is_worktree_of(other, own) && !branch.is_some_and(is_trunk))
+    let is_beside_for = |branch| {
+        let mut folders =
+            ancestors(other).flat_map(|it| namesakes_beside(it).map(move |main| (it, main)));
+        folders.any(|(it, main)| is_same(main, own) && is_named_after(&it[main.len()..], branch))
+    };
+    let is_worktree = is_kept_as_worktree(other, own) || branch.is_some_and(is_beside_for);
+    is_kept_as_worktree(own, other) || (is_worktree && !branch.is_some_and(is_trunk))
+}
+
+/// Whether a part of a folder's name has only words of the branch's.
+pub fn is_named_after(name: &str, branch: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
+    }
+    let is_in_branch = |word: &str| words(branch).any(|own| own.eq_ignore_ascii_case(word));
+    words(name).next().is_some() && words(name).all(is_in_branch)
 }
 
 /// A home folder, or one above it. These hold many projects, even if they are repositories.

@@ -42,6 +42,12 @@ pub fn is_stock(text: &str) -> bool {
         })
 }
 
+/// Whether a request is what stands for a prompt that had images and no text.
+pub fn is_only_images(request: &str) -> bool {
+    let count = request.strip_prefix('[').and_then(|rest| rest.strip_suffix(" images]"));
+    request == "[An image]" || count.is_some_and(|count| count.parse::<usize>().is_ok())
+}
+
 pub fn is_narration(sentence: &str) -> bool {
     let start = sentence[..sentence.floor_char_boundary(24)].to_lowercase().replace('’', "'");
     NARRATION.iter().any(|opening| start.starts_with(opening))

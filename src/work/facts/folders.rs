@@ -2,11 +2,9 @@
 
 use crate::model::paths;
 
-/// Stands for whatever `mktemp` made.
-const TEMPORARY: &str = "/tmp/mktemp";
-
 pub struct Folders<'a> {
     script: &'a str,
+    start: Option<&'a str>,
     /// The script's own shell, then each subshell that it is in. Never empty.
     shells: Vec<Shell>,
 }
@@ -18,8 +16,12 @@ struct Shell {
 }
 
 impl<'a> Folders<'a> {
-    pub fn new(script: &'a str, start: Option<&str>) -> Self {
-        Self { script, shells: vec![Shell { current: start.map(str::to_owned), previous: None }] }
+    pub fn new(script: &'a str, start: Option<&'a str>) -> Self {
+        Self {
+            script,
+            start,
+            shells: vec![Shell { current: start.map(str::to_owned), previous: None }],
+        }
     }
 
     /// Takes in a command that is `depth` subshells deep.
@@ -52,40 +54,38 @@ impl<'a> Folders<'a> {
         }
     }
 
-    /// A folder that cannot be worked out is taken to be near the current one.
+    /// None for a folder that cannot be worked out.
     fn reached_by(&self, arguments: &[&str]) -> Option<String> {
-        let current = self.current();
-        let path = first_argument(arguments).and_then(|path| self.expanded(path));
-        path.map(|path| paths::resolve(current.as_deref(), &path)).or(current)
+        let (current, path) = (self.current(), self.expanded(&first_argument(arguments)?)?);
+        (current.is_some() || paths::is_absolute(&path))
+            .then(|| paths::resolve(current.as_deref(), &path))
     }
 
-    fn expanded(&self, path: String) -> Option<String> {
+    /// A path without the variable that it begins with.
+    pub fn expanded(&self, path: &str) -> Option<String> {
         let (first, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
-        let start = match first.replace(['{', '}'], "").as_str() {
-            "~" | "$HOME" => self.home()?,
-            "$TMPDIR" => TEMPORARY.to_owned(),
-            _ if first.starts_with("$(mktemp") => TEMPORARY.to_owned(),
-            other => match other.strip_prefix('$') {
-                Some(variable) => self.value_of(variable)?,
-                None => return Some(path),
-            },
-        };
-        Some(start + rest)
+        let value =
+            first.strip_prefix('$').and_then(|it| self.value_of(it.trim_matches(['{', '}'])));
+        let path = [value.unwrap_or(first), rest].concat();
+        let (first, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
+        match first {
+            "~" | "$HOME" | "${HOME}" => Some(self.home()? + rest),
+            "$PWD" | "${PWD}" => Some(self.current()? + rest),
+            _ if first.starts_with(['$', '`']) => None,
+            _ => Some(path),
+        }
     }
 
     fn home(&self) -> Option<String> {
-        let start = self.shells.first()?.current.as_deref()?;
-        paths::ancestors(start).find(|folder| paths::is_home(folder)).map(str::to_owned)
+        paths::ancestors(self.start?).find(|folder| paths::is_home(folder)).map(str::to_owned)
     }
 
     /// As the script itself sets it.
-    fn value_of(&self, variable: &str) -> Option<String> {
+    fn value_of(&self, variable: &str) -> Option<&'a str> {
         let mut words = self.script.split([' ', '\n', ';', '(']);
         let value = words.find_map(|word| word.strip_prefix(variable)?.strip_prefix('='))?;
-        match value.trim_matches(['"', '\'']) {
-            "$" if self.script.contains("$(mktemp") => Some(TEMPORARY.to_owned()),
-            value => Some(value.to_owned()).filter(|value| paths::is_absolute(value)),
-        }
+        Some(value.trim_matches(['"', '\'']))
+            .filter(|value| !value.is_empty() && !variable.is_empty())
     }
 }
 

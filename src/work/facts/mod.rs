@@ -24,7 +24,7 @@ use crate::agents::Tools;
 use crate::model::Event;
 
 /// Raised whenever the same events would give other facts. Stored facts are then worked out again.
-pub const FACTS_VERSION: i64 = 3;
+pub const FACTS_VERSION: i64 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -80,9 +80,11 @@ impl Facts {
         let request = |fits: &dyn Fn(&Exchange) -> bool| {
             exchanges.iter().find(|exchange| fits(exchange)).map(|exchange| &exchange.request)
         };
+        let is_typed = |exchange: &Exchange| !filler::is_only_images(&exchange.request);
         let source = request(&|exchange| exchange.is_headed)
-            .or(request(&|exchange| exchange.is_substantial && exchange.request.contains(' ')))
+            .or(request(&|it| it.is_substantial && it.request.contains(' ') && is_typed(it)))
             .or(self.work.commits.first().map(|commit| &commit.subject))
+            .or(request(&is_typed))
             .or(request(&|_| true))?;
         Some(gist::headline(source, TITLE_CHARS)).filter(|title| !title.is_empty())
     }

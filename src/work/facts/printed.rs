@@ -65,7 +65,7 @@ pub fn logged_hash<'a>(output: &'a str, subject: &str) -> Option<&'a str> {
     line.split(' ').next().filter(|word| is_hash(word))
 }
 
-fn is_hash(word: &str) -> bool {
+pub fn is_hash(word: &str) -> bool {
     (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
@@ -74,9 +74,21 @@ pub fn commit_was_refused(output: &str) -> bool {
     #[rustfmt::skip]
     let refusals = [
         "nothing to commit", "no changes added to commit", "nothing added to commit", "fatal:",
-        "error:", "Aborting commit", "hook failed",
+        "error:", "Aborting commit", "hook failed", "..Failed", "- exit code: ",
+        "files were modified by this hook", "script failed (code", "hook exited with code",
     ];
     refusals.iter().any(|refusal| output.contains(refusal))
+}
+
+pub fn reports_error(output: &str) -> bool {
+    output.contains("fatal:") || output.contains("error:")
+}
+
+/// Whether git's word of a commit may be missing or unreadable, though it was printed: an agent may
+/// keep no output, cut it, or wrap it.
+pub fn may_hide_commit(output: &str) -> bool {
+    let signs = ["truncated", "file changed", "files changed"];
+    output.trim().is_empty() || signs.iter().any(|sign| output.contains(sign))
 }
 
 /// A pipe into `tail` hides the runner's exit code, so its own verdict is read too.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::folders::{self, Folders};
+use super::printed::is_hash;
 use crate::processing::text;
 
 pub const SUBJECT_CHARS: usize = 200;
@@ -12,20 +13,39 @@ pub const SUBJECT_CHARS: usize = 200;
 /// A command worth remembering until its result arrives.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Intent {
-    /// With the message's first line, if the command gives it.
-    Commit {
-        subject: Option<String>,
-        amends: bool,
-    },
+    Commit(Committing),
+    /// Moves the branch to another commit.
+    Reset(Target),
     /// Puts the working tree back as it was, or aside.
     Discard,
     /// May change the branch.
     Switch,
+    /// Changes to this branch, and does not say so.
+    SwitchQuietly(String),
     AddWorktree(String),
     Test(String),
 }
 
-/// An intent, and the folder in which it is carried out.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Committing {
+    /// The message's first line, if the command gives it.
+    pub subject: Option<String>,
+    /// The commit whose message is used again.
+    pub reuses: Option<String>,
+    pub amends: bool,
+    /// What git prints goes whole into the result.
+    pub is_heard: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Target {
+    /// So many commits before `HEAD`.
+    Back(usize),
+    Named(String),
+}
+
+/// An intent, and the folder in which it is carried out, if that can be worked out.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Step {
     pub intent: Intent,
@@ -34,14 +54,18 @@ pub struct Step {
 
 /// Of a script that starts in `folder`.
 pub fn steps(script: &str, folder: Option<&str>) -> Vec<Step> {
+    // The top of a repository is as good as any other folder in it.
+    let script = &script.replace("$(git rev-parse --show-toplevel)", ".");
     let (mut found, mut folders) = (Vec::new(), Folders::new(script, folder));
-    for SimpleCommand { rest, words, depth } in simple_commands(script) {
-        folders.follow(&words, depth);
-        if let Some(git) = git_arguments(&words) {
+    for command in simple_commands(script) {
+        let words = &command.words;
+        folders.follow(words, command.depth);
+        if let Some(git) = git_arguments(words) {
             let step =
                 |intent| Step { intent, folder: folders.of_git(&words[..words.len() - git.len()]) };
-            found.extend(git_intent(git, rest).map(step));
-        } else if is_test(&words) {
+            found.extend(reset_target(git).map(Intent::Reset).map(step));
+            found.extend(git_intent(git, &command, &folders).map(step));
+        } else if is_test(words) {
             let shown: Vec<_> = words.iter().copied().filter(|word| !word.contains('>')).collect();
             let intent = Intent::Test(text::clip(&shown.join(" "), 100));
             found.push(Step { intent, folder: folders.current() });
@@ -50,17 +74,68 @@ pub fn steps(script: &str, folder: Option<&str>) -> Vec<Step> {
     found
 }
 
-fn git_intent(arguments: &[&str], command: &str) -> Option<Intent> {
+fn git_intent(arguments: &[&str], command: &SimpleCommand, folders: &Folders) -> Option<Intent> {
     Some(match arguments {
-        ["commit", flags @ ..] if !flags.contains(&"--dry-run") => {
-            Intent::Commit { subject: message_subject(command), amends: flags.contains(&"--amend") }
-        }
+        ["commit", flags @ ..] if !flags.contains(&"--dry-run") => Intent::Commit(Committing {
+            subject: message_subject(command.rest),
+            reuses: value_of(&["-C", "-c"], flags).filter(|it| is_hash(it)).map(str::to_owned),
+            amends: flags.contains(&"--amend") || command.has_word(|word| word == "--amend"),
+            is_heard: !command.has_word(is_quiet) && !command.is_diverted(),
+        }),
         ["stash"] | ["stash", "push" | "-u", ..] | ["reset", "--hard", ..] => Intent::Discard,
         ["checkout" | "restore", .., "."] if !arguments.contains(&"--staged") => Intent::Discard,
-        ["checkout" | "switch", ..] if !arguments.contains(&"--") => Intent::Switch,
-        ["worktree", "add", ..] => Intent::AddWorktree(worktree_folder(&arguments[2..])?),
+        ["checkout" | "switch", ..] if !arguments.contains(&"--") => {
+            let branch = new_branch(arguments).filter(|_| command.has_word(is_quiet));
+            branch.map_or(Intent::Switch, Intent::SwitchQuietly)
+        }
+        ["worktree", "add", ..] => {
+            Intent::AddWorktree(folders.expanded(&worktree_folder(&arguments[2..])?)?)
+        }
         _ => return None,
     })
+}
+
+fn is_quiet(word: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|it| it.bytes().all(|it| it.is_ascii_alphabetic()));
+    word == "--quiet" || letters.is_some_and(|letters| letters.contains('q'))
+}
+
+fn value_of<'a>(options: &[&str], arguments: &[&'a str]) -> Option<&'a str> {
+    arguments.iter().skip_while(|word| !options.contains(word)).nth(1).copied()
+}
+
+/// The one argument that is neither an option nor a redirection.
+fn sole_operand<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let arguments = arguments.iter().take_while(|word| !word.contains('>'));
+    let mut operands = arguments.filter(|word| !word.starts_with('-'));
+    operands.next().filter(|_| operands.next().is_none()).copied()
+}
+
+/// The branch that a command leaves checked out. The operand of `checkout` may be a file.
+fn new_branch(arguments: &[&str]) -> Option<String> {
+    let created = value_of(&["-b", "-B", "-c", "-C", "--create", "-qb", "-qc"], arguments);
+    let is_indirect = |flag: &&str| matches!(*flag, "-d" | "--detach" | "-t" | "--track");
+    let name = match arguments {
+        ["switch", rest @ ..] if !rest.iter().any(is_indirect) => created.or(sole_operand(rest)),
+        _ => created,
+    };
+    let name = name?.trim_matches(['"', '\'']);
+    (!name.is_empty() && !name.contains(['$', '`', '{'])).then(|| name.to_owned())
+}
+
+/// None for a reset that only unstages files.
+fn reset_target(arguments: &[&str]) -> Option<Target> {
+    let arguments = arguments.strip_prefix(&["reset"]).filter(|rest| !rest.contains(&"--"))?;
+    let has_mode = arguments.iter().any(|it| matches!(*it, "--soft" | "--mixed" | "--hard"));
+    let target = sole_operand(arguments)?.trim_matches(['"', '\'']);
+    match target.strip_prefix("HEAD") {
+        Some("") => None,
+        Some(steps) if steps.bytes().all(|it| it == b'^' || it == b'~') => {
+            Some(Target::Back(steps.len()))
+        }
+        Some(steps) if steps.starts_with('~') => steps[1..].parse().ok().map(Target::Back),
+        _ => (has_mode || is_hash(target)).then(|| Target::Named(target.to_owned())),
+    }
 }
 
 /// The first argument that is neither an option nor a new branch's name.
@@ -77,9 +152,30 @@ fn worktree_folder(mut arguments: &[&str]) -> Option<String> {
 struct SimpleCommand<'a> {
     /// The text from its start on.
     rest: &'a str,
+    /// How much of `rest` is its own.
+    length: usize,
+    /// Only the first few.
     words: Vec<&'a str>,
     /// How many subshells it is in.
     depth: usize,
+}
+
+impl SimpleCommand<'_> {
+    /// Looks only outside quotes, where a message cannot pass for an option.
+    fn has_word(&self, fits: impl Fn(&str) -> bool) -> bool {
+        let text = &self.rest[..self.length];
+        let before = text.split(['"', '\'']).next().unwrap_or_default();
+        let after = text.rsplit(['"', '\'']).next().unwrap_or_default();
+        before.split_whitespace().chain(after.split_whitespace()).any(fits)
+    }
+
+    /// Its output may go into a pipe or a file.
+    fn is_diverted(&self) -> bool {
+        let after = self.rest[self.length..].trim_start_matches("&1").trim_start_matches(' ');
+        let is_piped = after.starts_with('|') && !after.starts_with("||");
+        let is_redirection = |word: &str| word.starts_with('>') || word.starts_with("1>");
+        is_piped || after.starts_with("&>") || self.depth > 0 || self.has_word(is_redirection)
+    }
 }
 
 /// Quoted text and here-documents are never commands.
@@ -101,7 +197,8 @@ fn simple_commands(script: &str) -> Vec<SimpleCommand<'_>> {
         if splits || is_end {
             let words = script[start.min(at)..at].split_whitespace();
             let words: Vec<_> = words.skip_while(|word| is_prefix(word)).take(24).collect();
-            commands.push(SimpleCommand { rest: &script[start.min(at)..], words, depth });
+            let (rest, length) = (&script[start.min(at)..], at.saturating_sub(start));
+            commands.push(SimpleCommand { rest, length, words, depth });
             start = at + 1;
         }
         match (letter, quote) {
@@ -186,7 +283,8 @@ fn message_subject(command: &str) -> Option<String> {
     });
     let message = MESSAGE.as_ref()?.captures(command)?.iter().skip(1).flatten().next()?.as_str();
     let subject = message.replace("\\\"", "\"").replace("\\`", "`");
-    Some(text::clip(subject.trim(), SUBJECT_CHARS)).filter(|subject| !subject.starts_with('$'))
+    let is_known = !subject.trim_start().starts_with('$') && !matches!(message, "\"\"" | "''");
+    is_known.then(|| text::clip(subject.trim(), SUBJECT_CHARS))
 }
 
 #[cfg(test)]
@@ -199,10 +297,6 @@ mod tests {
         steps(command, None).into_iter().map(|step| step.intent).collect()
     }
 
-    fn commit(subject: &str) -> Vec<Intent> {
-        vec![Intent::Commit { subject: Some(subject.to_owned()), amends: false }]
-    }
-
     #[test]
     fn commit_subjects_are_read_from_the_command() {
         for command in [
@@ -211,7 +305,8 @@ mod tests {
             "git commit -m \"$(cat <<'EOF'\nFix it\n\nIt's \"done; pytest\nEOF\n)\" && git status",
             "git commit -F - <<EOF\nFix it\nEOF",
         ] {
-            assert_eq!(intents(command), commit("Fix it"), "{command}");
+            let [Intent::Commit(commit)] = &intents(command)[..] else { panic!("{command}") };
+            assert_eq!((commit.subject.as_deref(), commit.amends), (Some("Fix it"), false));
         }
     }
 

@@ -189,6 +189,8 @@ fn only_its_own_repository_settles_a_session() {
         "git -C /code/app/.worktrees/a commit",
         "(cd ../infra && make) && git commit",
         "cd ../infra; cd -; git commit",
+        "W=../app-two; git worktree add $W && cd $W && git commit",
+        "cd $(git rev-parse --show-toplevel) && git commit",
         "git worktree add -b fix /tmp/a && cd /tmp/a && git commit",
         "cd \"$(git rev-parse --show-toplevel)\" && git commit",
     ] {
@@ -199,6 +201,9 @@ fn only_its_own_repository_settles_a_session() {
         "git -C '/code/my infra' commit",
         "D=$(mktemp -d); cd $D; git commit",
         "cd ../infra && git stash",
+        "cd ../app-docs && git commit",
+        "cd $(mktemp -d) && git init && git commit",
+        "cd \"$ELSEWHERE\" && cd src && git commit",
     ] {
         assert!(!commits(other), "{other}");
     }
@@ -219,4 +224,92 @@ fn a_call_takes_all_its_results_in_any_order() {
     assert_eq!(Vec::from_iter(work.switches.iter().map(|visit| &*visit.name)), ["fix"]);
     assert_eq!(work.commits.len(), 1);
     assert_eq!(Vec::from_iter(work.tests.iter().map(|run| run.failed)), [true]);
+}
+
+/// The hash and subject of each commit, after commands that exited with 0.
+fn commits_after(commands: &[(&str, &str)]) -> Vec<String> {
+    let work = facts(commands.iter().flat_map(|(line, output)| shell(line, output, false))).work;
+    let line = |it: crate::model::Commit| format!("{} {}", it.hash.unwrap_or_default(), it.subject);
+    work.commits.into_iter().map(line).collect()
+}
+
+#[test]
+fn an_amend_replaces_the_commit_of_its_own_branch() {
+    let commits = commits_after(&[
+        ("git commit -m A", "[one aaaaaa1] A"),
+        ("cd ../app-two && git commit -m B", "[two bbbbbb1] B"),
+        ("git commit --amend -m A2", "[one aaaaaa2] A2"),
+        ("cd ../app-two && git commit --amend -m B2", "[two bbbbbb2] B2"),
+        ("cd ../app-two && git commit -q --amend -m \"\"; git log --oneline -1", "bbbbbb3 B2"),
+    ]);
+    assert_eq!(commits, ["aaaaaa2 A2", "bbbbbb3 B2"]);
+}
+
+#[test]
+fn what_a_reset_took_back_is_not_listed() {
+    let after = |line, output| {
+        commits_after(&[
+            ("git commit -m A", "[fix aaaaaa1] A"),
+            ("git commit -m B", "[fix bbbbbb1] B"),
+            (line, output),
+        ])
+    };
+    assert_eq!(
+        after("git reset --soft HEAD~2 && git commit -m C", "[fix cccccc1] C"),
+        ["cccccc1 C"]
+    );
+    assert_eq!(after("git reset --hard aaaaaa1", ""), ["aaaaaa1 A"]);
+    let again =
+        "git reset --soft main; git commit -q -C aaaaaa1; git commit -qm B; git log --oneline";
+    assert_eq!(after(again, "bbbbbb2 B\naaaaaa2 A"), ["aaaaaa2 A", "bbbbbb2 B"]);
+    for harmless in ["git reset HEAD~1 a.rs", "git reset a.rs", "git switch -q x; git reset HEAD^"]
+    {
+        assert_eq!(after(harmless, "").len(), 2, "{harmless}");
+    }
+    assert_eq!(after("git commit -m B", "[fix bbbbbb2] B").len(), 3);
+}
+
+#[test]
+fn a_commit_is_announced_unless_its_output_is_hidden() {
+    let is_listed = |line, output| !commits_after(&[(line, output)]).is_empty();
+    assert!(!is_listed("git commit -m A 2>&1 | tail -3", "lint.....Failed\n- hook id: lint"));
+    assert!(!is_listed("git commit -m A 2>&1; echo done", "2 problems\ndone"));
+    assert!(is_listed("git commit -m A 2>&1 | tail -1", " create mode 100644 a.rs"));
+    assert!(is_listed("git commit -m A >/dev/null; echo done", "done"));
+    assert!(is_listed("git commit -m 'A' --quiet; echo done", "done"));
+}
+
+#[test]
+fn a_quiet_switch_names_its_branch() {
+    let branch =
+        |line, output| facts(shell(line, output, false)).work.switches.pop().map(|it| it.name);
+    for line in ["git switch -q -c feat", "git checkout -qb feat main", "git switch --quiet feat"] {
+        assert_eq!(branch(line, "").as_deref(), Some("feat"), "{line}");
+    }
+    for line in ["git checkout -q README.md", "git switch -q --detach v1", "git switch -qc $NAME"] {
+        assert_eq!(branch(line, ""), None, "{line}");
+    }
+    assert_eq!(branch("git switch -q feat; true", "fatal: invalid reference: feat"), None);
+}
+
+#[test]
+fn a_typed_prompt_outranks_an_image_as_the_title() {
+    for images in ["[An image]", "[2 images]"] {
+        assert_eq!(
+            facts([user(images), user("Name this bird")]).title().unwrap(),
+            "Name this bird"
+        );
+        assert_eq!(facts([user(images)]).title().unwrap(), images);
+    }
+}
+
+#[test]
+fn a_branch_that_is_rebuilt_lists_its_last_commits() {
+    let commits = commits_after(&[
+        ("git reset --soft main; git commit -qm A", ""),
+        ("git commit -qm B; git log --oneline", "bbbbbb1 B\naaaaaa1 A"),
+        ("git reset --soft main; git commit -q -C aaaaaa1", ""),
+        ("git commit -qm C; git log --oneline", "cccccc1 C\naaaaaa2 A"),
+    ]);
+    assert_eq!(commits, ["aaaaaa2 A", "cccccc1 C"]);
 }

@@ -3,10 +3,9 @@
 use super::{OpenCall, Work};
 use crate::model::{BranchVisit, Commit, Timestamp, paths};
 use crate::work::facts::printed;
-use crate::work::facts::shell::{Intent, Step};
+use crate::work::facts::shell::{Committing, Intent, Step};
 use crate::work::facts::test_runs::TestRun;
 
-const MAX_COMMITS: usize = 2000;
 const MAX_SWITCHES: usize = 200;
 const MAX_WORKTREES: usize = 16;
 
@@ -18,12 +17,19 @@ impl Work {
         let (mut has_committed, has_worked) = (false, !report.failed && !report.is_running);
         call.steps.retain(|step| {
             let is_done = match &step.intent {
-                Intent::Commit { subject, amends } => {
-                    let commit = report.commit(announced.next(), subject.as_deref());
+                Intent::Commit(command) => {
+                    let announced = announced.next();
+                    let branch = announced.as_ref().and_then(|it| it.branch);
+                    let subject = self.subject_of(command, step);
+                    let commit = report.commit(announced, subject, command);
                     let is_made = commit.is_some();
                     if let Some(commit) = commit {
-                        let is_own = self.is_own(step, commit.branch.as_deref(), report.cwd);
-                        let is_new = !is_own || self.commit(commit, *amends, &call.id);
+                        let is_own = self.is_own(step, branch, report.cwd);
+                        // Later commands there may print no branch to know it by.
+                        if is_own && !self.is_own(step, None, report.cwd) {
+                            self.add_checkout(step.folder.clone());
+                        }
+                        let is_new = !is_own || self.commit(commit, command.amends, step, &call.id);
                         if is_new {
                             self.settle(step, is_own, report.at);
                         }
@@ -31,29 +37,46 @@ impl Work {
                     has_committed |= is_made;
                     is_made
                 }
+                Intent::Reset(target) => {
+                    let went_on = printed::announced_commits(report.output).next().is_some();
+                    let has_failed = report.failed || report.output.contains("fatal:");
+                    if (went_on || !has_failed) && self.is_own(step, None, report.cwd) {
+                        self.reset(target, step);
+                    }
+                    true
+                }
                 Intent::Discard if has_worked => {
                     self.settle(step, self.is_own(step, None, report.cwd), report.at);
                     true
                 }
                 Intent::Switch => {
                     let name = switches.next();
-                    if let Some(name) = name.filter(|_| self.is_own(step, name, report.cwd)) {
-                        self.switches.drain(..self.switches.len().saturating_sub(MAX_SWITCHES));
-                        self.switches.push(BranchVisit { since: report.at, name: name.to_owned() });
+                    // Git says this when it checks out a file.
+                    if name.is_some() || !report.output.contains("Updated ") {
+                        self.switch(name, step, report);
                     }
                     name.is_some()
                 }
-                Intent::AddWorktree(folder) => {
-                    if self.checkouts.len() < MAX_WORKTREES && self.is_own(step, None, report.cwd) {
-                        self.checkouts.push(paths::resolve(step.folder.as_deref(), folder));
+                Intent::SwitchQuietly(name) if has_worked => {
+                    if !printed::reports_error(report.output) {
+                        self.switch(Some(name), step, report);
                     }
                     true
                 }
-                Intent::Discard => false,
+                Intent::AddWorktree(folder) => {
+                    if self.is_own(step, None, report.cwd) {
+                        self.add_checkout(Some(paths::resolve(step.folder.as_deref(), folder)));
+                    }
+                    true
+                }
+                Intent::Discard | Intent::SwitchQuietly(_) => false,
                 Intent::Test(_) => return true,
             };
             !is_done && report.is_running
         });
+        if has_committed {
+            self.learn_hashes(report.output);
+        }
         has_committed
     }
 
@@ -84,36 +107,27 @@ impl Work {
 
     /// Whether a step is in the session's own repository, as far as can be told.
     fn is_own(&self, step: &Step, branch: Option<&str>, cwd: Option<&str>) -> bool {
-        let (Some(folder), Some(cwd)) = (step.folder.as_deref(), cwd) else { return true };
+        let Some(cwd) = cwd else { return true };
+        let Some(folder) = step.folder.as_deref() else { return false };
         let mut own = std::iter::once(cwd).chain(self.checkouts.iter().map(String::as_str));
         own.any(|own| paths::may_share_repository(own, folder, branch))
     }
 
-    /// Returns whether it was news: two results may tell of one commit.
-    fn commit(&mut self, mut commit: Commit, amends: bool, call_id: &Option<String>) -> bool {
-        if commit.hash.is_some() && self.commits.iter().any(|known| known.hash == commit.hash) {
-            return false;
+    fn add_checkout(&mut self, folder: Option<String>) {
+        if self.checkouts.len() < MAX_WORKTREES {
+            self.checkouts.extend(folder);
         }
-        let is_same_call = call_id.is_some() && *call_id == self.committing_call;
-        let is_retold = |last: &mut Commit| {
-            let may_be_same = last.hash.is_none() || commit.hash.is_none();
-            is_same_call && may_be_same && last.subject == commit.subject
-        };
-        if let Some(told) = self.commits.pop_if(|last| amends || is_retold(last)) {
-            if commit.subject.is_empty() {
-                commit.subject = told.subject;
-            }
-            commit.branch = commit.branch.or(told.branch);
-            commit.hash = commit.hash.or(told.hash.filter(|_| !amends));
+    }
+
+    fn switch(&mut self, name: Option<&str>, step: &Step, report: &Report) {
+        if !self.is_own(step, name, report.cwd) {
+            return;
         }
-        if !commit.subject.is_empty() {
-            if self.commits.len() == MAX_COMMITS {
-                self.commits.remove(0);
-            }
-            self.commits.push(commit);
-            self.committing_call.clone_from(call_id);
+        self.tip.leave(step);
+        if let Some(name) = name {
+            self.switches.drain(..self.switches.len().saturating_sub(MAX_SWITCHES));
+            self.switches.push(BranchVisit { since: report.at, name: name.to_owned() });
         }
-        true
     }
 
     /// A step in another repository settles only the files that were edited there.
@@ -145,6 +159,7 @@ impl Report<'_> {
         &self,
         announced: Option<printed::Announcement>,
         subject: Option<&str>,
+        command: &Committing,
     ) -> Option<Commit> {
         let at = self.at;
         if let Some(printed::Announcement { branch, hash, subject }) = announced {
@@ -152,7 +167,9 @@ impl Report<'_> {
             return Some(Commit { hash, subject, at, branch });
         }
         let hash = subject.and_then(|subject| printed::logged_hash(self.output, subject));
-        let is_doubtful = self.is_running || printed::commit_was_refused(self.output);
+        let is_unannounced = command.is_heard && !printed::may_hide_commit(self.output);
+        let is_doubtful =
+            self.is_running || is_unannounced || printed::commit_was_refused(self.output);
         if self.failed || (hash.is_none() && is_doubtful) {
             return None;
         }

@@ -1,12 +1,14 @@
 //! What the tools did: files edited, commits, test runs and the plan.
 
 mod commands;
+mod commits;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
 use self::commands::Report;
+use self::commits::Tip;
 use super::printed;
 use super::shell::{self, Step};
 use super::test_runs::TestRuns;
@@ -48,6 +50,14 @@ pub struct Work {
     /// The call that made the last of `commits`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     committing_call: Option<String>,
+    #[serde(default)]
+    tip: Tip,
+    /// How many of `commits` a reset may have taken back.
+    #[serde(default)]
+    commits_before_reset: usize,
+    /// The latest commits that no longer stand, whose messages may be used again.
+    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
+    replaced_commits: VecDeque<Commit>,
     /// Folders besides the session's own that are known to hold its repository.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     checkouts: Vec<String>,
