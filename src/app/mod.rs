@@ -10,7 +10,8 @@ mod serverless;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
+use tokio::task::JoinSet;
 
 use self::local::Local;
 use self::presence::Presence;
@@ -27,6 +28,8 @@ pub struct App {
     pub settings: Arc<Settings>,
     local: OnceCell<Local>,
     settings_checked: Once,
+    /// Stopped before the store closes, which they would report as a failure.
+    followers: Mutex<JoinSet<()>>,
 }
 
 pub enum Readiness {
@@ -42,6 +45,7 @@ impl App {
             settings: Arc::new(settings),
             local: OnceCell::new(),
             settings_checked: Once::new(),
+            followers: Mutex::default(),
         })
     }
 
@@ -105,6 +109,7 @@ impl App {
 
     /// Folds SQLite's log into the database, which the next process would otherwise have to read.
     pub async fn close(&self) {
+        self.followers.lock().await.shutdown().await;
         if let Some(local) = self.local.get() {
             let _ = tokio::time::timeout(Duration::from_secs(2), local.store.close()).await;
         }

@@ -13,7 +13,7 @@ impl App {
         // Wrong settings are better told before a long import than after it.
         search.embedder()?;
         search.indexer.prepare().await?;
-        tokio::spawn(search.indexer.clone().follow());
+        self.followers.lock().await.spawn(search.indexer.clone().follow());
         Ok(())
     }
 
@@ -25,10 +25,11 @@ impl App {
     }
 
     /// Embeds sessions as they arrive, for as long as the process runs.
-    pub fn start_embedding(&self) -> anyhow::Result<()> {
+    pub async fn start_embedding(&self) -> anyhow::Result<()> {
         let Some(local) = self.local.get() else { return Ok(()) };
         if let Some(embedding) = local.embedding()? {
-            tokio::spawn(async move { embedding.follow(&Default::default()).await });
+            let following = async move { embedding.follow(&Default::default()).await };
+            self.followers.lock().await.spawn(following);
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ impl Index {
             if self.rebuild {
                 make_searchable(&client, true).await?;
             }
-            app.start_embedding()?;
+            app.start_embedding().await?;
             let announce = |report: &Report| {
                 remark(&format!("{}\nFollowing the logs. Stop with Ctrl-C.", summary(report)));
             };

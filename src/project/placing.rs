@@ -126,13 +126,7 @@ pub fn located(place: Place, cwd: Option<&str>, branch: Option<&str>) -> Place {
 
 /// What a folder that is named after its branch is a worktree of: `app` for `app-fix` on `fix`.
 fn main_folder<'a>(folder: &'a str, branch: &str) -> Option<&'a str> {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
-    }
-    let is_from_branch = |text: &str| {
-        let is_in_branch = |word: &str| words(branch).any(|own| own.eq_ignore_ascii_case(word));
-        words(text).next().is_some() && words(text).all(is_in_branch)
-    };
+    let is_from_branch = |text: &str| paths::is_named_after(text, branch);
     let keeps_worktrees = |parent: &&str| {
         let keeper = paths::parent(parent).and_then(paths::last_part).unwrap_or_default();
         WORKTREE_FOLDERS.contains(&keeper.trim_start_matches('.'))
