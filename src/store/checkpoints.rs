@@ -23,7 +23,9 @@ impl Db {
 
     /// Each known log of these, with its fingerprint.
     pub async fn fingerprints(&mut self, logs: &[i64]) -> Result<Vec<(i64, i64)>> {
-        sql!("SELECT log, stamp FROM checkpoints WHERE TRUE")
+        // SQLite would choose the primary key, and read every state along with its row.
+        let index = if self.is_postgres() { "" } else { "INDEXED BY checkpoint_fingerprints" };
+        sql!(format!("SELECT log, stamp FROM checkpoints {index} WHERE TRUE"))
             .and_in("log", Some(logs.iter().copied()))
             .all(self)
             .await

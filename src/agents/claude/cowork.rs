@@ -32,6 +32,10 @@ pub fn roots(environment: &Environment) -> [PathBuf; 4] {
 }
 
 fn task_folder(path: &Path) -> Option<&Path> {
+    // Every scan asks this of every log, and taking a path apart is slow.
+    if !path.to_string_lossy().contains(ROOT) {
+        return None;
+    }
     let root = path.ancestors().find(|folder| file_name(folder) == ROOT)?;
     let below_root = path.ancestors().take_while(|folder| *folder != root);
     below_root.filter(|folder| file_name(folder).starts_with("local_")).last()
