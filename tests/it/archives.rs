@@ -26,6 +26,19 @@ const DELETED: &str = "08fb8d92";
 /// The first release showed the model's title for this one, and not the name given in its agent.
 const RENAMED_IN_AGENT: &str = "73af9a9e-a49f-41aa-8aaf-4bd933116359";
 
+/// A subagent that the first release titled with the envelope of its task.
+const NICKNAMED: &str = "01a2d37b-579b-7da2-8222-7fd618dab9f7";
+
+/// Makes a listed session what it should be once its source lines have been read again.
+fn correct(session: &mut Value) {
+    if session["id"] == NICKNAMED {
+        session["title"] = json!("locate (Huygens)");
+    }
+    if session["id"] == NICKNAMED || session["id"] == RENAMED_IN_AGENT {
+        session["headline"] = session["title"].clone();
+    }
+}
+
 /// The archives of one release, and what it printed for some commands.
 struct Release(PathBuf);
 
@@ -74,11 +87,8 @@ impl Release {
     fn assert_whole(&self, home: &Home, is_read_again: bool) {
         for (command, mut then) in self.answers() {
             let sessions = then.get_mut("sessions").and_then(Value::as_array_mut);
-            for session in sessions.into_iter().flatten().filter(|it| it["id"] == RENAMED_IN_AGENT)
-            {
-                if is_read_again {
-                    session["headline"] = session["title"].clone();
-                }
+            if is_read_again {
+                sessions.into_iter().flatten().for_each(correct);
             }
             let printed = home.run(&command.iter().map(String::as_str).collect::<Vec<_>>());
             let now = match then.is_string() {
