@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
@@ -28,6 +29,17 @@ const AFTERTHOUGHT: Duration = Duration::from_millis(400);
 const SHIPPING_PATIENCE: Duration = Duration::from_secs(10);
 /// Long enough for a session's first summary to fall due, and for a quick retry.
 const JOB_HORIZON: Duration = Duration::from_secs(6);
+
+/// Printed if the hook ends with no briefing, whether it gives up, fails or runs out of time.
+static EXCUSE: Mutex<Option<String>> = Mutex::new(None);
+
+fn replace_excuse(excuse: Option<String>) -> Option<String> {
+    std::mem::replace(&mut EXCUSE.lock().unwrap_or_else(PoisonError::into_inner), excuse)
+}
+
+fn print_excuse() -> anyhow::Result<()> {
+    replace_excuse(None).map_or(Ok(()), |excuse| output::print(&excuse))
+}
 
 #[derive(clap::Subcommand)]
 pub enum Hook {
@@ -61,13 +73,17 @@ impl Hook {
         std::panic::set_hook(Box::new(|_| std::process::exit(0)));
         std::thread::spawn(|| {
             std::thread::sleep(DEADLINE);
+            let _ = print_excuse();
             std::process::exit(0);
         });
     }
 
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         match self {
-            Hook::SessionStart(caller) => brief(context, caller, HookEvent::SessionStart).await,
+            Hook::SessionStart(caller) => {
+                let briefed = brief(context, caller, HookEvent::SessionStart).await;
+                print_excuse().and(briefed)
+            }
             Hook::Prompt(caller) => brief(context, caller, HookEvent::Prompt).await,
             Hook::Stop(_) => input()?.transcript_path.map_or(Ok(()), |transcript| {
                 detach(context, &["archive".as_ref(), "--".as_ref(), transcript.as_ref()])
@@ -101,26 +117,23 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     if !app.settings.briefing.hook {
         return Ok(());
     }
-    let client = match upgraded(context).await? {
-        Readiness::Ready(client) => client,
-        Readiness::Outdated if event == HookEvent::SessionStart => {
-            return output::print(&hook_reply(caller.agent, event, UPGRADING, Some(UPGRADING)));
+    let mut readiness = app.client_without_setup().await?;
+    if matches!(readiness, Readiness::Outdated) {
+        if event == HookEvent::SessionStart {
+            replace_excuse(Some(hook_reply(caller.agent, event, UPGRADING, Some(UPGRADING))));
         }
-        Readiness::Outdated | Readiness::NoArchive => return Ok(()),
-    };
-    output::print(
-        &hooks::context(&client, &app.settings, caller.agent, event, input)
-            .await?
-            .unwrap_or_default(),
-    )
+        readiness = upgraded(context).await?;
+    }
+    let Readiness::Ready(client) = readiness else { return Ok(()) };
+    let reply = hooks::context(&client, &app.settings, caller.agent, event, input).await?;
+    replace_excuse(None);
+    output::print(&reply.unwrap_or_default())
 }
 
 /// A migration may outlast the hook, so it is left to another process, and waited for a while.
 async fn upgraded(context: &Context) -> anyhow::Result<Readiness> {
-    let (started, mut readiness) = (Instant::now(), context.app.client_without_setup().await?);
-    if matches!(readiness, Readiness::Outdated) {
-        detach(context, &["upgrade".as_ref()])?;
-    }
+    let (started, mut readiness) = (Instant::now(), Readiness::Outdated);
+    detach(context, &["upgrade".as_ref()])?;
     while matches!(readiness, Readiness::Outdated) && started.elapsed() < UPGRADE_PATIENCE {
         tokio::time::sleep(UPGRADE_POLL).await;
         readiness = context.app.client_without_setup().await?;
