@@ -20,8 +20,10 @@ pub fn describe(schemas: &mut Value) {
             forms.push(unix_time.clone());
         }
     }
-    let since = &mut schemas["BranchVisit"]["properties"]["since"];
-    *since = json!({ "oneOf": [since, unix_time] });
+    for schema in ["BranchVisit", "DeletedTotal"] {
+        let since = &mut schemas[schema]["properties"]["since"];
+        *since = json!({ "oneOf": [since, unix_time] });
+    }
     for (field, _, limit) in Upload::default().names_mut() {
         schemas["Upload"]["properties"][field]["maxLength"] = json!(limit);
     }
