@@ -19,4 +19,6 @@ pub struct Agent {
     pub resume_command: Option<&'static str>,
     /// How a command that runs it without its interface begins, if its logs tell such runs.
     pub headless_commands: &'static [&'static str],
+    /// Any of these is set for the commands that it runs.
+    pub shell_variables: &'static [&'static str],
 }

@@ -24,6 +24,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
     headless_commands: &[],
+    shell_variables: &[],
 };
 
 struct Amp;

@@ -21,9 +21,15 @@ impl Environment {
         Self { home: home.into(), variables: HashMap::new() }
     }
 
+    /// An empty one is as good as none.
+    pub fn value(&self, variable: &str) -> Option<&OsStr> {
+        let value = self.variables.get(OsStr::new(variable))?;
+        (!value.is_empty()).then_some(value)
+    }
+
     /// The path that `variable` names, if it is set.
     pub fn path(&self, variable: &str) -> Option<PathBuf> {
-        self.variables.get(OsStr::new(variable)).filter(|path| !path.is_empty()).map(PathBuf::from)
+        self.value(variable).map(PathBuf::from)
     }
 
     /// The folder that `variable` names, else `default` under the home folder.

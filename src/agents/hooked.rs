@@ -8,9 +8,9 @@ use clap::builder::PossibleValue;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::AGENTS;
 use super::agent::Agent;
-use super::hooks::{EventNames, HookEvent, Hooks, ReplyShape};
+use super::hooks::{EventNames, HookEvent, HookInput, Hooks, ReplyShape};
+use super::{AGENTS, Environment};
 
 /// Displays as the agent's name, and is serialised as `--agent` spells it.
 #[derive(Clone, Copy)]
@@ -31,9 +31,26 @@ impl HookedAgent {
         &ALL
     }
 
+    pub fn is(self, agent: &Agent) -> bool {
+        self.agent.provider == agent.provider
+    }
+
     pub fn short_name(self) -> &'static str {
         self.agent.aliases.first().unwrap_or(&self.agent.provider)
     }
+}
+
+/// Whether a person will read the notice in a hook's reply. With no agent, it is one of those that
+/// are set up by default.
+pub fn is_notice_seen(
+    agent: Option<HookedAgent>,
+    environment: &Environment,
+    input: &HookInput,
+) -> bool {
+    let may_be_it = |it: &&HookedAgent| agent.map_or(it.hooks.is_default, |agent| agent == **it);
+    HookedAgent::all().iter().filter(may_be_it).all(|HookedAgent { hooks, .. }| {
+        matches!(hooks.reply, ReplyShape::Nested) && !(hooks.is_unattended)(environment, input)
+    })
 }
 
 /// The JSON that gives `context` to the model. With no agent, it suits those that are set up by
@@ -42,7 +59,7 @@ pub fn hook_reply(
     agent: Option<HookedAgent>,
     event: HookEvent,
     context: &str,
-    one_line_for_person: Option<&str>,
+    notice: Option<&str>,
 ) -> String {
     if let Some(ReplyShape::Flat) = agent.map(|agent| &agent.hooks.reply) {
         return json!({"additionalContext": context}).to_string();
@@ -53,8 +70,8 @@ pub fn hook_reply(
         HookEvent::Prompt => names.prompt,
     };
     let output = json!({"hookEventName": name, "additionalContext": context});
-    match one_line_for_person {
-        Some(line) => json!({"systemMessage": line, "hookSpecificOutput": output}),
+    match notice {
+        Some(notice) => json!({"systemMessage": notice, "hookSpecificOutput": output}),
         None => json!({"hookSpecificOutput": output}),
     }
     .to_string()

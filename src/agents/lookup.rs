@@ -15,6 +15,17 @@ pub fn find(provider: &str) -> Option<&'static Agent> {
     AGENTS.iter().copied().find(is_named)
 }
 
+/// The agent in whose shell this process runs.
+pub fn running(environment: &Environment) -> Option<&'static Agent> {
+    let is_set = |variable: &&str| environment.value(variable).is_some();
+    AGENTS.iter().copied().find(|agent| agent.shell_variables.iter().any(is_set))
+}
+
+/// The agent that gives an MCP server this name, such as `gemini-cli-mcp-client`.
+pub fn of_mcp_client(name: &str) -> Option<&'static Agent> {
+    name.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).find_map(find)
+}
+
 /// The name that a provider is stored under.
 pub fn canonical_provider(name: &str) -> String {
     let name = name.trim().to_lowercase();

@@ -47,8 +47,10 @@ pub use self::discover::{
 pub use self::environment::Environment;
 use self::files::{file_name, has_extension};
 use self::head::Head;
-pub use self::hooked::{HookedAgent, hook_reply};
-pub use self::lookup::{canonical_provider, find, launched_by, restore_path, tools_of};
+pub use self::hooked::{HookedAgent, hook_reply, is_notice_seen};
+pub use self::lookup::{
+    canonical_provider, find, launched_by, of_mcp_client, restore_path, running, tools_of,
+};
 pub use self::piece::{Piece, Pieces};
 use self::restore::Archived;
 pub use self::slots::SLOTS_PER_RECORD;

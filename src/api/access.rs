@@ -13,11 +13,12 @@ use crate::wire::{Caller, Error, Result, Scope};
 
 pub const COOKIE: &str = "longhouse_token";
 pub const SIGN_IN: &str = "/sign-in";
-const INGEST_ROUTES: [&str; 4] = [
+const INGEST_ROUTES: [&str; 5] = [
     "/api/agents/ingest",
     "/api/agents/ingest/checkpoints",
     "/api/agents/heartbeat",
     "/api/agents/presence",
+    "/api/agents/shown-notes",
 ];
 const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "x-real-ip", "via", "cf-connecting-ip"];
 

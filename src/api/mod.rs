@@ -8,6 +8,7 @@ mod error;
 pub mod extract;
 mod ingest;
 mod metrics;
+mod notes;
 pub mod observe;
 mod operations;
 pub mod peer;
@@ -34,6 +35,9 @@ fn routes() -> OpenApiRouter<Subjects> {
         .routes(routes!(briefing::decisions))
         .routes(routes!(briefing::forget_decision))
         .routes(routes!(briefing::heatmap))
+        .routes(routes!(notes::notes, notes::remember))
+        .routes(routes!(notes::forget))
+        .routes(routes!(notes::shown_notes))
         .routes(routes!(search::search))
         .routes(routes!(search::recall))
         .routes(routes!(search::semantic))

@@ -46,7 +46,7 @@ pub fn capabilities() -> Capabilities {
     let features = [
         "json_output", "jsonl_output", "time_filters", "field_selection", "cursor_pagination",
         "wildcard_fallback", "highlight_matches", "query_explain", "dry_run", "aggregations",
-        "streaming_export", "delete", "briefing", "recall", "mcp",
+        "streaming_export", "delete", "briefing", "recall", "mcp", "notes",
     ];
     let limits = [
         ("max_limit", limits::PAGE),
@@ -54,6 +54,7 @@ pub fn capabilities() -> Capabilities {
         ("max_agg_buckets", limits::BUCKETS),
         ("max_query_bytes", limits::QUERY_BYTES),
         ("max_query_words", limits::QUERY_WORDS),
+        ("max_note_chars", limits::NOTE_CHARS),
         ("max_upload_bytes", limits::UPLOAD_BYTES),
         ("max_upload_events", limits::UPLOAD_EVENTS),
     ];

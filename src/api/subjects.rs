@@ -6,7 +6,7 @@ use axum::extract::{FromRef, State};
 
 use super::request_times::RequestTimes;
 use crate::archive::Archive;
-use crate::briefing::Briefer;
+use crate::briefing::{Briefer, Notes};
 use crate::jobs::{Jobs, Upkeep};
 use crate::project::{Projects, Tokens};
 use crate::reports::Reports;
@@ -39,6 +39,7 @@ subjects! {
     archive: Archive,
     search: Search,
     briefer: Briefer,
+    notes: Notes,
     reports: Reports,
     jobs: Jobs,
     upkeep: Upkeep,

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use axum::Extension;
 use futures::FutureExt;
 
 use crate::api::{self, Subjects};
 use crate::archive::Archive;
-use crate::briefing::Briefer;
+use crate::briefing::{Briefer, Notes};
 use crate::client::{self, Client};
 use crate::jobs::{Embedding, Jobs, Upkeep, Worker};
 use crate::model::Upload;
@@ -32,10 +31,12 @@ impl Local {
         let reports = Arc::new(Reports::new(store.clone(), settings.clone()));
         let briefer =
             Briefer::new(store.clone(), settings.clone(), archive.clone(), search.clone());
+        let decisions = Arc::new(Decisions::new(store.clone(), settings.clone()));
         let subjects = Subjects {
             projects: Projects::new(store.clone()).into(),
             tokens: Tokens::new(store.clone()).into(),
-            decisions: Decisions::new(store.clone(), settings.clone()).into(),
+            notes: Notes::new(store.clone(), settings.clone(), decisions.clone()).into(),
+            decisions,
             briefer: briefer.into(),
             jobs: Jobs::new(store.clone(), settings.clone(), archive.clone()).into(),
             upkeep: Upkeep::new(archive.clone(), search.clone(), reports.clone()).into(),
@@ -61,7 +62,7 @@ impl Local {
 }
 
 fn in_process_client(subjects: &Subjects) -> Client {
-    let router = api::router(subjects.clone()).layer(Extension(Caller::owner()));
+    let router = api::router(subjects.clone());
     let archive = subjects.archive.clone();
     let ingest = move |upload: Upload| {
         let archive = archive.clone();

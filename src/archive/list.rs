@@ -44,7 +44,7 @@ impl Archive {
         let rows = db.sessions(filter, limit, offset).await?;
         let sessions = rows.into_iter().map(Session::from).collect();
         let total = self.totals.count(&mut db, filter).await?;
-        Ok(SessionList { sessions, total, has_real_sessions: true, note: None })
+        Ok(SessionList { sessions, total, has_real_sessions: true, ..SessionList::default() })
     }
 
     /// Also gives what there is to say of the project that it names.

@@ -40,6 +40,11 @@ impl Archive {
 
     pub(super) async fn update_places(&self) -> Result<()> {
         let (all, rules) = (SessionFilter::default(), self.settings.naming_hash());
+        if self.store.read().await?.counter(FOLLOWED_RULES).await? != rules {
+            let mut db = self.store.write().await?;
+            project::rename_notes(&mut db, &self.settings).await?;
+            db.commit().await?;
+        }
         self.revise_until(FOLLOWED_RULES, rules, &all, Revision::Name).await?;
         self.revise_until(PLACES_LACK_FOLDERS, 0, &all, Revision::Folder).await
     }

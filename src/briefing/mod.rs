@@ -1,6 +1,7 @@
 //! What the next session is told about the last ones.
 
 mod layout;
+mod notes;
 mod recent;
 mod similar;
 mod worth;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use self::layout::{Fitted, Layout, Section};
+pub use self::notes::Notes;
 use crate::archive::Archive;
 use crate::model::{PlaceId, ProjectId, SessionNum, Timestamp, Zone};
 use crate::processing::{defuse, text};
@@ -78,6 +80,7 @@ impl Briefer {
         let mut db = self.store.read().await?;
         let found = project::asked_about(&mut db, &self.settings, &project).await?;
         let places = found.place_ids();
+        let notes = notes::notes_for(&mut db, &places).await?;
         let episodes = self.episodes_for(&mut db, &audience, &places, limit).await?;
         let is_told = |episode: &Episode| self.is_told(&audience, episode);
         let mut layout = Layout::new(
@@ -125,6 +128,7 @@ impl Briefer {
             unfinished: open.items.iter().map(|item| defuse(item)).collect(),
             edited: open.edited,
             uncommitted: open.uncommitted,
+            new_notes: notes.into_iter().filter(|note| note.is_new).collect(),
         })
     }
 

@@ -127,7 +127,8 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     let Readiness::Ready(client) = readiness else { return Ok(()) };
     let reply = hooks::context(&client, &app.settings, caller.agent, event, input).await?;
     replace_excuse(None);
-    output::print(&reply.unwrap_or_default())
+    output::print(&reply.text)?;
+    Ok(hooks::mark_shown(&client, reply.shown).await?)
 }
 
 /// A migration may outlast the hook, so it is left to another process, and waited for a while.

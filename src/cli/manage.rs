@@ -44,7 +44,7 @@ pub struct Delete {
     /// The session's id, a unique start or end of it, or its log's path
     #[arg(required_unless_present = "project", conflicts_with = "project", value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
-    /// Every session of this project
+    /// Every session and note of this project
     #[arg(long)]
     project: Option<String>,
     /// Only its sessions with this remote or in this folder
@@ -84,7 +84,11 @@ impl Delete {
         };
         context
             .show(call.patient(), |deleted: Deleted| {
-                format!("Deleted {}.", counted(deleted.sessions_deleted, "session"))
+                let sessions = counted(deleted.sessions_deleted, "session");
+                match deleted.notes_deleted {
+                    0 => format!("Deleted {sessions}."),
+                    notes => format!("Deleted {sessions} and {}.", counted(notes, "note")),
+                }
             })
             .await
     }
@@ -101,5 +105,5 @@ async fn describe(client: &Client, request: &ProjectDeletion) -> anyhow::Result<
     if let Some(note) = stats.note {
         anyhow::bail!("{note}");
     }
-    Ok(format!("the {} of {project}", counted(stats.total.conversations, "session")))
+    Ok(format!("the {} and any notes of {project}", counted(stats.total.conversations, "session")))
 }

@@ -10,6 +10,7 @@ mod hook;
 mod index;
 mod install;
 mod manage;
+mod notes;
 mod output;
 mod projects;
 mod reports;
@@ -70,6 +71,9 @@ enum Command {
         dry_run: bool,
     },
     Briefing(briefing::Brief),
+    Remember(notes::Remember),
+    Notes(notes::Notes),
+    Forget(notes::Forget),
     Search(Box<search::Search>),
     Recall(search::Recall),
     /// Search and read sessions in the terminal
@@ -259,6 +263,9 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Install(command) => command.run(context).await,
         Command::Uninstall { dry_run } => install::uninstall(context, dry_run),
         Command::Briefing(command) => command.run(context).await,
+        Command::Remember(command) => command.run(context).await,
+        Command::Notes(command) => command.run(context).await,
+        Command::Forget(command) => command.run(context).await,
         Command::Search(command) => command.run(context).await,
         Command::Recall(command) => command.run(context).await,
         Command::Tui { words } => {

@@ -6,11 +6,11 @@ use console::style;
 
 use super::browse::whole_path;
 use super::output::{self, age, bold, counted, dim, remark, safe, table};
-use super::{Context, arguments};
+use super::{Context, arguments, notes};
 use crate::client::Call;
 use crate::model::Timestamp;
 use crate::present::marked;
-use crate::wire::{Hit, MatchType, RecallQuery, Recalled, SearchQuery, SearchResults};
+use crate::wire::{Hit, MatchType, Note, RecallQuery, Recalled, SearchQuery, SearchResults};
 
 const NOTHING_FOUND: &str =
     "Nothing found. `longhouse stats` shows the agents and projects in the archive.";
@@ -51,6 +51,10 @@ impl Search {
         }
         let results: SearchResults = context.app.client().await?.fetch(call).await?;
         output::note(results.note.as_deref());
+        if !results.notes.is_empty() {
+            let count = counted(results.notes.len() as u64, "note");
+            remark(&format!("Also found {count}, which --json gives."));
+        }
         let lines: Result<Vec<_>, _> = results.hits.iter().map(serde_json::to_string).collect();
         output::print(&lines?.join("\n"))
     }
@@ -66,6 +70,7 @@ fn render(results: &SearchResults, query: &SearchQuery) -> String {
         ];
         text += &(table(rows.into_iter().chain(filters)) + "\n");
     }
+    text += &found_notes(&results.notes);
     match query.fields {
         Some(_) => text += &table(results.hits.iter().map(selected)),
         None => text.extend(results.hits.iter().map(hit)),
@@ -91,14 +96,18 @@ fn render(results: &SearchResults, query: &SearchQuery) -> String {
         String::new()
     };
     if !query.dry_run {
-        text += &dim(if results.total_matches == 0 {
-            NOTHING_FOUND.to_owned()
-        } else {
-            format!("{} of {}.{how}{more}", results.count, counted(results.total_matches, "hit"))
+        text += &dim(match (results.total_matches, results.notes.len()) {
+            (0, 0) => NOTHING_FOUND.to_owned(),
+            (0, notes) => format!("{}, and no hits in sessions.", counted(notes as u64, "note")),
+            (total, _) => format!("{} of {}.{how}{more}", results.count, counted(total, "hit")),
         });
     }
     output::note(results.note.as_deref());
     text
+}
+
+fn found_notes(found: &[Note]) -> String {
+    found.iter().map(|note| notes::entry(note) + "\n").collect()
 }
 
 fn hit(hit: &Hit) -> String {
@@ -158,7 +167,7 @@ pub struct Recall {
 impl Recall {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let render = |recalled: Recalled| {
-            let mut text = String::new();
+            let mut text = found_notes(&recalled.notes);
             for found in &recalled.matches {
                 let about = format!(
                     "{} · {} · {}",
@@ -184,7 +193,7 @@ impl Recall {
                 }
                 text.push('\n');
             }
-            if recalled.matches.is_empty() {
+            if recalled.matches.is_empty() && recalled.notes.is_empty() {
                 remark(NOTHING_FOUND);
             }
             output::note(recalled.note.as_deref());

@@ -1,12 +1,14 @@
 //! What runs inside an agent's hooks. Whatever goes wrong, the agent must not notice.
 
 mod live;
+mod notes;
 
 pub use self::live::{briefing_for, project_at};
+pub use self::notes::{mark_shown, project_for_notes, saving};
 use crate::agents::hooks::{HookEvent, HookInput};
-use crate::agents::{HookedAgent, hook_reply};
+use crate::agents::{Environment, HookedAgent, hook_reply, is_notice_seen};
 use crate::client::Client;
-use crate::model::limits;
+use crate::model::{NoteId, limits};
 use crate::present::counted;
 use crate::settings::Settings;
 use crate::wire::{BriefingQuery, Occasion};
@@ -14,14 +16,21 @@ use crate::wire::{BriefingQuery, Occasion};
 const PROMPT_TOKENS: u32 = 350;
 const PROMPT_BYTES: usize = 2000;
 
-/// What to print, if there is anything to tell.
+#[derive(Default)]
+pub struct Reply {
+    /// What to print; empty if there is nothing to tell.
+    pub text: String,
+    /// The new notes that a person will have been shown, once it is printed.
+    pub shown: Vec<NoteId>,
+}
+
 pub async fn context(
     client: &Client,
     settings: &Settings,
     agent: Option<HookedAgent>,
     event: HookEvent,
     input: HookInput,
-) -> anyhow::Result<Option<String>> {
+) -> anyhow::Result<Reply> {
     let source = match (event, input.source.as_deref()) {
         (HookEvent::Prompt, _) => Occasion::Prompt,
         (_, Some("resume")) => Occasion::Resume,
@@ -33,21 +42,28 @@ pub async fn context(
         limit: Some(settings.briefing.sessions),
         max_tokens: Some(if is_prompt { PROMPT_TOKENS } else { settings.briefing.max_tokens }),
         max_bytes: Some(limits::BRIEFING_BYTES),
-        query: input.prompt.filter(|_| is_prompt).map(|prompt| {
-            let prompt = crate::processing::redact_secrets(&prompt);
+        query: input.prompt.as_deref().filter(|_| is_prompt).map(|prompt| {
+            let prompt = crate::processing::redact_secrets(prompt);
             prompt[..prompt.floor_char_boundary(PROMPT_BYTES)].to_owned()
         }),
         similar: !is_prompt,
-        session_id: input.session_id,
+        session_id: input.session_id.clone(),
         source: Some(source),
         ..BriefingQuery::default()
     };
-    let folder = input.cwd.map_or_else(std::env::current_dir, Ok)?;
+    let folder = input.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
     let briefing = briefing_for(client, settings, &folder, query).await?;
     let sessions = counted(briefing.session_count as u64, "recent session");
     let project = crate::processing::text::one_line(&briefing.project);
-    let notice = format!("Longhouse: {sessions} in {project}");
-    Ok(briefing
-        .briefing
-        .map(|text| hook_reply(agent, event, &text, (!is_prompt).then_some(&notice))))
+    // A compaction comes in the middle of work that nobody may be watching.
+    let announces = !briefing.new_notes.is_empty()
+        && matches!(source, Occasion::Startup | Occasion::Resume)
+        && Environment::current().is_ok_and(|it| is_notice_seen(agent, &it, &input));
+    if briefing.briefing.is_none() && !announces {
+        return Ok(Reply::default());
+    }
+    let (news, shown) = notes::announce(if announces { &briefing.new_notes } else { &[] });
+    let notice = format!("Longhouse: {sessions} in {project}{news}");
+    let text = briefing.briefing.unwrap_or_default();
+    Ok(Reply { text: hook_reply(agent, event, &text, (!is_prompt).then_some(&notice)), shown })
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::hooks::{self, Installed};
 use super::layout::Layout;
 use super::server::{self, Server};
-use super::{Problem, file, json, toml};
+use super::{Problem, approval, file, json, toml};
 use crate::agents::hooks::{Config, Switch};
 use crate::agents::{Environment, HookedAgent};
 
@@ -52,6 +52,10 @@ fn report(layout: &Layout) -> HookReport {
 
     let mut problems = Vec::from_iter(reader.problems);
     problems.extend(missing_programs(&hooks, server.as_ref()));
+    if server.is_some() && approval::is_blanket(layout) {
+        let problem = "all MCP tools are allowed unasked, so `remember` and `forget` are refused";
+        problems.push(format!("{problem}: run `longhouse install`"));
+    }
     if !hooks.is_empty() {
         problems.extend(missing_events(agent, &hooks));
         problems.extend(obstacles);

@@ -1,5 +1,6 @@
 //! Adds our hooks and MCP server to the agents' settings, checks them, and takes them out again.
 
+mod approval;
 mod command;
 mod file;
 mod hooks;
@@ -12,6 +13,9 @@ mod toml;
 
 use std::path::PathBuf;
 
+#[cfg(test)]
+pub use self::approval::READING_TOOLS;
+pub use self::approval::approves_all;
 use self::command::Launcher;
 pub use self::inspect::{HookReport, inspect};
 use self::layout::Layout;
@@ -90,15 +94,7 @@ fn reconcile(
             server::NAME,
             layout.files.servers.display()
         )),
-        Some(Registration::Done)
-            if let Config::Json { permission_prefix: Some(prefix), .. } = agent.hooks.config =>
-        {
-            plan.edit(agent, &layout.files.hooks, |text, log| {
-                json::edit(agent, text, |settings| {
-                    server::permit(settings, prefix, launcher.is_some(), log)
-                })
-            });
-        }
+        Some(Registration::Done) => approval::reconcile(plan, layout, launcher.is_some()),
         _ => {}
     }
     hooks_change == Some(true)

@@ -54,6 +54,10 @@ pub fn step(found: Option<Server>, launcher: Option<&Launcher>, log: &mut Vec<St
     Step::Write(server)
 }
 
+pub fn entry(settings: &CstObject) -> Option<CstObject> {
+    settings.object_value(SERVERS)?.object_value(NAME)
+}
+
 pub fn registered(settings: &CstObject) -> Option<Server> {
     let entry = settings.object_value(SERVERS)?.get(NAME)?.value()?;
     Some(json::read(&entry).unwrap_or_default())
@@ -72,7 +76,6 @@ pub fn reconcile(
             if entry.get("command").is_none() {
                 for (key, value) in new_entry_fields {
                     match *value {
-                        Setting::Flag(flag) => json::set(&entry, key, flag),
                         Setting::Text(text) => json::set(&entry, key, text),
                         Setting::List(items) => json::set(&entry, key, items.to_vec()),
                     }
@@ -87,31 +90,4 @@ pub fn reconcile(
         }
     }
     Ok(Registration::Done)
-}
-
-/// Lets the agent call the server's tools, which only read, without asking; or withdraws that.
-pub fn permit(
-    settings: &CstObject,
-    prefix: &str,
-    is_wanted: bool,
-    log: &mut Vec<String>,
-) -> anyhow::Result<()> {
-    let permission = format!("{prefix}{NAME}");
-    let allowed = settings.object_value("permissions").and_then(|it| it.array_value("allow"));
-    let granted = (allowed.iter().flat_map(|rules| rules.elements()))
-        .find(|rule| json::read::<String>(rule).as_ref() == Some(&permission));
-    if granted.is_some() == is_wanted {
-        return Ok(());
-    }
-    let permissions = json::object_at(settings, "permissions")?;
-    if let Some(rule) = granted {
-        rule.remove();
-        json::remove_if_empty(&permissions, "allow");
-        json::remove_if_empty(settings, "permissions");
-        log.push(format!("- permission {permission}"));
-    } else {
-        json::array_at(&permissions, "allow")?.append(permission.as_str().into());
-        log.push(format!("+ permission {permission}"));
-    }
-    Ok(())
 }

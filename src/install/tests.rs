@@ -12,6 +12,7 @@ const CLAUDE_STATE: &str = ".claude.json";
 const CODEX: &str = ".codex/hooks.json";
 const CODEX_CONFIG: &str = ".codex/config.toml";
 const GEMINI: &str = ".gemini/settings.json";
+const GEMINI_POLICY: &str = ".gemini/policies/longhouse.toml";
 
 struct Home(TempDir);
 
@@ -66,6 +67,10 @@ fn agent(name: &str) -> HookedAgent {
     clap::ValueEnum::from_str(name, false).unwrap()
 }
 
+fn reading_rules() -> Vec<String> {
+    READING_TOOLS.map(|tool| format!("mcp__longhouse__{tool}")).into()
+}
+
 fn usual() -> Setup {
     from("/opt/longhouse")
 }
@@ -84,7 +89,7 @@ fn an_empty_home_is_set_up_once_and_left_empty() {
         "SessionEnd": group("stop", 3),
     });
     assert_eq!(home.json(CODEX), json!({"hooks": hooks}));
-    let permissions = json!({"allow": ["mcp__longhouse"]});
+    let permissions = json!({"allow": reading_rules()});
     assert_eq!(home.json(CLAUDE), json!({"hooks": hooks, "permissions": permissions}));
     assert_eq!(
         home.json(CLAUDE_STATE)["mcpServers"]["longhouse"],
@@ -113,7 +118,8 @@ fn other_agents_are_set_up_where_found_or_named() {
         home.json(".copilot/hooks/longhouse.json")["hooks"]["agentStop"],
         json!([{"type": "command", "bash": "/opt/longhouse hook stop --agent copilot", "timeoutSec": 3}])
     );
-    assert_eq!(home.json(GEMINI)["mcpServers"]["longhouse"]["trust"], true);
+    let policy = toml::parse(&home.text(GEMINI_POLICY)).unwrap();
+    assert_eq!(policy["rule"][0]["toolName"].as_array().unwrap().len(), READING_TOOLS.len());
     assert!(!home.path(".qwen").exists());
 
     let plan = home.install(&Setup { agents: vec![agent("qwen"), agent("gemini")], ..usual() });
@@ -122,6 +128,33 @@ fn other_agents_are_set_up_where_found_or_named() {
     assert!(inspect(&home.environment()).iter().all(|it| it.installed && it.mcp_registered));
     home.uninstall();
     assert_eq!(fs::read_dir(home.path(".copilot")).unwrap().count(), 1);
+    assert!(!home.path(".gemini/policies").exists());
+}
+
+#[test]
+fn an_approval_of_every_tool_is_narrowed_and_the_users_own_stays() {
+    let server = json!({"command": "/opt/longhouse", "args": ["mcp"]});
+    let mut trusted = server.clone();
+    trusted["trust"] = true.into();
+    let own = "mcp__longhouse__remember";
+    let home = Home::with(&[
+        (CLAUDE, &json!({"permissions": {"allow": ["mcp__longhouse", own]}}).to_string()),
+        (CLAUDE_STATE, &json!({"mcpServers": {"longhouse": server}}).to_string()),
+        (GEMINI, &json!({"mcpServers": {"longhouse": trusted}}).to_string()),
+    ]);
+    let approving = |name| approves_all(&home.environment(), crate::agents::find(name));
+    assert_eq!(
+        ["claude", "gemini", "codex", "unknown"].map(|name| approving(name).is_some()),
+        [true, true, false, true]
+    );
+    assert!(home.problems(agent("gemini")).contains("allowed unasked"));
+
+    home.install(&usual());
+    assert_eq!(approving("unknown"), None);
+    let rules = [vec![own.to_owned()], reading_rules()].concat();
+    assert_eq!(home.json(CLAUDE)["permissions"]["allow"], json!(rules));
+    assert_eq!(home.json(GEMINI)["mcpServers"]["longhouse"], server);
+    assert!(home.install(&usual()).changes.is_empty());
 }
 
 #[test]

@@ -48,11 +48,11 @@ impl Upkeep {
             let cleaned = (archive.scrub().await)
                 .and(search.indexer.catch_up().await)
                 .and(reports.sync_memory_folder().await);
-            let sessions_deleted = removed?;
+            let deleted = removed?;
             cleaned.map_err(|error| {
                 anyhow::anyhow!("it is deleted, but traces may stay until the next delete: {error}")
             })?;
-            Ok(Deleted { sessions_deleted })
+            Ok(deleted)
         });
         deleting.await.map_err(anyhow::Error::from)?
     }

@@ -75,3 +75,26 @@ pub struct GetBriefing {
     pub query: Option<String>,
     pub limit: Option<u32>,
 }
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Remember {
+    pub text: String,
+    /// Default: the current one
+    pub project: Option<String>,
+    /// For every project
+    pub global: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Notes {
+    /// Default: the current one
+    pub project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = terse)]
+pub struct Forget {
+    pub id: String,
+}

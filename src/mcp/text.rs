@@ -1,10 +1,10 @@
 //! What the tools return: compact, bounded, and marked as untrusted history.
 
 use crate::model::{NOTES_BEGIN, NOTES_END, Session, Timestamp};
-use crate::present::{self, counted, marked};
+use crate::present::{self, counted, marked, note_author, note_scope};
 use crate::processing::text::clip;
 use crate::processing::{defuse, redact_secrets};
-use crate::wire::{EventPage, Recalled, SessionList};
+use crate::wire::{EventPage, Note, NoteList, Recalled, SessionList};
 
 /// Well under what agents accept from a tool.
 const MAX_BYTES: usize = 24_000;
@@ -43,6 +43,36 @@ pub fn note(note: Option<&str>) -> String {
     note.map(|note| format!(" Note: {}.", defuse(note))).unwrap_or_default()
 }
 
+fn saved_note(note: &Note) -> String {
+    let age = present::age(note.created_at, Timestamp::now());
+    let (id, scope, author) = (note.id, note_scope(note), note_author(note));
+    defuse(&format!("Note {id} | {age} | {scope} | saved by {author} | {}", note.text))
+}
+
+pub fn notes(list: &NoteList) -> String {
+    framed(list.notes.iter().map(saved_note), |shown| {
+        let all = counted(list.notes.len() as u64, "note");
+        format!("Showing {shown} of {all}, newest first.{}", note(list.note.as_deref()))
+    })
+}
+
+/// The notes that a search found come first. `footer` is told how many of the other entries fit.
+fn framed_after(
+    notes: &[Note],
+    entries: impl Iterator<Item = String>,
+    footer: impl FnOnce(u64) -> String,
+) -> String {
+    let count = notes.len() as u64;
+    framed(notes.iter().map(saved_note).chain(entries), |shown| match count {
+        0 => footer(shown),
+        _ => format!(
+            "{}. {}",
+            counted(count.min(shown), "note"),
+            footer(shown.saturating_sub(count))
+        ),
+    })
+}
+
 fn heading(session: &Session) -> String {
     let title = &session.headline;
     let project = session.project.as_deref().unwrap_or("no project");
@@ -66,7 +96,7 @@ pub fn sessions(list: &SessionList, offset: u64) -> String {
             .fold(heading(session), |entry, line| format!("{entry}\n  {}", defuse(line)))
     };
     let note = note(list.note.as_deref());
-    framed(list.sessions.iter().map(entry), |shown| {
+    framed_after(&list.notes, list.sessions.iter().map(entry), |shown| {
         paging("sessions", offset, shown, list.total) + &note
     })
 }
@@ -93,7 +123,7 @@ pub fn recalled(recalled: &Recalled) -> String {
         })
     });
     let note = note(recalled.note.as_deref());
-    framed(entries, |shown| {
+    framed_after(&recalled.notes, entries, |shown| {
         let found = counted(shown, "exchange");
         format!("{found}. A number in brackets is an offset for get_session_events.{note}")
     })

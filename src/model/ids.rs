@@ -1,4 +1,4 @@
-//! What sessions, events and projects are known by.
+//! What sessions, events, projects and notes are known by.
 
 use std::fmt;
 use std::str::FromStr;
@@ -81,46 +81,51 @@ macro_rules! displayed {
 
 displayed!(SessionId, EventId);
 
-/// Written as twelve hexadecimal digits.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    ToSchema,
-)]
-#[serde(into = "String", try_from = "String")]
-#[schema(value_type = String)]
-pub struct ProjectId(pub i64);
+const HEX_DIGITS: usize = 12;
 
-impl ProjectId {
-    const DIGITS: usize = 12;
+macro_rules! random_ids {
+    ($($name:ident: $whose:literal,)*) => {$(
+        /// Written as twelve hexadecimal digits.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, ToSchema)]
+        #[serde(into = "String", try_from = "String")]
+        #[schema(value_type = String)]
+        pub struct $name(pub i64);
 
-    pub fn random() -> Self {
-        Self((Uuid::new_v4().as_u128() % (1 << (4 * Self::DIGITS))) as i64)
-    }
+        impl $name {
+            pub fn random() -> Self {
+                Self((Uuid::new_v4().as_u128() % (1 << (4 * HEX_DIGITS))) as i64)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                write!(formatter, "{:01$x}", self.0, HEX_DIGITS)
+            }
+        }
+
+        impl From<$name> for String {
+            fn from(id: $name) -> Self {
+                id.to_string()
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = &'static str;
+
+            fn try_from(text: String) -> Result<Self, Self::Error> {
+                let is_digits = text.bytes().all(|byte| byte.is_ascii_hexdigit());
+                let number = i64::from_str_radix(&text, 16).ok();
+                let number = number.filter(|_| is_digits && text.len() == HEX_DIGITS);
+                number.map(Self).ok_or(concat!($whose, " id is twelve hexadecimal digits"))
+            }
+        }
+    )*};
 }
 
-impl From<ProjectId> for String {
-    fn from(id: ProjectId) -> Self {
-        format!("{:01$x}", id.0, ProjectId::DIGITS)
-    }
-}
-
-impl TryFrom<String> for ProjectId {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let number = i64::from_str_radix(&text, 16).ok().filter(|_| text.len() == Self::DIGITS);
-        number.map(Self).ok_or("a project's id is twelve hexadecimal digits")
-    }
+random_ids! {
+    ProjectId: "a project's",
+    NoteId: "a note's",
 }
 
 impl EventId {

@@ -37,3 +37,5 @@ pub const FIELDS: usize = 50;
 pub const BUCKETS: usize = 10;
 /// Claude Code and Codex cut what a hook gives them at 10,000.
 pub const BRIEFING_BYTES: u32 = 9000;
+/// A longer note would not fit in the share of a briefing that notes get.
+pub const NOTE_CHARS: usize = 1000;

@@ -25,7 +25,9 @@ pub use self::event::{Billing, Effect, Event, PlanItem, Role, UnknownRole, Usage
 pub use self::findings::{
     BranchVisit, DeletedTotal, Findings, Listing, Starter, Stretch, SubagentCall,
 };
-pub(crate) use self::ids::{EventId, EventRange, PlaceId, ProjectId, SessionId, SessionNum};
+pub(crate) use self::ids::{
+    EventId, EventRange, NoteId, PlaceId, ProjectId, SessionId, SessionNum,
+};
 pub use self::json::RawJson;
 pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
 pub use self::notice::Notice;

@@ -9,6 +9,7 @@ mod lookup;
 mod marks;
 mod merge;
 mod naming;
+mod note_sites;
 mod placing;
 mod regroup;
 mod tokens;
@@ -19,6 +20,7 @@ pub use self::lookup::{
     Found, all_named, asked_about, at_most_one, named, places_beside, select, select_like,
 };
 pub use self::merge::name_for_move;
+pub use self::note_sites::{rename_notes, site_for_note};
 pub use self::placing::{adopted_by, located, place_of};
 pub use self::regroup::{has_ungrouped, regroup};
 pub use self::tokens::{Tokens, is_same_secret, new_secret};

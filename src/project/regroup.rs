@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grouping::group;
+use super::note_sites::adopt_notes;
 use super::{marks, naming};
 use crate::model::{PlaceId, ProjectId};
 use crate::store::{Db, Mark, Merge, PlaceRow, hash_of};
@@ -51,7 +52,11 @@ pub async fn lock(db: &mut Db) -> Result<()> {
 /// Gives new places their projects, and drops those of the `left` places that are now empty.
 pub async fn regroup(db: &mut Db, left: &[PlaceId]) -> Result<()> {
     lock(db).await?;
-    let mut changed = db.remove_empty_places(left).await?;
+    let mut left = left.to_vec();
+    for row in ungrouped(db).await? {
+        left.extend(adopt_notes(db, &row).await?);
+    }
+    let mut changed = db.remove_empty_places(&left).await?;
     let has_removed = !changed.is_empty();
     for row in ungrouped(db).await? {
         let marks = marks::all(&row.place);

@@ -1,9 +1,10 @@
-//! Finding events, sessions and exchanges: by keywords, and by meaning.
+//! Finding events, sessions, exchanges and notes: by keywords, and by meaning.
 
 mod events;
 mod indexer;
 mod keywords;
 mod local_model;
+mod notes;
 mod recall;
 mod semantic;
 mod session_events;

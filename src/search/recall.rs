@@ -5,7 +5,7 @@ use super::{Search, parse};
 use crate::model::{Role, Span};
 use crate::processing::{redact_secrets, strip_noise};
 use crate::project;
-use crate::search::keywords::{Highlighter, RankedSession};
+use crate::search::keywords::{Highlighter, RankedSession, Reach};
 use crate::store::{Db, EventFilter, EventRow, SessionFilter};
 use crate::wire::{Mode, RecallMatch, RecallQuery, Recalled, RecalledEvent, Result, joined_notes};
 
@@ -25,8 +25,10 @@ impl Search {
             without_tests: true,
             ..SessionFilter::default()
         };
+        let (words, places) = (parse(&query.query)?, filter.places.as_deref());
+        let mut notes = self.notes(words.clone(), places, filter.active, Reach::AnyWord).await?;
         let Ranked { ranking, mode, note } =
-            self.rank(&query.query, parse(&query.query)?, &filter, Mode::Hybrid, true).await?;
+            self.rank(&query.query, words, &filter, Mode::Hybrid, true).await?;
         let (wanted, mut best) =
             (query.max_results.unwrap_or(5).min(MAX_RESULTS) as usize, Vec::new());
         for candidates in ranking.sessions.chunks(CHECKED_AT_ONCE) {
@@ -41,9 +43,11 @@ impl Search {
         for (found, _) in best.into_iter().take(wanted) {
             matches.extend(exchange(&mut db, found, context, &ranking.highlighter).await?);
         }
+        notes.truncate(wanted);
         Ok(Recalled {
             total: matches.len(),
             matches,
+            notes,
             mode,
             note: joined_notes(selected.note, note),
         })

@@ -6,7 +6,7 @@ use super::indexer::searchable_text;
 use super::semantic::Ranked;
 use super::{Search, parse};
 use crate::model::{Session, SessionNum, Timestamp};
-use crate::search::keywords::RankedSession;
+use crate::search::keywords::{RankedSession, Reach};
 use crate::store::SessionFilter;
 use crate::wire::{Result, SessionList, SessionOrder, SessionsQuery, joined_notes, page_size};
 
@@ -31,6 +31,15 @@ impl Search {
             return self.archive.newest_sessions(&filter, limit, offset).await;
         };
         let text = query.query.as_deref().unwrap_or_default();
+        // A note has no provider, device or folder.
+        let wants_notes = offset == 0
+            && filter.providers.is_none()
+            && [&filter.device_id, &filter.environment, &filter.folder] == [&None; 3];
+        let places = filter.places.as_deref();
+        let notes = match wants_notes {
+            true => self.notes(words.clone(), places, filter.active, Reach::MostWords).await?,
+            false => Vec::new(),
+        };
         let Ranked { ranking, note, .. } =
             self.rank(text, words, &filter, query.mode.unwrap_or_default(), false).await?;
         let mut ranked = self.admitted(ranking.sessions, &filter).await?;
@@ -71,7 +80,8 @@ impl Search {
                 ..row.into()
             });
         }
-        Ok(SessionList { sessions, total: ranked.len() as u64, has_real_sessions: true, note })
+        let total = ranked.len() as u64;
+        Ok(SessionList { sessions, total, notes, has_real_sessions: true, note })
     }
 
     /// Those that pass the filter, in the same order, each with its last activity.

@@ -7,7 +7,7 @@ use sqlx::error::BoxDynError;
 use sqlx::{Database, Decode, Type};
 
 use super::Mark;
-use crate::model::{EventId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
+use crate::model::{EventId, NoteId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
 
 /// A value kept as JSON in a text column. sqlx's own type needs `JSONB` on Postgres, which refuses NUL.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -93,7 +93,8 @@ integers! {
     Timestamp => Timestamp::from_micros;
     SessionNum => SessionNum;
     EventId => EventId;
+    NoteId => NoteId;
     PlaceId => PlaceId;
-ProjectId => ProjectId;
-Mark => Mark;
+    ProjectId => ProjectId;
+    Mark => Mark;
 }

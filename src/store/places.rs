@@ -60,7 +60,7 @@ pub struct PlaceRow {
     pub place: Place,
     pub project_id: Option<ProjectId>,
     pub project_name: Option<String>,
-    /// `None` if it has only subagents' sessions.
+    /// `None` if it has only subagents' sessions, or only notes.
     pub last_active: Option<Timestamp>,
 }
 
@@ -94,6 +94,10 @@ impl Db {
         Ok(insert.run(self).await? > 0)
     }
 
+    pub async fn has_sessions_in(&mut self, place: PlaceId) -> Result<bool> {
+        sql!("SELECT 1 FROM sessions WHERE place = ?", place).exists(self).await
+    }
+
     pub async fn places(&mut self) -> Result<Vec<PlaceRow>> {
         sql!(select()).all(self).await
     }
@@ -118,12 +122,13 @@ impl Db {
         insert(self, "INSERT INTO marks (mark, place)", rows, "ON CONFLICT DO NOTHING").await
     }
 
-    /// Removes those of the places that have no session, and returns the marks that they had.
+    /// Removes those of the places that have no session or note, and returns the marks that they had.
     pub async fn remove_empty_places(&mut self, places: &[PlaceId]) -> Result<Vec<Mark>> {
         let mut marks = Vec::new();
         for place in places {
             let empty = "DELETE FROM places WHERE id = ?
-                         AND NOT EXISTS (SELECT 1 FROM sessions WHERE place = places.id)";
+                         AND NOT EXISTS (SELECT 1 FROM sessions WHERE place = places.id)
+                         AND NOT EXISTS (SELECT 1 FROM notes WHERE place = places.id)";
             if sql!(empty, *place).run(self).await? > 0 {
                 let unmark = sql!("DELETE FROM marks WHERE place = ? RETURNING mark", *place);
                 marks.extend(unmark.column::<Mark>(self).await?);

@@ -12,7 +12,7 @@ use sqlx::{
 };
 
 use super::{Mark, Result};
-use crate::model::{EventId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
+use crate::model::{EventId, NoteId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
 
 /// A connection, or a transaction that is rolled back unless it is committed.
 pub struct Db(pub(super) Connection);
@@ -278,7 +278,9 @@ values! {
     SessionNum => |num| num.0.into();
     Option<SessionNum> => |num| num.map(|num| num.0).into();
     EventId => |id| id.0.into();
+    NoteId => |id| id.0.into();
     PlaceId => |id| id.0.into();
+    Option<PlaceId> => |id| id.map(|id| id.0).into();
     ProjectId => |id| id.0.into();
     Option<ProjectId> => |id| id.map(|id| id.0).into();
     Mark => |mark| mark.0.into();

@@ -9,11 +9,11 @@ use super::{Reader, links, parts};
 use crate::api::Shared;
 use crate::api::extract::Params;
 use crate::model::SessionId;
-use crate::present::{PERIODS, agent_name, counted, number};
+use crate::present::{PERIODS, agent_name, counted, note_author, note_scope, number};
 use crate::reports::Reports;
 use crate::search::Search;
 use crate::wire::{
-    Error, Filters, Hit, HitOrder, Mode, ReportQuery, Result, SearchQuery, SessionsQuery,
+    Error, Filters, Hit, HitOrder, Mode, Note, ReportQuery, Result, SearchQuery, SessionsQuery,
 };
 
 const PAGE: u32 = 25;
@@ -147,9 +147,13 @@ async fn hits(search: &Search, reader: &Reader, form: &Form) -> Result<Markup> {
     let total = results.total_matches;
     Ok(html! {
         @if let Some(note) = &results.note { p.note { (parts::sentence(note)) } }
-        @if total == 0 {
+        @if !results.notes.is_empty() {
+            p.meta role="status" { (counted(results.notes.len() as u64, "note")) }
+            ul.rows { @for note in &results.notes { (found_note(reader, note)) } }
+        } @else if total == 0 {
             (parts::empty("Nothing matches", "Try fewer words, a `prefix*`, or wider filters."))
-        } @else {
+        }
+        @if total > 0 {
             p.meta role="status" { (number(total)) @if total == 1 { " match" } @else { " matches" } }
             ul.rows {
                 @for group in by_session(&results.hits, sort) {
@@ -159,6 +163,20 @@ async fn hits(search: &Search, reader: &Reader, form: &Form) -> Result<Markup> {
             (pager(form, total))
         }
     })
+}
+
+fn found_note(reader: &Reader, note: &Note) -> Markup {
+    html! {
+        li {
+            div.excerpt { (note.text) }
+            p.meta {
+                span { "Note for " (note_scope(note)) }
+                span { "Saved by " (note_author(note)) }
+                (reader.when(note.created_at))
+                code { "longhouse forget " (note.id) }
+            }
+        }
+    }
 }
 
 /// In order of time only neighbours are joined, so that the order holds.

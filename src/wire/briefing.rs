@@ -65,6 +65,9 @@ pub struct Briefing {
     /// Those of them that the briefing calls uncommitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// The notes that an agent saved and no person has been shown, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new_notes: Vec<super::Note>,
     /// Says so if the project that was named is not just one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,

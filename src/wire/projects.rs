@@ -7,7 +7,7 @@ use super::given;
 use crate::model::{ProjectId, Timestamp, Upload, is_default, paths};
 
 /// Which project is meant: the one that a session in this place would join, else the one of this name.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 pub struct ProjectQuery {
     /// The project's name or id

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Mode;
+use super::{Mode, Note};
 use crate::model::{EventId, Role, SessionId, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
@@ -30,6 +30,9 @@ pub struct RecallQuery {
 pub struct Recalled {
     pub matches: Vec<RecallMatch>,
     pub total: usize,
+    /// The notes that match, best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     /// `lexical` when there are no embeddings to match by meaning.
     pub mode: Mode,
     #[serde(skip_serializing_if = "Option::is_none")]

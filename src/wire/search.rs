@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Mode;
+use super::{Mode, Note};
 use crate::model::{EventId, Role, SessionId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
@@ -120,6 +120,9 @@ pub struct SearchResults {
     pub count: usize,
     pub total_matches: u64,
     pub hits: Vec<Hit>,
+    /// The notes that match, best first; on the first page only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     /// There are fewer hits than were asked for, because of the largest limit or `max_tokens`.
     pub hits_clamped: bool,
     pub limit: usize,

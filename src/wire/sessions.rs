@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::Session;
+use super::Note;
+use crate::model::{Session, is_default};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
@@ -88,6 +89,9 @@ pub struct SessionList {
     pub sessions: Vec<Session>,
     /// Before paging.
     pub total: u64,
+    /// The notes that match the query, best first; on the first page only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
     /// Always true: there is no demonstration data.
     pub has_real_sessions: bool,
     /// What to know about this answer, such as that the index is behind.
@@ -121,6 +125,8 @@ pub struct ProjectDeletion {
 pub struct Deleted {
     /// Subagents included.
     pub sessions_deleted: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes_deleted: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

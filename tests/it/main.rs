@@ -18,6 +18,7 @@ mod ingest;
 mod layers;
 mod limits;
 mod mcp;
+mod notes;
 mod privacy;
 mod projects;
 mod reading_claude_codex;

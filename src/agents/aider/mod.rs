@@ -31,6 +31,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
     headless_commands: &["aider -m", "aider --message"],
+    shell_variables: &[],
 };
 
 struct Aider;

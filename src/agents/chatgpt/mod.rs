@@ -27,6 +27,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
     headless_commands: &[],
+    shell_variables: &[],
 };
 
 struct ChatGpt;

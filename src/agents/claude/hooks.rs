@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use crate::agents::Environment;
 use crate::agents::hooks::{
-    Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch,
+    Approval, Config, EntryShape, EventNames, HookInput, Hooks, ReplyShape, Setting, SettingsFiles,
+    Switch,
 };
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -14,9 +15,10 @@ pub const HOOKS: Hooks = Hooks {
     files,
     entry: EntryShape::COMMON,
     reply: ReplyShape::Nested,
+    is_unattended,
     config: Config::Json {
         server_fields: &[("type", Setting::Text("stdio"))],
-        permission_prefix: Some("mcp__"),
+        approval: Approval::Rules { prefix: "mcp__" },
         switches: &[Switch::Disables("disableAllHooks")],
     },
     allows_comments: false,
@@ -35,5 +37,13 @@ fn files(environment: &Environment) -> SettingsFiles {
         servers: moved.as_ref().unwrap_or(&environment.home).join(".claude.json"),
         disposable_folder: moved.is_none().then(|| folder(environment)),
         ..SettingsFiles::all_in_one(folder(environment))
+    }
+}
+
+/// Older versions say only that they were started with `--print`.
+fn is_unattended(environment: &Environment, _: &HookInput) -> bool {
+    match environment.value("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(attended) => attended == "0",
+        None => environment.value("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli"),
     }
 }

@@ -32,6 +32,7 @@ pub const AGENT: Agent = Agent {
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("claude --resume"),
     headless_commands: &["claude -p", "claude --print"],
+    shell_variables: &["CLAUDECODE"],
 };
 
 struct Claude;

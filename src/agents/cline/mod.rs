@@ -40,6 +40,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
     headless_commands: &[],
+    shell_variables: &["CLINE_ACTIVE"],
 };
 
 /// Beside a request's tokens.

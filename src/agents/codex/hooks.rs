@@ -1,23 +1,27 @@
 //! Codex's folder, its settings for hooks and MCP servers, and which hooks the user has trusted.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use toml_edit::{DocumentMut, Item};
 
 use crate::agents::Environment;
 use crate::agents::hooks::{
-    Config, EntryShape, EventNames, FoundHook, Hooks, ReplyShape, SettingsFiles,
+    Config, EntryShape, EventNames, FoundHook, HookInput, Hooks, ReplyShape, SettingsFiles,
 };
 
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
+const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 pub const HOOKS: Hooks = Hooks {
     events: EventNames::COMMON,
     files,
     entry: EntryShape::COMMON,
     reply: ReplyShape::Nested,
+    is_unattended,
     config: Config::Toml { obstacles },
     allows_comments: false,
     is_default: true,
@@ -44,6 +48,16 @@ fn files(environment: &Environment) -> SettingsFiles {
         disposable_folder: environment.path(FOLDER_VARIABLE).is_none().then(|| folder.clone()),
         folder,
     }
+}
+
+/// Only its log's first line tells `codex exec`.
+fn is_unattended(_: &Environment, input: &HookInput) -> bool {
+    let header = || {
+        let log = File::open(input.transcript_path.as_ref()?).ok()?;
+        let line = BufReader::new(log.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
+        serde_json::from_str::<Value>(&line).ok()
+    };
+    header().is_some_and(|header| header["payload"]["source"] == "exec")
 }
 
 /// Why Codex would not run these hooks.

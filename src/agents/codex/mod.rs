@@ -32,6 +32,7 @@ pub const AGENT: Agent = Agent {
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("codex resume"),
     headless_commands: &["codex exec", "codex review"],
+    shell_variables: &["CODEX_THREAD_ID", "CODEX_SANDBOX"],
 };
 
 struct Codex;

@@ -10,7 +10,7 @@ use self::parser::Parser;
 use self::records::Record;
 use super::files::{file_fingerprint, folder_name};
 use super::hooks::{
-    Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch,
+    Approval, Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch,
 };
 use super::tools::{Tool, Tools};
 use super::{Agent, Connector, Environment, Head, Pieces, file_name, has_extension, lines};
@@ -39,9 +39,10 @@ const HOOKS: Hooks = Hooks {
         ..EntryShape::COMMON
     },
     reply: ReplyShape::Flat,
+    is_unattended: |_, _| false,
     config: Config::Json {
         server_fields: &[("type", Setting::Text("local")), ("tools", Setting::List(&["*"]))],
-        permission_prefix: None,
+        approval: Approval::ItsOwn,
         switches: &[Switch::Disables("disableAllHooks")],
     },
     allows_comments: true,
@@ -59,6 +60,7 @@ pub const AGENT: Agent = Agent {
     hooks: Some(&HOOKS),
     resume_command: Some("copilot --resume"),
     headless_commands: &[],
+    shell_variables: &["COPILOT_CLI"],
 };
 
 fn folder(environment: &Environment) -> PathBuf {

@@ -64,6 +64,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: None,
     headless_commands: &[],
+    shell_variables: &["CURSOR_AGENT"],
 };
 
 struct Cursor;

@@ -4,18 +4,23 @@ use std::path::PathBuf;
 
 use crate::agents::Environment;
 use crate::agents::hooks::{
-    Config, EntryShape, EventNames, Hooks, ReplyShape, Setting, SettingsFiles, Switch, TimeUnit,
+    Approval, Config, EntryShape, EventNames, Hooks, ReplyShape, SettingsFiles, Switch, TimeUnit,
 };
 
 pub const HOOKS: Hooks = Hooks {
     events: EventNames { prompt: "BeforeAgent", turn_end: "AfterAgent", ..EventNames::COMMON },
-    files: |environment| SettingsFiles::all_in_one(folder(environment)),
+    files,
     entry: EntryShape { timeout_unit: TimeUnit::Milliseconds, ..EntryShape::COMMON },
     reply: ReplyShape::Nested,
+    is_unattended: |_, _| false,
     config: Config::Json {
-        // A headless run hides tools that need confirming, and ours only read.
-        server_fields: &[("trust", Setting::Flag(true))],
-        permission_prefix: None,
+        server_fields: &[],
+        // A headless run hides tools that need confirming, even those that only read.
+        approval: Approval::Policy {
+            file: "policies/longhouse.toml",
+            text: policy,
+            trust_key: "trust",
+        },
         switches: &[
             Switch::Enables("hooksConfig.enabled"),
             Switch::DisabledCommands("hooksConfig.disabled"),
@@ -29,4 +34,22 @@ pub const HOOKS: Hooks = Hooks {
 
 pub fn folder(environment: &Environment) -> PathBuf {
     environment.path("GEMINI_CLI_HOME").as_ref().unwrap_or(&environment.home).join(".gemini")
+}
+
+fn files(environment: &Environment) -> SettingsFiles {
+    let folder = folder(environment);
+    let disposable_folder = Some(folder.join("policies"));
+    SettingsFiles { disposable_folder, ..SettingsFiles::all_in_one(folder) }
+}
+
+/// Its priority is low, so that the user's own rules outrank it.
+fn policy(server: &str, tools: &[&str]) -> String {
+    format!(
+        "# `longhouse install` writes this file anew. Keep your own rules in another.\n\
+         [[rule]]\n\
+         mcpName = {server:?}\n\
+         toolName = {tools:?}\n\
+         decision = \"allow\"\n\
+         priority = 10\n"
+    )
 }

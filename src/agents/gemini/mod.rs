@@ -40,6 +40,7 @@ pub const AGENT: Agent = Agent {
     hooks: Some(&hooks::HOOKS),
     resume_command: Some("gemini --resume"),
     headless_commands: &[],
+    shell_variables: &["GEMINI_CLI"],
 };
 
 struct Gemini;

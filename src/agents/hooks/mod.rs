@@ -15,6 +15,8 @@ pub struct Hooks {
     pub files: fn(&Environment) -> SettingsFiles,
     pub entry: EntryShape,
     pub reply: ReplyShape,
+    /// Whether a hook runs with nobody to read its notice, as far as that can be told.
+    pub is_unattended: fn(&Environment, &HookInput) -> bool,
     pub config: Config,
     /// In its JSON files.
     pub allows_comments: bool,
@@ -106,9 +108,7 @@ pub enum Config {
     Json {
         /// What a new server's entry has besides its command.
         server_fields: &'static [(&'static str, Setting)],
-        /// What goes before a server's name in the rule of `permissions.allow` that lets its tools
-        /// run unasked. The rule is kept in the file of hooks.
-        permission_prefix: Option<&'static str>,
+        approval: Approval,
         switches: &'static [Switch],
     },
     Toml {
@@ -117,8 +117,26 @@ pub enum Config {
     },
 }
 
+/// How single tools of a server are let run unasked.
+#[derive(Clone, Copy)]
+pub enum Approval {
+    /// It goes by the tools' annotations, or asks.
+    ItsOwn,
+    /// By rules of `permissions.allow` in the file of hooks. `PREFIXserver__tool` allows one, and
+    /// `PREFIXserver` all.
+    Rules { prefix: &'static str },
+    /// By a file of our own.
+    Policy {
+        /// In the agent's folder.
+        file: &'static str,
+        /// For this server and these of its tools.
+        text: fn(&str, &[&str]) -> String,
+        /// The flag of a server's entry that allows all its tools.
+        trust_key: &'static str,
+    },
+}
+
 pub enum Setting {
-    Flag(bool),
     Text(&'static str),
     List(&'static [&'static str]),
 }

@@ -26,6 +26,7 @@ pub const AGENT: Agent = Agent {
     hooks: None,
     resume_command: Some("opencode --session"),
     headless_commands: &["opencode run"],
+    shell_variables: &["OPENCODE"],
 };
 
 struct OpenCode;

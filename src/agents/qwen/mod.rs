@@ -12,7 +12,7 @@ use self::records::Record;
 use super::files::{folder_name, is_within};
 use super::gemini::TOOLS;
 use super::hooks::{
-    Config, EntryShape, EventNames, Hooks, ReplyShape, SettingsFiles, Switch, TimeUnit,
+    Approval, Config, EntryShape, EventNames, Hooks, ReplyShape, SettingsFiles, Switch, TimeUnit,
 };
 use super::{Agent, Connector, Environment, Head, Pieces, file_name, has_extension, lines};
 
@@ -23,9 +23,10 @@ const HOOKS: Hooks = Hooks {
     // Qwen Code has moved to seconds, but every version reads 1000 or more as milliseconds.
     entry: EntryShape { timeout_unit: TimeUnit::Milliseconds, ..EntryShape::COMMON },
     reply: ReplyShape::Nested,
+    is_unattended: |_, _| false,
     config: Config::Json {
         server_fields: &[],
-        permission_prefix: None,
+        approval: Approval::ItsOwn,
         switches: &[
             Switch::Disables("disableAllHooks"),
             Switch::Enables("hooksConfig.enabled"),
@@ -47,6 +48,7 @@ pub const AGENT: Agent = Agent {
     hooks: Some(&HOOKS),
     resume_command: Some("qwen --resume"),
     headless_commands: &[],
+    shell_variables: &["QWEN_CODE"],
 };
 
 fn folder(environment: &Environment) -> PathBuf {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::members;
+use super::parameters::PROJECT_NAMES;
 use crate::model::{Upload, limits};
 
 /// These may be sent as numbers too, though the server writes times only as text.
@@ -12,6 +13,9 @@ const TIMES: [(&str, &str); 4] = [
     ("Upload", "log_started_at"),
     ("Event", "timestamp"),
 ];
+
+/// Neither a space nor a control character.
+const NOT_BLANK: &str = r"[^\s\x00-\x1f\x7f-\x9f]";
 
 pub fn describe(schemas: &mut Value) {
     let unix_time = json!({ "type": "number", "minimum": 0, "description": "Unix time" });
@@ -35,8 +39,27 @@ pub fn describe(schemas: &mut Value) {
     for (schema, field) in [("Upload", "provider"), ("SessionPatch", "project")] {
         let name = &mut schemas[schema]["properties"][field];
         name["maxLength"] = json!(limits::NAME_BYTES);
-        // Neither a space nor a control character.
-        name["pattern"] = json!(r"[^\s\x00-\x1f\x7f-\x9f]");
+        name["pattern"] = json!(NOT_BLANK);
+    }
+    describe_notes(schemas);
+}
+
+fn describe_notes(schemas: &mut Value) {
+    schemas["NoteId"]["pattern"] = json!("^[0-9a-fA-F]{12}$");
+    for (field, _, limit) in Upload::default().names_mut() {
+        let field = if field == "repo_root" { "root" } else { field };
+        if let Some(field) = schemas["ProjectQuery"]["properties"].get_mut(field) {
+            field["maxLength"] = json!(limit);
+        }
+    }
+    let having = |field: &str, form| json!({ "required": [field], "properties": { field: form } });
+    let named = PROJECT_NAMES.map(|name| having(name, json!({ "type": "string", "minLength": 1 })));
+    let note = &mut schemas["NewNote"];
+    note["oneOf"] = json!([having("global", json!({ "const": true })), { "anyOf": named }]);
+    for text in members(&mut note["allOf"]).filter_map(|part| part.pointer_mut("/properties/text"))
+    {
+        text["maxLength"] = json!(limits::NOTE_CHARS);
+        text["pattern"] = json!(NOT_BLANK);
     }
 }
 

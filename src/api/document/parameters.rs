@@ -10,7 +10,7 @@ use crate::model::{Zone, limits};
 use crate::search::{CURSOR_PATTERN, FACETS};
 use crate::wire::Hit;
 
-const PROJECT_NAMES: [&str; 3] = ["project", "git_repo", "root"];
+pub const PROJECT_NAMES: [&str; 3] = ["project", "git_repo", "root"];
 
 pub fn add_shared_forms(schemas: &mut Value) {
     schemas["Zone"] = json!({ "type": "string", "enum": Zone::names().collect::<Vec<_>>() });

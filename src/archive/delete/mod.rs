@@ -7,13 +7,17 @@ use std::collections::BTreeSet;
 use super::Archive;
 use super::edit::lock_of;
 use super::ingest::tombstones;
-use crate::model::SessionNum;
+use crate::model::{PlaceId, SessionNum};
 use crate::project::{self, Project};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
-use crate::wire::{ProjectDeletion, Result};
+use crate::wire::{Deleted, ProjectDeletion, Result};
 
-/// The sessions that a request to delete means.
-pub struct Doomed(Vec<SessionRow>);
+/// What a request to delete means.
+pub struct Doomed {
+    sessions: Vec<SessionRow>,
+    /// The places of each project whose notes go too, unless it keeps a session.
+    projects: Vec<Vec<PlaceId>>,
+}
 
 impl Archive {
     /// Leaves nothing of deleted rows in the database's files.
@@ -22,7 +26,7 @@ impl Archive {
     }
 
     pub async fn session_to_delete(&self, name: &str) -> Result<Doomed> {
-        Ok(Doomed(vec![self.find_session(name).await?]))
+        Ok(Doomed { sessions: vec![self.find_session(name).await?], projects: Vec::new() })
     }
 
     pub async fn project_to_delete(&self, request: ProjectDeletion) -> Result<Doomed> {
@@ -35,16 +39,23 @@ impl Archive {
         };
         let places = Some(projects.iter().flat_map(Project::place_ids).collect());
         let filter = SessionFilter { places, ..SessionFilter::default() };
-        scope::chosen(&projects, db.sessions(&filter, usize::MAX, 0).await?, &request).map(Doomed)
+        let sessions =
+            scope::chosen(&projects, db.sessions(&filter, usize::MAX, 0).await?, &request)?;
+        let is_meant = |project: &&Project| {
+            request.repository.is_none()
+                || sessions.iter().any(|session| session.project_id == Some(project.id))
+        };
+        let projects = projects.iter().filter(is_meant).map(Project::place_ids).collect();
+        Ok(Doomed { sessions, projects })
     }
 
     /// A few at a time, because Postgres has room for only so many locks.
-    /// `on_removed` is told of each few. Returns how many went, subagents included.
+    /// `on_removed` is told of each few.
     pub async fn remove(
         &self,
-        Doomed(sessions): Doomed,
+        Doomed { sessions, projects }: Doomed,
         on_removed: impl Fn(&[SessionNum]),
-    ) -> Result<u64> {
+    ) -> Result<Deleted> {
         let mut removed = BTreeSet::new();
         for some in sessions.chunks(256) {
             let mut edit = self.edit().await?;
@@ -68,6 +79,22 @@ impl Archive {
             on_removed(&nums);
             removed.extend(nums);
         }
-        Ok(removed.len() as u64)
+        let mut notes_deleted = 0;
+        for places in projects {
+            notes_deleted += self.remove_notes(places).await?;
+        }
+        Ok(Deleted { sessions_deleted: removed.len() as u64, notes_deleted })
+    }
+
+    /// Unless the project lives on in another of its clones. Returns how many went.
+    async fn remove_notes(&self, places: Vec<PlaceId>) -> Result<u64> {
+        let mut db = self.store.write().await?;
+        if !db.sessions_by_place(Some(places.clone())).await?.is_empty() {
+            return Ok(0);
+        }
+        let removed = db.remove_notes_in(&places).await?;
+        project::regroup(&mut db, &places).await?;
+        db.commit().await?;
+        Ok(removed)
     }
 }

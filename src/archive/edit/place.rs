@@ -31,7 +31,9 @@ impl Edit<'_> {
     /// Stores the place of a session that is about to be saved. A new one may show earlier sessions
     /// to be part of its repository.
     pub(in crate::archive) async fn enter(&mut self, arriving: &SessionRow) -> Result<()> {
-        if !self.db.add_place(&arriving.place).await? {
+        // A note may have come before the place's first session.
+        let place = &arriving.place;
+        if !self.db.add_place(place).await? && self.db.has_sessions_in(place.id()).await? {
             return Ok(());
         }
         self.has_new_place = true;

@@ -13,10 +13,10 @@ use crate::model::{Timestamp, Zone, limits, paths};
 use crate::processing::token_ceiling;
 use crate::project;
 use crate::search::indexer::Noted;
-use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query};
+use crate::search::keywords::{Facet, Filter, Found, FoundEvent, Page, Query, Reach};
 use crate::wire::{
-    Bucket, Error, Explanation, Hit, HitOrder, MatchType, Mode, Result, SearchQuery, SearchResults,
-    comma_list, given, joined_notes, roles,
+    Bucket, Error, Explanation, Hit, HitOrder, MatchType, Mode, Note, Result, SearchQuery,
+    SearchResults, comma_list, given, joined_notes, roles,
 };
 
 const CONTENT_CHARS: u32 = 1000;
@@ -63,9 +63,15 @@ impl Search {
             && page.order == HitOrder::Relevance
             && !(query.is_strict() || query.is_everything() || query.is_blank());
         let Noted { mut found, note } = match is_hybrid {
-            true => self.find_hybrid(&request.q, query, filter, page, kinds).await?,
-            false => self.find_by_keywords(query, filter, page, kinds).await?,
+            true => {
+                self.find_hybrid(&request.q, query.clone(), filter.clone(), page, kinds).await?
+            }
+            false => self.find_by_keywords(query.clone(), filter.clone(), page, kinds).await?,
         };
+        if page.offset == 0 && given(&request.cursor).is_none() {
+            results.notes = self.notes_beside(&found, query, &filter).await?;
+            results.notes.truncate(page.limit);
+        }
         results.note = joined_notes(selected.note, note.or(results.note));
         results.total_matches = found.total;
         if let Some(explanation) = &mut results.explanation {
@@ -96,6 +102,29 @@ impl Search {
         self.indexer.search(move |index| index.find(&query, &filter, page, &facets)).await
     }
 
+    /// They match no more loosely than the hits do.
+    async fn notes_beside(
+        &self,
+        found: &Found,
+        query: Query,
+        filter: &Filter,
+    ) -> Result<Vec<Note>> {
+        let is_about_events = !(filter.agents.is_empty()
+            && filter.roles.is_empty()
+            && filter.tools.is_empty()
+            && filter.workspace.is_none()
+            && filter.session.is_none());
+        if is_about_events {
+            return Ok(Vec::new());
+        }
+        let reach = match found.match_type {
+            MatchType::Exact if found.total > 0 => Reach::Exact,
+            MatchType::Prefix => Reach::Prefixes,
+            _ => Reach::MostWords,
+        };
+        self.notes(query, filter.places.as_deref(), filter.span, reach).await
+    }
+
     async fn search_filter(&self, request: &SearchQuery, zone: Zone) -> Result<Filter> {
         let mut filter = Filter {
             agents: providers(given(&request.agent)).unwrap_or_default(),
@@ -122,6 +151,16 @@ impl Search {
         fields: Option<&[&str]>,
     ) -> Result<usize> {
         let mut room = request.max_tokens.map(|tokens| tokens as usize);
+        if let Some(room) = &mut room {
+            // Notes take at most half of it, so that paging still gets on.
+            let mut share = *room / 2;
+            *room -= share;
+            results.notes.retain(|note| {
+                let tokens = token_ceiling(&serde_json::to_string(note).unwrap_or_default());
+                share.checked_sub(tokens).map(|left| share = left).is_some()
+            });
+            *room += share;
+        }
         // A character is seldom more than a token, so a small budget still holds a few hits.
         let chars = request
             .max_content_length

@@ -43,6 +43,10 @@ impl Highlighter {
         self.sequences.push(Sequence { words, ends_in_prefix });
     }
 
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        !self.matches(text).is_empty()
+    }
+
     pub fn excerpt(&self, text: &str) -> Excerpt {
         let matches = self.matches(text);
         let variety = |from: usize| {

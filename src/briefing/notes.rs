@@ -1,0 +1,140 @@
+//! Saves, lists and forgets the notes that lead every briefing.
+
+use std::sync::Arc;
+
+use crate::agents;
+use crate::model::{NoteId, PlaceId, Timestamp, limits};
+use crate::processing::{redact_secrets, text};
+use crate::project::{self, Found};
+use crate::settings::Settings;
+use crate::store::{Db, Store, hash_of};
+use crate::wire::{
+    Author, Caller, Error, NewNote, Note, NoteList, ProjectQuery, Result, ShownNotes, given,
+};
+use crate::work::Decisions;
+
+/// Those of a project's places and the global ones, newest first.
+pub async fn notes_for(db: &mut Db, places: &[PlaceId]) -> Result<Vec<Note>> {
+    Ok(db.notes(Some(places)).await?)
+}
+
+pub struct Notes {
+    store: Store,
+    settings: Arc<Settings>,
+    decisions: Arc<Decisions>,
+}
+
+impl Notes {
+    pub fn new(store: Store, settings: Arc<Settings>, decisions: Arc<Decisions>) -> Self {
+        Self { store, settings, decisions }
+    }
+
+    /// If the project is told this already, gives the note that tells it.
+    pub async fn remember(&self, request: NewNote, caller: Caller) -> Result<Note> {
+        let text = checked(&request.text)?;
+        if request.global == names_a_project(&request.project) {
+            return Err(Error::Invalid(
+                "project: either name a project, or set `global` for all of them".into(),
+            ));
+        }
+        let mut db = self.store.write().await?;
+        // Two that save the same text at once must not both find it missing.
+        db.lock(vec![hash_of(&["notes"])]).await?;
+        let (site, places) = match request.global {
+            true => (None, Vec::new()),
+            false => {
+                let site =
+                    project::site_for_note(&mut db, &self.settings, &request.project).await?;
+                let places = db.places_beside(site.place).await?;
+                (Some(site), places)
+            }
+        };
+        let known = notes_for(&mut db, &Vec::from_iter(places.iter().map(|row| row.id))).await?;
+        if let Some(same) =
+            known.into_iter().find(|it| text::words(&it.text).eq(text::words(&text)))
+        {
+            return Ok(same);
+        }
+        let is_from_agent = request.saved_by == Author::Agent;
+        let agent = request.agent.as_deref().filter(|_| is_from_agent).and_then(agents::find);
+        let note = Note {
+            id: NoteId::random(),
+            text,
+            created_at: Timestamp::now(),
+            global: request.global,
+            project: places.into_iter().find_map(|row| row.project_name),
+            saved_by: request.saved_by,
+            agent: agent.map(|agent| agent.provider.to_owned()),
+            token_name: caller.name,
+            is_new: is_from_agent,
+        };
+        db.add_note(&note, site.as_ref()).await?;
+        db.commit().await?;
+        Ok(note)
+    }
+
+    /// With no project named, those of all projects.
+    pub async fn list(&self, project: ProjectQuery) -> Result<NoteList> {
+        let mut db = self.store.read().await?;
+        let found = match names_a_project(&project) {
+            true => Some(project::asked_about(&mut db, &self.settings, &project).await?),
+            false => None,
+        };
+        let notes = db.notes(found.as_ref().map(Found::place_ids).as_deref()).await?;
+        Ok(NoteList { notes, note: found.and_then(|found| found.note) })
+    }
+
+    pub async fn mark_shown(&self, shown: ShownNotes) -> Result<()> {
+        let mut db = self.store.write().await?;
+        db.mark_notes_shown(&shown.ids).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// Also takes the id of an instruction or a decision that was found in the logs.
+    pub async fn forget(&self, id: &str) -> Result<()> {
+        if let Ok(id) = NoteId::try_from(id.to_owned())
+            && self.remove(id).await?
+        {
+            return Ok(());
+        }
+        self.decisions.forget(id).await.map_err(|error| match error {
+            Error::NotFound(_) => Error::NotFound(format!(
+                "no note, instruction or decision has the id `{}`; `longhouse notes` and \
+                 `longhouse decisions` show the ids",
+                text::clip(id, 40)
+            )),
+            other => other,
+        })
+    }
+
+    /// Returns whether there was such a note.
+    async fn remove(&self, id: NoteId) -> Result<bool> {
+        let mut db = self.store.write().await?;
+        let Some(place) = db.remove_note(id).await? else { return Ok(false) };
+        project::regroup(&mut db, place.as_slice()).await?;
+        db.commit().await?;
+        self.store.empty_log().await.map_err(|error| {
+            anyhow::anyhow!("it is forgotten, but traces may stay for a while: {error}")
+        })?;
+        Ok(true)
+    }
+}
+
+fn names_a_project(query: &ProjectQuery) -> bool {
+    [&query.project, &query.git_repo, &query.root].into_iter().any(|name| given(name).is_some())
+}
+
+/// The text as it is stored.
+fn checked(text: &str) -> Result<String> {
+    let (text, limit) = (text.trim(), limits::NOTE_CHARS);
+    if text::words(text).next().is_none() {
+        return Err(Error::Invalid("text: a note cannot be empty; say what to remember".into()));
+    }
+    let length = text.chars().count();
+    if length > limit {
+        return Err(Error::Invalid(format!(
+            "text: a note is at most {limit} characters, and this has {length}; shorten it"
+        )));
+    }
+    Ok(redact_secrets(text).replace('\0', "\u{fffd}"))
+}

@@ -1,0 +1,142 @@
+//! Notes, each tied to a place or to none.
+
+use super::connect::Pools;
+use super::sql::{json, sql};
+use super::{Db, Json, Result, Store};
+use crate::model::{NoteId, PlaceId, Timestamp};
+use crate::wire::{Author, Note, ProjectQuery};
+
+/// What ties a note to its project.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct NoteSite {
+    pub place: PlaceId,
+    /// Where it was saved, before any rule was applied.
+    pub site: Json<ProjectQuery>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct PlacedNote {
+    pub id: NoteId,
+    pub is_pinned: bool,
+    #[sqlx(flatten)]
+    pub at: NoteSite,
+}
+
+#[derive(sqlx::FromRow)]
+struct NoteRow {
+    id: NoteId,
+    place: Option<PlaceId>,
+    project_name: Option<String>,
+    text: String,
+    created_at: Timestamp,
+    is_from_agent: bool,
+    agent: Option<String>,
+    token_name: Option<String>,
+    is_new: bool,
+}
+
+const SELECT: &str = "SELECT notes.id, place, projects.name AS project_name, text, created_at,
+        is_from_agent, agent, token_name, is_new
+    FROM notes LEFT JOIN places ON places.id = place LEFT JOIN projects ON projects.id = project_id";
+
+impl From<NoteRow> for Note {
+    fn from(row: NoteRow) -> Self {
+        Self {
+            id: row.id,
+            text: row.text,
+            created_at: row.created_at,
+            global: row.place.is_none(),
+            project: row.project_name,
+            saved_by: if row.is_from_agent { Author::Agent } else { Author::Person },
+            agent: row.agent,
+            token_name: row.token_name,
+            is_new: row.is_new,
+        }
+    }
+}
+
+impl Db {
+    /// With no site it is global.
+    pub async fn add_note(&mut self, note: &Note, at: Option<&NoteSite>) -> Result<()> {
+        let insert = sql!(
+            "INSERT INTO notes (id, place, site, text, created_at, is_from_agent, agent, token_name, is_new)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            note.id,
+            at.map(|at| at.place),
+            at.map(|at| json(&*at.site)).transpose()?,
+            &note.text,
+            note.created_at,
+            note.saved_by == Author::Agent,
+            &note.agent,
+            &note.token_name,
+            note.is_new,
+        );
+        insert.run(self).await.map(drop)
+    }
+
+    /// The global ones and those of these places, or of any. Newest first.
+    pub async fn notes(&mut self, places: Option<&[PlaceId]>) -> Result<Vec<Note>> {
+        let select = sql!(format!("{SELECT} WHERE place IS NULL OR (TRUE"))
+            .and_in("place", places.map(|places| places.iter().copied()))
+            .then(sql!(") ORDER BY created_at DESC, notes.id"));
+        Ok(select.all::<NoteRow>(self).await?.into_iter().map(Note::from).collect())
+    }
+
+    pub async fn placed_notes(&mut self) -> Result<Vec<PlacedNote>> {
+        let text =
+            "SELECT notes.id, is_pinned, place, site FROM notes JOIN places ON places.id = place";
+        sql!(text).all(self).await
+    }
+
+    pub async fn move_note(&mut self, id: NoteId, to: &NoteSite) -> Result<()> {
+        let text = "UPDATE notes SET place = ?, site = ? WHERE id = ?";
+        sql!(text, to.place, json(&*to.site)?, id).run(self).await.map(drop)
+    }
+
+    pub async fn mark_notes_shown(&mut self, ids: &[NoteId]) -> Result<()> {
+        for ids in ids.chunks(512) {
+            let update = sql!("UPDATE notes SET is_new = FALSE WHERE is_new");
+            update.and_in("id", Some(ids.iter().copied())).run(self).await?;
+        }
+        Ok(())
+    }
+
+    /// `None` if there is no such note; else the place that it had, if any.
+    pub async fn remove_note(&mut self, id: NoteId) -> Result<Option<Option<PlaceId>>> {
+        let delete = sql!("DELETE FROM notes WHERE id = ? RETURNING place", id);
+        let removed = delete.column(self).await?.pop();
+        // SQLite zeroes the row, but not the copies that it left when pages were split. Emptying
+        // the table zeroes all its pages, and is far quicker than a vacuum.
+        if removed.is_some() && !self.is_postgres() {
+            for statement in [
+                "CREATE TEMP TABLE kept_notes AS SELECT * FROM notes",
+                "DELETE FROM notes",
+                "INSERT INTO notes SELECT * FROM kept_notes",
+                "DROP TABLE kept_notes",
+            ] {
+                sql!(statement).run(self).await?;
+            }
+        }
+        Ok(removed)
+    }
+
+    /// Returns how many there were.
+    pub async fn remove_notes_in(&mut self, places: &[PlaceId]) -> Result<u64> {
+        let delete = sql!("DELETE FROM notes WHERE TRUE");
+        delete.and_in("place", Some(places.iter().copied())).run(self).await
+    }
+}
+
+impl Store {
+    /// SQLite's log holds pages as they were before a note was removed.
+    pub async fn empty_log(&self) -> Result<()> {
+        if let Pools::Sqlite { writer, .. } = &self.0
+            && sqlx::query_scalar::<_, bool>("PRAGMA wal_checkpoint(TRUNCATE)")
+                .fetch_one(writer)
+                .await?
+        {
+            return Err(std::io::Error::other("another program is reading the database").into());
+        }
+        Ok(())
+    }
+}
