@@ -100,8 +100,9 @@ impl Draft {
 struct Progress {
     /// Of every session, as it was read.
     versions: BTreeSet<u64>,
-    /// Of the settled events of the sessions that were read last.
-    digests: VecDeque<u64>,
+    /// Of the long sessions that were read last.
+    #[serde(default)]
+    settled: VecDeque<Settled>,
     /// Of the sessions that were read last.
     #[serde(default)]
     lengths: VecDeque<Length>,
@@ -111,6 +112,13 @@ struct Progress {
 struct Length {
     session: u64,
     events: usize,
+}
+
+/// Only a session's latest digest is kept: what an earlier one covers may since have been undone.
+#[derive(Serialize, Deserialize)]
+struct Settled {
+    session: u64,
+    digest: u64,
 }
 
 /// The events of one piece, which are all that the session has from a position until the next's.
@@ -204,6 +212,8 @@ impl Progress {
 
     fn unread_batches(&mut self, session: u64, events: Vec<Event>) -> Vec<Batch> {
         let settled = events.len().saturating_sub(UNSETTLED_EVENTS);
+        let known = self.settled.iter().position(|settled| settled.session == session);
+        let read_digest = known.and_then(|index| self.settled.remove(index)).map(|it| it.digest);
         let (mut digest, mut settled_digest) = (session, None);
         let (mut batches, mut bytes) = (vec![Batch::default()], 0);
         for (count, event) in (1..).zip(events) {
@@ -213,7 +223,7 @@ impl Progress {
                 settled_digest = Some(digest);
             }
             let position = event.position.unwrap_or_default();
-            if self.digests.contains(&digest) {
+            if read_digest == Some(digest) {
                 let rest = Batch { from: position.saturating_add(1), events: Vec::new() };
                 (batches, bytes) = (vec![rest], 0);
                 continue;
@@ -228,9 +238,8 @@ impl Progress {
             bytes += json.len();
         }
         if let Some(digest) = settled_digest {
-            self.digests.retain(|known| *known != digest);
-            self.digests.truncate(GROWING_SESSIONS - 1);
-            self.digests.push_front(digest);
+            self.settled.truncate(GROWING_SESSIONS - 1);
+            self.settled.push_front(Settled { session, digest });
         }
         batches
     }

@@ -11,7 +11,7 @@ use crate::store::{HeldEvent, NewEvent, SessionRow};
 use crate::wire::Result;
 
 /// Of one file. A real log has far fewer.
-const MOST_CUTS: usize = 2000;
+pub(super) const MOST_CUTS: usize = 2000;
 const MOST_TOTALS: usize = 64;
 
 impl Edit<'_> {
@@ -85,18 +85,26 @@ impl<'a> Cut<'a> {
         events.retain(|event| {
             // An old copy of a log lacks events too, but only those later than its own.
             let is_overtaken = Some(event.at) < latest || (Some(event.at) == latest && has_news);
-            // A document does not speak for a log of lines that went on from it.
-            let is_of_other_log = event.line.is_some() && upload.blocks.is_empty();
-            (listing.has_shrunk || is_overtaken) && !is_of_other_log
+            (listing.has_shrunk || is_overtaken) && !is_of_other_log(event, upload)
         });
         let positions = events.iter().map(|event| event.position);
         let first = positions.filter(|position| !earlier.contains(position)).min()?;
-        let start = first.saturating_sub(first.rem_euclid(SLOTS_PER_RECORD));
-        let is_partly_kept = kept.iter().any(|event| (start..first).contains(&event.position));
-        let position = start.saturating_add(if is_partly_kept { SLOTS_PER_RECORD - 1 } else { -1 });
+        let last_kept = kept.iter().map(|event| event.position).filter(|at| *at < first).max();
         events.retain(|event| event.position >= first);
-        Some(Self { position, events })
+        Some(Self { position: cut_before(first, last_kept), events })
     }
+}
+
+/// Where the events go that were deleted from the position `first` on.
+pub(super) fn cut_before(first: i64, last_kept: Option<i64>) -> i64 {
+    let start = first.saturating_sub(first.rem_euclid(SLOTS_PER_RECORD));
+    let is_partly_kept = last_kept >= Some(start);
+    start.saturating_add(if is_partly_kept { SLOTS_PER_RECORD - 1 } else { -1 })
+}
+
+/// A document does not speak for a log of lines that went on from it.
+pub(super) fn is_of_other_log(event: &HeldEvent, upload: &Prepared) -> bool {
+    event.line.is_some() && upload.blocks.is_empty()
 }
 
 fn subtract(total: &mut Event, held: &Event) {

@@ -6,6 +6,7 @@ mod fields;
 mod findings;
 mod identity;
 mod launches;
+mod old_copy;
 mod prepare;
 mod queue;
 mod source;
@@ -100,6 +101,9 @@ impl Edit<'_> {
             let is_outranked =
                 session.details.origin == Origin::Keys && upload.origin == Origin::Offsets;
             if !is_outranked {
+                if !is_new {
+                    self.hold_back_old_copy(&mut session, upload).await?;
+                }
                 receipt.session_created = is_new;
                 receipt.events_inserted = self.add_upload(&mut session, upload, is_new).await?;
                 receipt.events_skipped -= receipt.events_inserted;
