@@ -17,7 +17,7 @@ pub struct Agent {
     pub hooks: Option<&'static Hooks>,
     /// What goes on with a session, when the session's own id is put after it.
     pub resume_command: Option<&'static str>,
-    /// How a command that runs it without its interface begins, if its logs tell such runs.
+    /// Its program and a word that runs it without its interface, if its logs tell such runs.
     pub headless_commands: &'static [&'static str],
     /// Any of these is set for the commands that it runs.
     pub shell_variables: &'static [&'static str],

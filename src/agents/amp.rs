@@ -7,13 +7,17 @@ use serde::Deserialize;
 use super::content::{Block, Content};
 use super::documents::{self, Draft};
 use super::files::{absolute_path, file_stem, parse, path_in_url, read_text};
-use super::slots::{Slots, Tokens, interruption, notice, or_images, prompt, response};
+use super::slots::{
+    Slots, Tokens, feedback, interruption, notice, or_images, prompt, response, with_typed,
+};
 use super::tools::{common_call, exited_badly, output_text};
 use super::{Agent, Connector, Environment, Head, Pieces, Tools, has_extension};
 use crate::model::json::lenient;
 use crate::model::{Event, Notice, RawJson, Stretch, SubagentCall, Timestamp, Upload, paths};
 
 const PROVIDER: &str = "amp";
+/// Before the person's reason for turning down a call.
+const FEEDBACK_OPENING: &str = "This tool call was rejected by the user with feedback: ";
 
 pub const AGENT: Agent = Agent {
     provider: PROVIDER,
@@ -217,7 +221,9 @@ fn draft(path: &Path, thread: Thread) -> Draft {
                     "course-correction" => notice(Notice::Context, text),
                     _ => prompt(&or_images(&text, images), is_subagent),
                 };
-                results.into_iter().map(result).chain([said]).collect()
+                let results: Slots = results.into_iter().map(result).collect();
+                let typed = results.iter().map(|result| reason_in(result.as_ref()?)).collect();
+                with_typed([results, vec![said]].concat(), typed)
             }
             "assistant" => {
                 let usage = message.usage.and_then(|usage| usage.read()).map(Tokens::usage);
@@ -264,6 +270,10 @@ fn info(block: InfoBlock) -> Option<Event> {
 fn subagent_call(result: &Block<Option<RawJson>>) -> Option<SubagentCall> {
     let Delegation { progress, debug } = result.content.as_ref()?.read()?;
     Some(SubagentCall { subagent: progress.or(debug)?.id, call_id: result.tool_use_id.clone()? })
+}
+
+fn reason_in(result: &Event) -> Option<Event> {
+    feedback(result.output().strip_prefix(FEEDBACK_OPENING).filter(|_| result.is_error)?)
 }
 
 /// `None` while the tool is still running.

@@ -67,12 +67,12 @@ fn every_name_leads_to_its_own_agent() {
 
 /// The agents that a call's commands run without their interface.
 pub fn launched_by(call: &Event, provider: &str) -> Vec<&'static Agent> {
-    let runs = |agent: &Agent, text: &str| {
-        agent.headless_commands.iter().any(|start| text.contains(start))
-    };
+    let ways = |agent: &Agent| agent.headless_commands.iter().filter_map(|it| it.split_once(' '));
+    let runs = |agent, line: &str| ways(agent).any(|(program, word)| has_call(line, program, word));
     // Hardly any input is worth decoding.
     let input = call.tool_input_json.as_ref().map(RawJson::text).unwrap_or_default();
-    let mut agents = Vec::from_iter(AGENTS.iter().copied().filter(|agent| runs(agent, input)));
+    let is_named = |(program, word): (&str, &str)| input.contains(program) && input.contains(word);
+    let mut agents = Vec::from_iter(AGENTS.iter().copied().filter(|it| ways(it).any(is_named)));
     if !agents.is_empty() {
         let actions = tools_of(provider).actions(call);
         agents.retain(|agent| {
@@ -82,4 +82,13 @@ pub fn launched_by(call: &Event, provider: &str) -> Vec<&'static Agent> {
         });
     }
     agents
+}
+
+/// Whether one of a line's commands gives the program this word, with any options between them.
+fn has_call(line: &str, program: &str, word: &str) -> bool {
+    line.replace("\\\n", " ").split([';', '|', '&', '\n']).any(|command| {
+        let words = command.split(|it: char| it.is_whitespace() || "\"'`()=".contains(it));
+        let is_program = |word: &str| word.rsplit('/').next() == Some(program);
+        words.skip_while(|it| !is_program(it)).any(|it| it == word)
+    })
 }

@@ -72,6 +72,8 @@ struct Entry {
     name: Option<String>,
     summary: Option<String>,
     content: Text,
+    /// Of the request that made a summary.
+    usage: Option<RawJson>,
     message: Message,
 }
 
@@ -90,7 +92,7 @@ struct Message {
     output: String,
 }
 
-/// In a reply's `usage`.
+/// In a `usage`.
 #[derive(Deserialize)]
 struct Priced {
     cost: Cost,
@@ -105,6 +107,8 @@ struct Cost {
 struct Parser {
     session: Upload,
     has_messages: bool,
+    /// Of the last reply.
+    model: Option<String>,
     latest_at: Option<Timestamp>,
     occurrences: Occurrences,
     lineage: Lineage,
@@ -135,10 +139,12 @@ impl LineParser for Parser {
         let slots = match entry.kind.as_str() {
             "message" => {
                 self.has_messages = true;
+                self.model = entry.message.model.clone().or(self.model.take());
                 message(&id, entry.message)
             }
             "compaction" | "branch_summary" => {
-                vec![notice(Notice::Compaction, entry.summary.unwrap_or_default())]
+                let summary = notice(Notice::Compaction, entry.summary.unwrap_or_default());
+                [vec![summary], priced(&id, self.model.as_deref(), entry.usage, [])].concat()
             }
             "custom_message" => vec![notice(Notice::Context, entry.content.0)],
             "session_info" => {
@@ -165,27 +171,64 @@ fn id_in_name(log: &Path) -> String {
 }
 
 fn message(id: &str, message: Message) -> Slots {
-    vec![match message.role.as_str() {
+    match message.role.as_str() {
         "assistant" => {
             let ending = match message.stop_reason.as_deref() {
                 Some("aborted") => Some(interruption()),
                 _ => message.error_message.and_then(|error| notice(Notice::ApiError, error)),
             };
             let slots = message.content.into_replies(common_call).chain([ending]);
-            let usage = message.usage.as_ref().and_then(RawJson::read).map(Tokens::usage);
-            let cost = message.usage.and_then(|it| it.read()).map(|Priced { cost }| cost.total);
-            return with_cost(response(id, message.model.as_deref(), usage, slots), cost);
+            priced(id, message.model.as_deref(), message.usage, slots)
         }
         "user" => {
             let images = message.content.image_count();
-            prompt(&or_images(&message.content.into_text(), images), false)
+            let text = message.content.into_text();
+            let (attached, typed) = attached_and_typed(&text);
+            vec![prompt(&or_images(&typed, images), false), notice(Notice::Context, attached)]
         }
         "toolResult" => {
-            Some(Event::result(message.content.into_text(), message.is_error, message.tool_call_id))
+            let output = message.content.into_text();
+            let result = Event::result(output, message.is_error, message.tool_call_id);
+            // A tool may ask a model itself.
+            [vec![Some(result)], priced(id, None, message.usage, [])].concat()
         }
         "bashExecution" => {
-            notice(Notice::Command, format!("!{}\n{}", message.command, message.output))
+            vec![notice(Notice::Command, format!("!{}\n{}", message.command, message.output))]
         }
-        _ => notice(Notice::Context, message.content.into_text()),
-    }]
+        _ => vec![notice(Notice::Context, message.content.into_text())],
+    }
+}
+
+fn priced(
+    id: &str,
+    model: Option<&str>,
+    usage: Option<RawJson>,
+    slots: impl IntoIterator<Item = Option<Event>>,
+) -> Slots {
+    let tokens = usage.as_ref().and_then(RawJson::read).map(Tokens::usage);
+    let cost = usage.and_then(|it| it.read()).map(|Priced { cost }| cost.total);
+    with_cost(response(id, model, tokens, slots), cost)
+}
+
+/// The skill or the files that pi put before a prompt, and the prompt as it was typed.
+fn attached_and_typed(text: &str) -> (&str, String) {
+    if let Some((skill, arguments)) = text.split_once("\n</skill>")
+        && let Some((name, instructions)) = skill_in(skill)
+    {
+        return (instructions, format!("/skill:{name} {}", arguments.trim()).trim_end().to_owned());
+    }
+    let mut rest = text;
+    while rest.starts_with("<file name=\"")
+        && let Some((_, after)) = rest.split_once("</file>\n")
+    {
+        rest = after;
+    }
+    // Files that came with no words are all that was said.
+    let typed = if rest.trim().is_empty() { text } else { rest };
+    (&text[..text.len() - typed.len()], typed.to_owned())
+}
+
+fn skill_in(element: &str) -> Option<(&str, &str)> {
+    let (name, rest) = element.strip_prefix("<skill name=\"")?.split_once("\" location=")?;
+    Some((name, rest.split_once('\n')?.1))
 }

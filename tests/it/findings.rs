@@ -126,6 +126,27 @@ fn a_run_that_another_session_started_in_its_shell_is_automated_in_either_order(
 }
 
 #[test]
+fn a_run_is_known_to_be_launched_whatever_options_come_first() {
+    let launches = [
+        ("codex", "codex -m gpt-5 \\\n  exec 'Review it'", true),
+        ("claude_code", "review=$(~/bin/claude --model opus -p 'Review it')", true),
+        ("cline", "git diff | cline -y 'Review it'", true),
+        ("claude_code", "which claude && mkdir -p out", false),
+    ];
+    let home = Home::new();
+    let server = home.serve();
+    for (step, (provider, command, is_launch)) in (1..).zip(launches) {
+        let (number, age) = (2 * step, 10 * step as i64);
+        let events = vec![user("Ask around"), call("Bash", json!({"command": command}))];
+        server.ingest(&session(number, age, events));
+        let fields =
+            json!({"provider": provider, "findings": {"version": 1, "started_by": "script"}});
+        server.ingest(&with(chat(number + 1, age, command, "It is fine."), fields));
+        assert_eq!(home.json(&["show", &id(number + 1)])["automated"], is_launch, "{command}");
+    }
+}
+
+#[test]
 fn a_session_is_shown_under_the_branch_of_its_commits_else_its_last() {
     let home = Home::new();
     let server = home.serve();

@@ -573,13 +573,17 @@ fn opencodes_fork_counts_its_copies_once() {
 }
 
 fn opencode_1(home: &Home) -> Connection {
+    opencode_1_at(home, OPENCODE)
+}
+
+fn opencode_1_at(home: &Home, path: &str) -> Connection {
     let sql = format!(
         "CREATE TABLE session (id, parent_id, directory, title, version, revert, time_created, time_updated);
          CREATE TABLE message (id, session_id, time_created, time_updated, data);
          CREATE TABLE part (id, message_id, session_id, time_updated, data);
          INSERT INTO session (id, directory, time_created) VALUES ('a', '/code/app', {START});"
     );
-    database(home, OPENCODE, &sql)
+    database(home, path, &sql)
 }
 
 fn add_message(database: &Connection, session: &str, second: i64, role: &str, part: Value) {
@@ -727,4 +731,476 @@ fn qwens_rewinds_goals_forks_and_subagents_are_read() {
     let subagent = Stored::named(&home, "s").fields;
     assert_eq!([&subagent["title"], &subagent["parent_call_id"]], ["Find the hinge", "t"]);
     assert_eq!(tokens(&home), [20, 0]);
+}
+
+/// The texts that the only session exports, those of undone events in brackets.
+fn story(home: &Home) -> Vec<String> {
+    let told = |event: &Value| {
+        let text = event["content_text"].as_str()?;
+        Some(if event["undone"] == true { format!("({text})") } else { text.to_owned() })
+    };
+    exported(home).iter().filter_map(told).collect()
+}
+
+fn exported(home: &Home) -> Vec<Value> {
+    let id = shown(home)["id"].take();
+    let document = home.run(&["export", id.as_str().unwrap(), "--format=json", "--include-tools"]);
+    serde_json::from_str(&document).unwrap()
+}
+
+fn shown(home: &Home) -> Value {
+    home.json(&["show", home.json(&["list"])["sessions"][0]["id"].as_str().unwrap()])
+}
+
+/// Writes the same session into a folder, in the layout of an agent that erases undone turns.
+type Writer = fn(&Home, &str, &[(i64, &str)]);
+
+const ERASING_AGENTS: &[(&str, Writer)] = &[
+    ("amp", |home, folder, prompts| {
+        home.write(&format!("{folder}/T-1.json"), amp_thread(prompts));
+    }),
+    ("cline", |home, folder, prompts| {
+        let say = |(id, text): &(i64, &str)| json!({"ts": START + id * 1000, "say": "user_feedback", "text": text});
+        let log = Value::from_iter(prompts.iter().map(say));
+        home.write(&format!("{folder}/tasks/1/ui_messages.json"), log.to_string());
+    }),
+    ("copilot", |home, folder, prompts| {
+        home.write(&format!("{folder}/c/events.jsonl"), copilot_prompts(prompts));
+    }),
+    ("cursor", |home, folder, prompts| {
+        let bubble = |(id, text): &(i64, &str)| json!({"bubbleId": id.to_string(), "type": 1, "text": text, "createdAt": START + id * 1000});
+        cursor_editor(home, folder, json!({}), &Vec::from_iter(prompts.iter().map(bubble)));
+    }),
+    ("gemini", |home, folder, prompts| {
+        let said = |(id, text): &(i64, &str)| json!({"id": id.to_string(), "type": "user", "content": text, "timestamp": START + id * 1000});
+        let messages = Value::from_iter(prompts.iter().map(said));
+        let log = json!({"sessionId": "g", "projectHash": "h", "messages": messages});
+        home.write(&format!("{folder}/chats/g.json"), log.to_string());
+    }),
+    ("opencode", |home, folder, prompts| {
+        let database = opencode_1_at(home, &format!("{folder}/opencode.db"));
+        prompts.iter().for_each(|(id, said)| add_message(&database, "a", *id, "user", text(said)));
+    }),
+];
+
+/// A folder, the prompts of the log that is written there, and the session's story after that.
+type Step<'a> = (&'a str, &'a [(i64, &'a str)], &'a [&'a str]);
+
+fn follow_erasures(steps: &[Step]) {
+    for (agent, write) in ERASING_AGENTS {
+        let home = home();
+        for (step, (folder, prompts, expected)) in steps.iter().enumerate() {
+            write(&home, folder, prompts);
+            index(&home);
+            assert_eq!(story(&home), *expected, "{agent}, step {step}");
+        }
+        let before = story(&home);
+        home.run(&["index", "--rebuild"]);
+        assert_eq!(story(&home), before, "{agent}");
+    }
+}
+
+#[test]
+fn erased_turns_pile_up_in_order() {
+    follow_erasures(&[
+        ("a", &[(1, "Gate"), (2, "Red"), (3, "Oil")], &["Gate", "Red", "Oil"]),
+        ("a", &[(1, "Gate"), (2, "Red"), (4, "Wax")], &["Gate", "Red", "(Oil)", "Wax"]),
+        ("a", &[(1, "Gate"), (5, "Blue")], &["Gate", "(Red)", "(Oil)", "(Wax)", "Blue"]),
+        ("a", &[(6, "Fence")], &["(Gate)", "(Red)", "(Oil)", "(Wax)", "(Blue)", "Fence"]),
+    ]);
+}
+
+#[test]
+fn erased_turns_are_not_revived_by_an_old_copy() {
+    let old = [(1, "Gate"), (2, "Red"), (3, "Oil")];
+    follow_erasures(&[
+        ("live", &old, &["Gate", "Red", "Oil"]),
+        ("live", &old[..1], &["Gate", "(Red)", "(Oil)"]),
+        ("backup", &old, &["Gate", "(Red)", "(Oil)"]),
+        ("live", &[(1, "Gate"), (4, "Blue")], &["Gate", "(Red)", "(Oil)", "Blue"]),
+        ("older", &old[..2], &["Gate", "(Red)", "(Oil)", "Blue"]),
+        // Somebody goes on with the copy.
+        ("older", &[old[0], old[1], (5, "Wax")], &["Gate", "(Oil)", "(Blue)", "Red", "Wax"]),
+    ]);
+}
+
+#[test]
+fn erased_turns_that_only_an_old_copy_has_are_undone() {
+    let old = [(1, "Gate"), (2, "Red"), (3, "Oil")];
+    follow_erasures(&[
+        ("live", &[(1, "Gate"), (4, "Blue")], &["Gate", "Blue"]),
+        ("older", &old[..2], &["Gate", "(Red)", "Blue"]),
+        ("backup", &old, &["Gate", "(Red)", "(Oil)", "Blue"]),
+    ]);
+}
+
+#[test]
+fn erased_turns_of_a_long_old_copy_are_undone_in_all_its_pieces() {
+    let long = "oak ".repeat(1 << 19);
+    let home = indexed("live/T-1.json", amp_thread(&[(1, "Gate"), (9, "Blue")]));
+    home.write("old/T-1.json", amp_thread(&[(1, "Gate"), (2, &long), (3, &long), (4, "Red")]));
+    index(&home);
+    let mut current = story(&home);
+    current.retain(|text| !text.starts_with('('));
+    assert_eq!(current.len(), 2);
+    assert_eq!(hits(&home, "red"), 1);
+}
+
+#[test]
+fn erased_turns_return_with_the_log_that_had_them() {
+    let prompts = Vec::from_iter((1..60).map(|id| (id, "Paint")));
+    let home = indexed("T-1.json", amp_thread(&prompts));
+    for (kept, undone) in [(10, 49), (59, 0)] {
+        home.write("T-1.json", amp_thread(&prompts[..kept]));
+        index(&home);
+        assert_eq!(story(&home).iter().filter(|text| *text == "(Paint)").count(), undone);
+    }
+}
+
+#[test]
+fn opencodes_old_copy_neither_lifts_nor_repeats_a_revert() {
+    let home = home();
+    let write = |folder: &str, last: (i64, &str), revert: Option<&str>| {
+        let database = opencode_1_at(&home, &format!("{folder}/opencode.db"));
+        add_message(&database, "a", 1, "user", text("Gate"));
+        add_message(&database, "a", last.0, "user", text(last.1));
+        let revert = revert.map(|id| json!({"messageID": id}).to_string());
+        database.execute("UPDATE session SET revert = ?1", [revert]).unwrap();
+        index(&home);
+        story(&home)
+    };
+    assert_eq!(write("live", (2, "Red"), Some("a2")), ["Gate", "(Red)"]);
+    assert_eq!(write("older", (2, "Red"), None), ["Gate", "(Red)"]);
+    assert_eq!(write("live", (2, "Red"), None), ["Gate", "Red"]);
+    assert_eq!(write("live", (3, "Blue"), None), ["Gate", "(Red)", "Blue"]);
+    assert_eq!(write("backup", (2, "Red"), Some("a2")), ["Gate", "(Red)", "Blue"]);
+}
+
+#[test]
+fn opencodes_fork_counts_once_after_its_original_was_rewound() {
+    let home = home();
+    let database = opencode_1(&home);
+    let sql = format!("INSERT INTO session (id, time_created) VALUES ('fork', {})", START + 60_000);
+    database.execute_batch(&sql).unwrap();
+    for (session, last) in [("a", 2), ("fork", 4)] {
+        for (second, said) in (1..=last).zip(["Gate", "Built", "Red", "Painted"]) {
+            let role = if second % 2 == 1 { "user" } else { "assistant" };
+            add_message(&database, session, second, role, text(said));
+        }
+    }
+    index(&home);
+    assert_eq!([hits(&home, "built"), hits(&home, "painted")], [1, 1]);
+    assert_eq!(tokens(&home), [20, 0]);
+}
+
+fn cursor_editor(home: &Home, folder: &str, fields: Value, bubbles: &[Value]) {
+    let path = format!("{folder}/globalStorage/state.vscdb");
+    let database = database(home, &path, "CREATE TABLE cursorDiskKV (key, value)");
+    let put = |key: String, value: &Value| {
+        let sql = "INSERT INTO cursorDiskKV VALUES (?1, ?2)";
+        database.execute(sql, (key, value.to_string())).unwrap();
+    };
+    let composer = json!({"createdAt": START, "fullConversationHeadersOnly": bubbles});
+    put("composerData:e".to_owned(), &with(composer, fields));
+    for bubble in bubbles {
+        put(format!("bubbleId:e:{}", bubble["bubbleId"].as_str().unwrap()), bubble);
+    }
+}
+
+#[test]
+fn cursors_editor_tells_answers_from_its_own_messages() {
+    let options = json!([{"id": "o", "label": "Oak"}, {"id": "a", "label": "Ash"}]);
+    let params = json!({"questions": [
+        {"id": "wood", "prompt": "Which wood?", "options": options},
+        {"id": "width", "prompt": "How wide?", "options": options},
+        {"id": "latch", "prompt": "Which latch?"},
+    ]});
+    let ask = |id: &str, fields: Value| {
+        let call = json!({"name": "ask_question", "toolCallId": id, "status": "completed", "params": params.to_string()});
+        json!({"bubbleId": id, "type": 2, "toolFormerData": with(call, fields)})
+    };
+    let answers = json!({"answers": [
+        {"questionId": "wood", "selectedOptionIds": ["o", "a"], "freeformText": "unpainted"},
+        {"questionId": "width", "selectedOptionIds": ["other"], "freeformText": "A barrow"},
+        {"questionId": "latch", "freeformText": ""},
+    ]});
+    let form = |status: &str| json!({"additionalData": {"status": status, "currentSelections": {"wood": ["a"]}}});
+    let simulated = |id: &str, text: &str, reason: u8| json!({"bubbleId": id, "type": 1, "text": text, "isSimulatedMsg": true, "simulatedMsgReason": reason});
+    let bubbles = [
+        ask("1", json!({"result": answers.to_string()})),
+        ask("2", form("submitted")),
+        ask("3", form("pending")),
+        simulated("4", "Implement the plan", 1),
+        simulated("5", "The kiln has finished", 3),
+    ];
+    let home = home();
+    cursor_editor(&home, "User", json!({}), &bubbles);
+    index(&home);
+    let answered = "Which wood? → Oak, Ash, unpainted\nHow wide? → A barrow";
+    assert_eq!(story(&home)[..3], [answered, "Which wood? → Ash", "Implement the plan"]);
+    assert_eq!(home.json(&["search", "barrow", "--role", "user"])["total_matches"], 1);
+    assert_eq!(home.json(&["search", "kiln", "--role", "user"])["total_matches"], 0);
+    assert_eq!(shown(&home)["user_turns"], 1);
+}
+
+#[test]
+fn cursors_editor_names_a_sessions_branches() {
+    let bubbles = [json!({"bubbleId": "1", "type": 1, "text": "Mend the gate"})];
+    for (fields, expected) in [
+        (json!({"committedToBranch": false}), &["main"][..]),
+        (json!({"activeBranch": {"branchName": "gate"}}), &["main", "gate"]),
+        (
+            json!({"committedToBranch": "gate", "lastMessageSentOnBranch": "latch"}),
+            &["main", "latch", "gate"],
+        ),
+    ] {
+        let home = home();
+        cursor_editor(&home, "User", with(fields, json!({"createdOnBranch": "main"})), &bubbles);
+        index(&home);
+        let session = shown(&home);
+        assert_eq!(session["git_branches"], json!(expected));
+        assert_eq!(session["git_branch"], json!(expected.last()));
+    }
+}
+
+fn cursor_store(home: &Home, id: &str, fields: Value, messages: &[Value]) {
+    let sql = "CREATE TABLE blobs (id, data); CREATE TABLE meta (key, value)";
+    let database = database(home, &format!(".cursor/chats/app/{id}/store.db"), sql);
+    let put = |id: &str, data: &[u8]| {
+        database.execute("INSERT INTO blobs VALUES (?1, ?2)", (id, data)).unwrap();
+    };
+    let mut root = Vec::new();
+    for (number, message) in (0u8..).zip(messages) {
+        put(&hex::encode([number]), message.to_string().as_bytes());
+        // Field 1 of a protobuf message, one byte long.
+        root.extend([0x0a, 1, number]);
+    }
+    put("root", &root);
+    let meta = with(json!({"createdAt": START, "latestRootBlobId": "root"}), fields);
+    database.execute("INSERT INTO meta VALUES ('0', ?1)", [hex::encode(meta.to_string())]).unwrap();
+}
+
+#[test]
+fn cursors_store_tells_subagents_and_notifications_from_the_person() {
+    let query =
+        |text: &str| json!({"role": "user", "content": format!("<user_query>{text}</user_query>")});
+    let outcome = json!({"output": {"success": {"agentId": "child"}}});
+    let delegated = json!({
+        "role": "tool",
+        "content": [{"type": "tool-result", "toolCallId": "call", "result": "Found."}],
+        "providerOptions": {"cursor": {"highLevelToolCallResult": outcome}},
+    });
+    let messages = [
+        query("Mend the gate"),
+        delegated,
+        query("Briefly inform the user about the task result and perform any follow-up actions."),
+        query("Perform any necessary follow-up actions in response to the subagent completion."),
+    ];
+    let home = home();
+    cursor_store(&home, "parent", json!({}), &messages);
+    let info = json!({"subagentInfo": {"parentAgentId": "parent"}});
+    cursor_store(&home, "child", info, &[query("Find the hinge")]);
+    home.run(&["index"]);
+    assert_eq!(Stored::named(&home, "parent").prompts(), ["Mend the gate"]);
+    assert_eq!(Stored::named(&home, "child").notices("task"), ["Find the hinge"]);
+    assert_eq!(shown_call_of_subagent(&home), "call");
+}
+
+fn cline_session(home: &Home, id: &str, manifest: Value, texts: &[(i64, &str)]) {
+    let message = |(second, text): &(i64, &str)| {
+        let role = if second % 2 == 1 { "user" } else { "assistant" };
+        json!({"id": second.to_string(), "ts": START + second * 1000, "role": role, "content": text, "metrics": {"inputTokens": 5}})
+    };
+    let log = json!({"sessionId": id, "messages": Value::from_iter(texts.iter().map(message))});
+    home.write(&format!("sessions/{id}/{id}.messages.json"), log.to_string());
+    home.write(&format!("sessions/{id}/{id}.json"), manifest.to_string());
+    index(home);
+}
+
+#[test]
+fn clines_restored_session_counts_what_it_kept_once() {
+    let kept = [(1, "Gate"), (2, "Built")];
+    let original = ("a", START, [(3, "Red"), (4, "Reddened")]);
+    let restored = ("b", START + 5000, [(7, "Blue"), (8, "Blued")]);
+    let fork = json!({"fork": {"forkedFromSessionId": "a", "forkedAt": START + 5000}});
+    for (order, metadata) in [
+        ([original, restored], json!({})),
+        ([restored, original], json!({})),
+        ([restored, original], fork),
+    ] {
+        let home = home();
+        for (id, started_at, own) in order {
+            let manifest =
+                json!({"started_at": started_at, "metadata": (id == "b").then_some(&metadata)});
+            cline_session(&home, id, manifest, &[kept, own].concat());
+        }
+        assert_eq!((tokens(&home), hits(&home, "built")), ([15, 0], json!(1)));
+    }
+}
+
+#[test]
+fn clines_prompts_are_as_they_were_typed() {
+    let home = home();
+    let texts = [
+        (1, "<user_input mode=\"act\"><mode_notice>Plan to act.</mode_notice>\nGo on</user_input>"),
+        (
+            3,
+            "<user_input><user_command slash=\"ship\">Tag and push.</user_command> v2</user_input>",
+        ),
+        (
+            5,
+            "<user_command slash=\"team\">spawn a team of agents for the following task: Dig</user_command>",
+        ),
+    ];
+    cline_session(&home, "a", json!({}), &texts);
+    assert_eq!(story(&home), ["Go on", "/ship v2", "/team Dig"]);
+}
+
+#[test]
+fn clines_title_outranks_a_summarys_only_if_it_was_given() {
+    let model = MockModel::new(|_, _| Reply::summary("Summed up"));
+    let prompt = "<user_input mode=\"act\">Mend the  garden gate\nwith oak</user_input>";
+    for (title, headline) in [
+        ("Mend the  garden gate", "Summed up"),
+        ("Mend the garden gate (fork)", "Summed up"),
+        ("Saturday job", "Saturday job"),
+    ] {
+        let home = home().with_model(&model);
+        let manifest = json!({"source": "cli", "metadata": {"title": title}});
+        cline_session(&home, "a", manifest, &[(1, prompt), (2, "Mended."), (3, "Oil it")]);
+        let id = shown(&home)["id"].take();
+        home.run(&["summarize", id.as_str().unwrap()]);
+        let listed = home.run(&["list"]);
+        assert!(listed.contains(headline), "{listed}");
+    }
+}
+
+#[test]
+fn pis_attachments_are_not_typed_and_its_summaries_cost_tokens() {
+    let message = |message: Value| json!({"type": "message", "message": message});
+    let user = |text: &str| message(json!({"role": "user", "content": text}));
+    let usage = json!({"input": 100, "output": 1});
+    let log = lines(&[
+        json!({"type": "session", "id": "p", "cwd": "/code/app"}),
+        user("<file name=\"/a.md\">\nLarch\n</file>\n<file name=\"/b.png\"></file>\nMend this"),
+        user("<skill name=\"ship\" location=\"/s.md\">\nTag and push.\n</skill>\n\nv2"),
+        user("<file name=\"/c.md\">\nPaint it\n</file>\n"),
+        json!({"type": "compaction", "summary": "A gate.", "usage": usage}),
+        json!({"type": "branch_summary", "summary": "Red.", "usage": usage}),
+        message(json!({"role": "toolResult", "content": "Found.", "usage": usage})),
+    ]);
+    let home = indexed("p.jsonl", log);
+    let only_file = "<file name=\"/c.md\">\nPaint it\n</file>\n";
+    assert_eq!(Stored::named(&home, "p").prompts(), ["Mend this", "/skill:ship v2", only_file]);
+    assert_eq!(hits(&home, "larch"), 1);
+    assert_eq!(tokens(&home), [300, 3]);
+}
+
+fn codex_log(payloads: &[Value]) -> String {
+    let record = |payload: &Value| {
+        let kind = payload["type"].as_str().unwrap();
+        let is_item = kind.ends_with("_call") || kind.ends_with("_output");
+        json!({"type": if is_item { "response_item" } else { "event_msg" }, "payload": payload})
+    };
+    let header = json!({"type": "session_meta", "payload": {"id": "x", "cwd": "/code/app"}});
+    lines(&Vec::from_iter([header].into_iter().chain(payloads.iter().map(record))))
+}
+
+#[test]
+fn codexs_late_answers_heartbeats_and_proposed_plans_are_read() {
+    let user = |text: &str| json!({"type": "user_message", "message": text});
+    let replies = json!([{"questionItemId": "q", "question": "Which wood?", "answer": "Oak"}]);
+    let tag = "send_user_message_question_reply";
+    let log = codex_log(&[
+        user("Plan a gate"),
+        user(&format!("<{tag}>\n{replies}\n</{tag}>")),
+        json!({"type": "item_completed", "item": {"type": "Plan", "text": "Dig two holes"}}),
+        user("<heartbeat>\n  <automation_id>watch</automation_id>\n</heartbeat>\n"),
+    ]);
+    let home = indexed("rollout-x.jsonl", log);
+    assert_eq!(story(&home)[..3], ["Plan a gate", "Which wood? → Oak", "Dig two holes"]);
+    assert_eq!(shown(&home)["user_turns"], 1);
+}
+
+#[test]
+fn codexs_results_name_their_tool_however_the_log_arrives() {
+    let call = |id: &str, name: &str, input: &str| json!({"type": "function_call", "call_id": id, "name": name, "arguments": input});
+    let output = |id: &str, text: &str| json!({"type": "function_call_output", "call_id": id, "output": text});
+    let item = |id: &str, process: &str| json!({"type": "exec_command_end", "call_id": id, "process_id": process, "command": ["make"], "exit_code": 1});
+    let payloads = [
+        json!({"type": "user_message", "message": "Test the gate"}),
+        call("a", "exec_command", r#"{"cmd":"make"}"#),
+        output("a", "Process running with session ID 7\nOutput:\n"),
+        call("b", "write_stdin", r#"{"session_id":7}"#),
+        output("b", "Process exited with code 2\nOutput:\nStuck"),
+        call("c", "exec_command", r#"{"cmd":"make"}"#),
+        output("c", "Process running with session ID 8\nOutput:\n"),
+        item("c", "8"),
+        call("d", "exec", "await tools.exec_command({cmd: 'make'})"),
+        item("first", "9"),
+        item("second", "10"),
+    ];
+    let home = home();
+    for count in 1..=payloads.len() {
+        home.write("rollout-x.jsonl", codex_log(&payloads[..count]));
+        index(&home);
+    }
+    let events = exported(&home);
+    let results = events.iter().filter(|event| event["role"] == "tool");
+    let names = Vec::from_iter(results.map(|result| result["tool_name"].as_str().unwrap_or("")));
+    assert_eq!(names, [["exec_command"; 4].as_slice(), &["exec"; 2]].concat());
+}
+
+#[test]
+fn amps_feedback_on_a_call_is_the_persons() {
+    let error =
+        json!({"message": "This tool call was rejected by the user with feedback: Keep it"});
+    let result = json!({"type": "tool_result", "toolUseID": "t", "run": {"status": "error", "error": error}});
+    let messages =
+        json!([{"role": "user", "content": "Tidy up"}, {"role": "user", "content": [result]}]);
+    let thread = json!({"id": "T-1", "created": START, "messages": messages});
+    let home = indexed("T-1.json", thread.to_string());
+    assert_eq!(story(&home), ["Tidy up", "Keep it"]);
+    assert_eq!(shown(&home)["user_turns"], 1);
+}
+
+#[test]
+fn copilots_fork_counts_its_copies_once() {
+    let record = |kind: &str, data: Value| json!({"type": kind, "data": data});
+    let reply =
+        |text: &str| record("assistant.message", json!({"content": text, "outputTokens": 7}));
+    let note = |text: &str| record("session.info", json!({"infoType": "fork", "message": text}));
+    let shared = [record("user.message", json!({"content": "Gate"})), reply("Built")];
+    let original = [note(r#"Forked this session into "Gate (fork)" (b)."#), reply("Red")];
+    let fork = [note(r#"Forked from "Gate" (a) as "Gate (fork)" (b)."#), reply("Blue")];
+    let home = indexed("b/events.jsonl", lines(&[shared.clone(), fork].concat()));
+    home.write("a/events.jsonl", lines(&[shared, original].concat()));
+    index(&home);
+    assert_eq!(["built", "red", "blue"].map(|word| hits(&home, word)), [1, 1, 1]);
+    assert_eq!(tokens(&home), [0, 21]);
+}
+
+#[test]
+fn copilots_questions_of_one_reply_each_get_their_answer() {
+    let ask = |text: &str| json!({"toolCallId": text, "name": "ask_user", "arguments": {"question": text}});
+    let answer = |id: &str, text: &str| json!({"type": "tool.execution_complete", "data": {"toolCallId": id, "result": {"content": text}}});
+    let records = [
+        json!({"type": "user.message", "data": {"content": "Gate"}}),
+        json!({"type": "assistant.message", "data": {"toolRequests": [ask("Wood?"), ask("Hue?")]}}),
+        answer("Hue?", "User responded: Green"),
+        answer("Wood?", "User selected: Oak"),
+    ];
+    let home = home();
+    for count in 1..=records.len() {
+        home.write("c/events.jsonl", lines(&records[..count]));
+        index(&home);
+    }
+    assert_eq!(story(&home), ["Gate", "Hue? → Green", "Wood? → Oak"]);
+}
+
+#[test]
+fn cursors_transcript_says_that_a_prompt_was_only_images() {
+    let text = "[Image]\n[Image]\n<image_files>\n1. /a.png\n2. /b.png\n</image_files>\n<user_query>\n\n</user_query>";
+    let log = lines(&[json!({"role": "user", "message": {"content": text}})]);
+    assert_eq!(story(&indexed("app/agent-transcripts/t.jsonl", log)), ["[2 images]"]);
 }

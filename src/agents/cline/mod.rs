@@ -3,6 +3,7 @@
 
 mod sessions;
 mod tasks;
+mod typed;
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +40,7 @@ pub const AGENT: Agent = Agent {
     tools: TOOLS,
     hooks: None,
     resume_command: None,
-    headless_commands: &[],
+    headless_commands: &["cline -y", "cline --yolo", "cline --json"],
     shell_variables: &["CLINE_ACTIVE"],
 };
 

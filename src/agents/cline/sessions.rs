@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{PROVIDER, Priced, TOOLS};
-use crate::agents::content::{Block, Content, inside, join_lines};
+use super::{PROVIDER, Priced, TOOLS, typed};
+use crate::agents::content::{Block, Content, join_lines};
 use crate::agents::documents::Draft;
 use crate::agents::files::{file_name, folder_name, parse, read_json};
 use crate::agents::slots::{
@@ -36,6 +36,11 @@ const INJECTED_OPENINGS: &[&str] =
 #[serde(default)]
 struct Manifest {
     cwd: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    source: String,
+    /// The first, which the manifest has before the messages do.
+    #[serde(deserialize_with = "lenient")]
+    prompt: String,
     #[serde(deserialize_with = "lenient")]
     interactive: Option<bool>,
     #[serde(deserialize_with = "lenient")]
@@ -121,12 +126,19 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
     let (own_id, folder) = (file_name(path).strip_suffix(LOG_SUFFIX)?, folder_name(path, 1));
     // A subagent's messages are in the folder of the session that started it.
     let is_subagent = manifest.is_some() && own_id != folder;
-    let Manifest { cwd, interactive, started_at, metadata } = manifest.unwrap_or_default();
+    let Manifest { cwd, source, prompt: first_prompt, interactive, started_at, metadata } =
+        manifest.unwrap_or_default();
+    // How other programs than the CLI come by their titles is not known.
+    let mut given_title = (metadata.title.clone())
+        .filter(|title| source == "cli" && !is_subagent && !typed::is_fork_title(title))
+        .filter(|title| !typed::is_title_of(title, &first_prompt));
     let mut draft = Draft::new(Upload {
         cwd,
         is_sidechain: is_subagent,
         parent_id: is_subagent.then(|| folder.to_owned()),
         started_at: started_at.filter(|_| !is_subagent),
+        // Restoring a checkpoint starts a session with the earlier messages, and may not say whose.
+        log_started_at: started_at.filter(|_| !is_subagent),
         title: metadata.title.filter(|_| !is_subagent),
         git_branch: metadata.git.and_then(|git| git.branch),
         version: log.origin.version,
@@ -156,10 +168,11 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
         } else {
             let images = message.content.image_count();
             let (text, results) = message.content.into_text_and_results();
-            let text = inside(&text, "user_input").unwrap_or(&text);
-            let said = match injected_as(&message.metadata, text) {
+            given_title.take_if(|title| typed::is_title_of(title, &text));
+            let text = typed::prompt_in(&text);
+            let said = match injected_as(&message.metadata, &text) {
                 Some(kind) => notice(kind, text),
-                None => prompt(&or_images(text, images), is_subagent),
+                None => prompt(&or_images(&text, images), is_subagent),
             };
             let results: Vec<Event> = results.into_iter().map(result).collect();
             let answer = |result: &Event| {
@@ -172,6 +185,7 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
         };
         draft.add(&id, message.ts, slots);
     }
+    draft.session.findings.given_title = given_title;
     if let Some(fork) = metadata.fork.filter(|_| !is_subagent) {
         draft.fork_from(fork.forked_from_session_id, fork.forked_at);
     }

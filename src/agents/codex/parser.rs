@@ -158,6 +158,11 @@ impl Parser {
             "agent_message" | "AgentMessage" => {
                 Some(Event::message(Role::Assistant, text(payload.message.or(payload.content))))
             }
+            // Codex takes a proposed plan out of the reply that holds it.
+            "Plan" => {
+                let plan = Event::message(Role::Assistant, text(payload.text));
+                return self.add_as("plan", plan, events);
+            }
             "exec_command_end" | "CommandExecution" => {
                 if payload.source.as_deref() != Some("user_shell") {
                     let answer = self.calls.command(payload, cwd);

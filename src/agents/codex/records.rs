@@ -87,6 +87,8 @@ pub struct Payload<'a> {
     #[serde(borrow)]
     pub content: Option<&'a RawValue>,
     #[serde(borrow)]
+    pub text: Option<&'a RawValue>,
+    #[serde(borrow)]
     pub arguments: Option<&'a RawValue>,
     #[serde(borrow)]
     pub input: Option<&'a RawValue>,

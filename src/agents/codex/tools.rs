@@ -31,14 +31,21 @@ pub struct Calls {
     /// The latest calls whose exit has been reported.
     exited: Vec<String>,
     /// The last script that started a command. It need not print the id of one that goes on.
-    latest_starter: Option<String>,
+    latest_starter: Option<Call>,
     /// Older versions write items only for patches.
     has_command_items: bool,
 }
 
+/// Results name their tool here, since the archive forgets a call's at its first result.
+#[derive(Clone, Serialize, Deserialize)]
+struct Call {
+    id: String,
+    tool: String,
+}
+
 #[derive(Serialize, Deserialize)]
 struct OpenCall {
-    id: String,
+    call: Call,
     is_script: bool,
     has_item: bool,
     polls: Option<Running>,
@@ -47,7 +54,7 @@ struct OpenCall {
 #[derive(Clone, Serialize, Deserialize)]
 struct Running {
     handle: Handle,
-    started_by: String,
+    started_by: Call,
 }
 
 /// A result, and the call by which it is keyed. That is not its own if it reports on another.
@@ -81,11 +88,12 @@ impl Calls {
         let is_script = name == "exec" || matches!(handle, Some(Handle::Cell(_)));
         if let Some(id) = payload.call_id.clone() {
             let polls = handle.and_then(|handle| self.polled(handle, is_script));
+            let call = Call { id, tool: name.clone() };
             if is_script && written.contains("tools.exec_command(") {
-                self.latest_starter = Some(id.clone());
+                self.latest_starter = Some(call.clone());
             }
-            let call = OpenCall { id, is_script, has_item: false, polls };
-            push_within(MAX_OPEN_CALLS, &mut self.open, call);
+            let open = OpenCall { call, is_script, has_item: false, polls };
+            push_within(MAX_OPEN_CALLS, &mut self.open, open);
         }
         let call = Event::call(name, input_from_text(&written), payload.call_id);
         Event { effects: script.effects, ..call }
@@ -109,16 +117,18 @@ impl Calls {
         if own_id.as_ref().is_some_and(|id| self.exited.contains(id)) {
             return None;
         }
-        let call_id = self.answer(own_id);
+        let during = self.answer(own_id.as_ref());
+        let call_id = during.as_ref().map(|call| call.id.clone()).or(own_id);
         let process = item.process_id.map(Handle::Process);
         let running = self.running.iter().rfind(|it| Some(&it.handle) == process.as_ref());
         let started_by = running.map(|running| running.started_by.clone());
-        if let Some(id) = &started_by {
-            push_within(MAX_EXITED, &mut self.exited, id.clone());
+        if let Some(call) = &started_by {
+            push_within(MAX_EXITED, &mut self.exited, call.id.clone());
         }
         let failed = item.exit_code.is_some_and(|code| code != 0);
         let output = item.aggregated_output.unwrap_or_default();
-        let result = Event::result(output, failed, started_by.or_else(|| call_id.clone()));
+        let result =
+            result_of(started_by.or(during), Event::result(output, failed, call_id.clone()));
         let folder = item.cwd.map(|cwd| {
             if cwd.starts_with("file:") { path_in_url(&cwd).unwrap_or(cwd) } else { cwd }
         });
@@ -131,13 +141,14 @@ impl Calls {
         item.success.or(item.status.map(|status| status == "completed")).filter(|ok| *ok)?;
         let paths: Vec<String> = item.changes.into_keys().collect();
         let output = format!("Updated:\n{}", paths.join("\n"));
-        let result = Event::result(output, false, self.answer(item.call_id.or(item.id)));
+        let own_id = item.call_id.or(item.id);
+        let result = result_of(self.answer(own_id.as_ref()), Event::result(output, false, own_id));
         Some(Event { effects: paths.into_iter().map(Effect::Edit).collect(), ..result })
     }
 
     /// `None` if items have said it all.
     pub fn output(&mut self, payload: Payload) -> Option<Answer> {
-        let index = self.open.iter().position(|call| Some(&call.id) == payload.call_id.as_ref());
+        let index = self.index_of(payload.call_id.as_ref());
         let Some(call) = index.map(|index| self.open.remove(index)) else {
             let outcome = outputs::of_call(text(payload.output));
             let result = Event::result(outcome.output, outcome.failed, payload.call_id.clone());
@@ -153,10 +164,10 @@ impl Calls {
         let reports = call.is_script || outcome.has_exited || !outcome.running.is_empty();
         let polled = call.polls.filter(|_| reports).map(|running| running.started_by);
         let is_poll = polled.is_some();
-        let subject = polled.unwrap_or(call.id);
+        let subject = polled.unwrap_or(call.call);
         let is_repeated = match call.is_script {
             true => call.has_item && outcome.output.is_empty(),
-            false => call.has_item || (is_poll && self.exited.contains(&subject)),
+            false => call.has_item || (is_poll && self.exited.contains(&subject.id)),
         };
         for handle in outcome.running {
             self.running.retain(|running| running.handle != handle);
@@ -164,20 +175,21 @@ impl Calls {
             push_within(MAX_RUNNING, &mut self.running, running);
         }
         if outcome.has_exited && !call.is_script {
-            push_within(MAX_EXITED, &mut self.exited, subject.clone());
+            push_within(MAX_EXITED, &mut self.exited, subject.id.clone());
         }
-        let result = Event::result(outcome.output, outcome.failed, Some(subject));
+        let result = result_of(Some(subject), Event::result(outcome.output, outcome.failed, None));
         (!is_repeated).then_some(Answer { result, call_id: payload.call_id })
     }
 
     /// The call that an item came during. Items inside a script have ids of their own.
-    fn answer(&mut self, id: Option<String>) -> Option<String> {
-        let named = self.open.iter().position(|call| Some(&call.id) == id.as_ref());
-        let Some(index) = named.or_else(|| self.open.iter().position(|call| call.is_script)) else {
-            return id;
-        };
+    fn answer(&mut self, id: Option<&String>) -> Option<Call> {
+        let index = self.index_of(id).or_else(|| self.open.iter().position(|it| it.is_script))?;
         self.open[index].has_item = true;
-        Some(self.open[index].id.clone())
+        Some(self.open[index].call.clone())
+    }
+
+    fn index_of(&self, id: Option<&String>) -> Option<usize> {
+        self.open.iter().position(|open| Some(&open.call.id) == id)
     }
 
     /// Calls that an ended turn left open will never be answered.
@@ -190,6 +202,15 @@ impl Poll {
     fn handle(self) -> Option<Handle> {
         let process = self.session_id.map(|id| Handle::Process(id.to_string()));
         process.or(self.cell_id.map(Handle::Cell))
+    }
+}
+
+fn result_of(call: Option<Call>, result: Event) -> Event {
+    match call {
+        Some(Call { id, tool }) => {
+            Event { tool_call_id: Some(id), tool_name: Some(tool), ..result }
+        }
+        None => result,
     }
 }
 

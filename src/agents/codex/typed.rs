@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::records::{Payload, text};
 use crate::agents::content::inside;
 use crate::agents::files::parse;
-use crate::agents::slots::only_images;
+use crate::agents::slots::{answers, only_images};
 use crate::agents::wrappers::user_event;
 use crate::model::{Event, Notice};
 
@@ -20,6 +20,9 @@ pub fn prompt(written: &str, message: &Payload) -> Event {
     if written.starts_with("<codex_delegation>") {
         return Event::notice(Notice::Task, inside(written, "input").unwrap_or(written));
     }
+    if let Some(answer) = late_answer(written) {
+        return answer;
+    }
     let mut event = user_event(written);
     if event.text().trim().is_empty() {
         // Files or comments that came with no request are all that was said.
@@ -29,6 +32,19 @@ pub fn prompt(written: &str, message: &Payload) -> Event {
         });
     }
     event
+}
+
+/// To questions that the model did not wait on. It arrives as a message.
+fn late_answer(written: &str) -> Option<Event> {
+    #[derive(Deserialize)]
+    struct Reply {
+        #[serde(default)]
+        question: String,
+        answer: String,
+    }
+    let json = written.trim().strip_prefix("<send_user_message_question_reply>")?;
+    let replies: Vec<Reply> = parse(json.strip_suffix("</send_user_message_question_reply>")?)?;
+    answers(replies.into_iter().map(|reply| (reply.question, reply.answer)))
 }
 
 fn images_in(message: &Payload) -> usize {

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: `~/.copilot/session-state/<session>/events.jsonl`, formerly `<session>.jsonl`.
 
+mod fork;
 mod parser;
 mod records;
 mod spending;

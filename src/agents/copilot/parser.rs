@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::{Data, Record, Response};
 use super::spending::Spending;
-use super::{LOG, PROVIDER, TOOLS, WORKSPACE};
+use super::{LOG, PROVIDER, TOOLS, WORKSPACE, fork};
 use crate::agents::content::Text;
 use crate::agents::files::{file_name, file_stem, folder_name, read_text};
 use crate::agents::git_branches::GitBranches;
@@ -16,7 +16,7 @@ use crate::agents::slots::{
     Slots, answers, feedback, interruption, keyed, notice, or_images, prompt, reply, response,
 };
 use crate::agents::tools::{exited_badly, output_text};
-use crate::model::{Effect, Event, Findings, Notice, Starter, Timestamp, Upload};
+use crate::model::{Effect, Event, Findings, Notice, Starter, Stretch, Timestamp, Upload};
 
 /// How the result of `ask_user` begins if the person answered.
 const ANSWER_OPENINGS: &[&str] = &["User selected: ", "User responded: "];
@@ -32,11 +32,11 @@ pub struct Parser {
     /// The models that have had a total.
     totalled: BTreeSet<String>,
     branches: GitBranches,
-    question: Option<Question>,
+    #[serde(skip)]
+    questions: Vec<Question>,
 }
 
 /// One that awaits its answer.
-#[derive(Serialize, Deserialize)]
 struct Question {
     call_id: Option<String>,
     text: String,
@@ -48,7 +48,7 @@ impl LineParser for Parser {
     fn record(
         &mut self,
         _: &Path,
-        _: i64,
+        position: i64,
         json: &str,
         events: &mut Vec<Event>,
     ) -> serde_json::Result<()> {
@@ -56,6 +56,15 @@ impl LineParser for Parser {
         self.latest_at = timestamp.or(self.latest_at);
         self.model = data.selected_model.take().or(self.model.take());
         let id = self.occurrences.id_or_key(id, self.latest_at, &kind);
+        if matches!(&*kind, "abort" | "session.shutdown" | "session.resume") {
+            self.questions.clear();
+        }
+        if let Some(original) =
+            fork::original_in(&data.message.0).filter(|_| kind == "session.info")
+        {
+            self.session.parent_id = Some(original.to_owned());
+            self.session.findings.copied = vec![Stretch { from: 0, until: position }];
+        }
         if kind == "session.shutdown" {
             for spent in self.spending.shutdown(data.model_metrics, data.session_start_time) {
                 // A model's first total keeps the key that archives have it under.
@@ -97,8 +106,13 @@ impl LineParser for Parser {
             title: setting(&workspace, "name").or(session.title),
             git_branch: session.git_branch,
             version: session.version,
+            parent_id: session.parent_id,
             ..Upload::new(PROVIDER, session.provider_session_id.as_deref().unwrap_or(named_by_path))
         })
+    }
+
+    fn holds_text(&self) -> bool {
+        !self.questions.is_empty()
     }
 }
 
@@ -138,10 +152,12 @@ impl Parser {
             "assistant.message" => {
                 let Text(text) = data.content;
                 let text = if is_delegated { notice(Notice::Context, text) } else { reply(text) };
-                let mut calls = data.tool_requests.iter().flatten();
-                if let Some(call) = calls.find(|call| call.name == "ask_user") {
+                if !is_delegated {
+                    self.questions.clear();
+                }
+                for call in data.tool_requests.iter().flatten().filter(|it| it.name == "ask_user") {
                     let text = TOOLS.questions_in(call.arguments.as_ref()).join(" ");
-                    self.question = Some(Question { call_id: call.tool_call_id.clone(), text });
+                    self.questions.push(Question { call_id: call.tool_call_id.clone(), text });
                 }
                 let calls = (data.tool_requests.into_iter().flatten())
                     .map(|call| Some(TOOLS.call(call.name, call.arguments, call.tool_call_id)));
@@ -153,7 +169,8 @@ impl Parser {
                 let failed =
                     data.success == Some(false) || exited_badly(data.shell_execution.as_ref());
                 let output = output_text(data.error.or(data.result.content));
-                let question = self.question.take_if(|asked| asked.call_id == data.tool_call_id);
+                let asked = self.questions.iter().position(|it| it.call_id == data.tool_call_id);
+                let question = asked.map(|index| self.questions.remove(index));
                 let answer = ANSWER_OPENINGS.iter().find_map(|it| output.strip_prefix(it));
                 let typed = answers(question.map(|it| it.text).zip(answer.map(str::to_owned)));
                 let result = Event {
@@ -167,7 +184,7 @@ impl Parser {
                 return vec![Some(result), typed];
             }
             "human_response.recorded" => {
-                self.question = None;
+                self.questions.clear();
                 said(data.response).filter(|_| data.actor.as_deref() == Some("human_response"))
             }
             "permission.completed" => data.result.feedback.as_deref().and_then(feedback),

@@ -5,12 +5,16 @@ use serde::de::IgnoredAny;
 
 use super::TOOLS;
 use super::messages::Delegated;
+use super::questions;
 use super::todos::Todos;
 use crate::agents::documents::Draft;
-use crate::agents::slots::{Slots, Tokens, or_images, prompt, reply, response};
+use crate::agents::slots::{Slots, Tokens, notice, or_images, prompt, reply, response};
 use crate::agents::tools::{exited_badly, input_from_text, output_text};
 use crate::model::json::lenient;
-use crate::model::{Effect, Event, RawJson, SubagentCall, Timestamp, Upload};
+use crate::model::{Effect, Event, Notice, RawJson, SubagentCall, Timestamp, Upload};
+
+/// The reason for the message that is sent when the person has a plan carried out.
+const PLAN_EXECUTION: u32 = 1;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -22,6 +26,11 @@ struct Bubble {
     author: Option<RawJson>,
     text: Option<String>,
     raw_text: Option<String>,
+    /// Cursor wrote it in the user's name.
+    #[serde(deserialize_with = "lenient")]
+    is_simulated_msg: bool,
+    #[serde(deserialize_with = "lenient")]
+    simulated_msg_reason: u32,
     #[serde(deserialize_with = "lenient")]
     images: Vec<IgnoredAny>,
     #[serde(deserialize_with = "lenient")]
@@ -43,6 +52,7 @@ struct ToolUse {
     raw_args: Option<RawJson>,
     result: Option<RawJson>,
     error: Option<RawJson>,
+    additional_data: Option<RawJson>,
 }
 
 pub struct Bubbles {
@@ -71,13 +81,16 @@ impl Bubbles {
         let is_prompt =
             bubble.author.is_some_and(|author| matches!(author.text(), "1" | "\"user\""));
         let response_id = self.response_id.take().unwrap_or_else(|| id.clone());
-        let mut slots = if is_prompt {
+        let is_injected = bubble.is_simulated_msg && bubble.simulated_msg_reason != PLAN_EXECUTION;
+        let mut slots = if is_prompt && is_injected {
+            vec![notice(Notice::Context, text)]
+        } else if is_prompt {
             vec![prompt(&or_images(&text, bubble.images.len()), self.draft.session.is_sidechain)]
         } else {
             self.response_id = bubble.tool_former_data.is_none().then(|| response_id.clone());
             let started = bubble.tool_former_data.as_ref().and_then(ToolUse::subagent_call);
             self.draft.session.findings.subagent_calls.extend(started);
-            let tool = bubble.tool_former_data.into_iter().flat_map(ToolUse::into_call_and_result);
+            let tool = bubble.tool_former_data.into_iter().flat_map(ToolUse::into_slots);
             let usage = bubble.token_count.map(Tokens::usage);
             response(
                 &response_id,
@@ -98,9 +111,14 @@ impl ToolUse {
         Some(SubagentCall { subagent: agent_id, call_id: self.tool_call_id.clone()? })
     }
 
-    fn into_call_and_result(self) -> Slots {
+    /// The call, its result, and what the person answered to it.
+    fn into_slots(self) -> Slots {
         let [params, raw_args, result, error] =
             [self.params, self.raw_args, self.result, self.error].map(unwrapped);
+        let input = params.as_ref().or(raw_args.as_ref());
+        let answer = input.filter(|_| self.name == questions::EDITORS_TOOL).and_then(|input| {
+            questions::answered_in_editor(input, result.as_ref(), self.additional_data.as_ref())
+        });
         let id = self.tool_call_id;
         let call_with = |input| TOOLS.call(self.name.clone(), input, id.clone());
         // The model's own arguments say more; the editor's version of them may alone have the path.
@@ -120,7 +138,7 @@ impl ToolUse {
         };
         let output = output_text(error.or(result));
         let failed = failed.map(|failed| failed || TOOLS.reports_bad_exit(&output));
-        vec![Some(call), failed.map(|failed| Event::result(output, failed, id))]
+        vec![Some(call), failed.map(|failed| Event::result(output, failed, id)), answer]
     }
 }
 

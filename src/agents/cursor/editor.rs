@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::PROVIDER;
+use super::branches::Branches;
 use super::bubbles::Bubbles;
 use super::folders::{Folders, Workspace};
 use crate::agents::Pieces;
@@ -105,20 +106,22 @@ pub fn read(path: &Path, state: Option<&str>) -> anyhow::Result<Pieces> {
 
     let mut folders = Folders::beside(path);
     Ok(documents::many(state, entries.into_iter().map(Ok), move |entry| {
-        let (id, composer) = match entry {
+        let (id, json) = match entry {
             Entry::Composer { id } => {
                 let json = database.text(VALUE, [format!("{COMPOSER_PREFIX}{id}")])?;
-                (Some(id), json.and_then(|json| parse::<Composer>(&json)))
+                (Some(id), json.unwrap_or_default())
             }
-            Entry::Chat(json) => (None, json.read()),
+            Entry::Chat(json) => (None, json.text().to_owned()),
         };
-        let Some(composer) = composer else { return Ok(Draft::unreadable()) };
+        let Some(composer) = parse::<Composer>(&json) else { return Ok(Draft::unreadable()) };
         if composer.is_empty() {
             return Ok(Draft::default());
         }
         let id = id.unwrap_or_else(|| composer.tab_id.clone());
         let cwd = folders.of_session(&database, &id, composer.workspace_identifier.as_ref());
-        composer.into_draft(&database, &id, cwd)
+        let mut draft = composer.into_draft(&database, &id, cwd)?;
+        parse::<Branches>(&json).unwrap_or_default().add_to(&mut draft.session);
+        Ok(draft)
     }))
 }
 

@@ -96,6 +96,9 @@ impl Message {
                 || TOOLS.reports_bad_exit(&output);
             Some(Event::result(output, failed, block.id.or(block.tool_use_id)))
         });
+        let context = text.split("<user_query>").next().unwrap_or_default();
+        // A transcript has a mark in each image's place.
+        let images = images.max(context.lines().filter(|line| *line == "[Image]").count());
         let said = match inside(&text, "user_query") {
             _ if self.role != "user" => None,
             _ if is_summary || text.starts_with("[Previous conversation summary]") => {
@@ -105,7 +108,6 @@ impl Message {
             None if text.trim_start().starts_with('<') => None,
             None => prompt(&or_images(&text, images), is_subagent),
         };
-        let context = text.split("<user_query>").next().unwrap_or_default();
         let workspace = inside(context, "user_info")
             .and_then(|info| info.lines().find_map(|line| line.strip_prefix("Workspace Path: ")));
         Reading {

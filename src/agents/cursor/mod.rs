@@ -2,6 +2,7 @@
 //!
 //! A session may be in all three. It is read from the first of them that has it.
 
+mod branches;
 mod bubbles;
 mod diffs;
 mod editor;

@@ -28,6 +28,14 @@ struct Meta {
     #[serde(default, deserialize_with = "lenient")]
     created_at: Option<Timestamp>,
     latest_root_blob_id: String,
+    #[serde(default, deserialize_with = "lenient")]
+    subagent_info: Option<Subagent>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Subagent {
+    parent_agent_id: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +71,8 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         cwd: details.cwd,
         title: details.title.or(meta.name).filter(|title| title != "New Agent"),
         started_at: meta.created_at,
+        is_sidechain: meta.subagent_info.is_some(),
+        parent_id: meta.subagent_info.map(|subagent| subagent.parent_agent_id),
         ..Upload::new(PROVIDER, meta.agent_id.as_deref().unwrap_or(folder_name(path, 1)))
     });
     let ids: Vec<String> = root.messages.iter().map(hex::encode).collect();
@@ -75,7 +85,7 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         };
         let Some(message) = draft.parse::<Message>(&lossy_text(&json)) else { return };
         // Identical replies share a blob, but are separate responses.
-        let mut reading = message.read(&format!("{id}@{index}"), false);
+        let mut reading = message.read(&format!("{id}@{index}"), draft.session.is_sidechain);
         todos.follow(&mut reading.slots);
         draft.session.findings.subagent_calls.extend(reading.subagent_call);
         draft.session.cwd = draft.session.cwd.take().or(reading.cwd);

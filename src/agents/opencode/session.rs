@@ -49,7 +49,7 @@ pub struct Reading {
     created_at: Option<Timestamp>,
     forked_from: Option<String>,
     /// A fork's copies keep their times, so they are older than the session.
-    last_copy_at: Option<Timestamp>,
+    copies_at: Vec<Timestamp>,
     revert: Option<Revert>,
     reverted_from: Option<i64>,
 }
@@ -77,7 +77,7 @@ impl Reading {
             draft,
             created_at: session.time.created,
             forked_from: session.forked_from,
-            last_copy_at: None,
+            copies_at: Vec::new(),
             revert: session.revert,
             reverted_from: None,
         }
@@ -85,7 +85,7 @@ impl Reading {
 
     pub fn add(&mut self, id: &str, message: Message) {
         let older = message.time.created.filter(|at| Some(*at) < self.created_at);
-        self.last_copy_at = older.or(self.last_copy_at);
+        self.copies_at.extend(older);
         let start = self.draft.next_position();
         message.add_to(&mut self.draft, id);
         if let Some(revert) = self.revert.take_if(|revert| revert.message_id == id) {
@@ -96,16 +96,32 @@ impl Reading {
     }
 
     /// `author_at` finds the session in which a message was first written at a time.
-    pub fn finish(mut self, author_at: impl FnOnce(Timestamp) -> Option<String>) -> Draft {
+    pub fn finish(mut self, author_at: impl Fn(Timestamp) -> Option<String>) -> Draft {
         if let Some(from) = self.reverted_from {
             self.draft.undo_from(from);
         }
         if !self.draft.session.is_sidechain
             && let Some(created_at) = self.created_at
-            && let Some(original) = self.forked_from.or_else(|| author_at(self.last_copy_at?))
+            && let Some((original, until)) = self.origin(created_at, author_at)
         {
-            self.draft.fork_from(original, created_at);
+            self.draft.fork_from(original, until);
         }
         self.draft
+    }
+
+    /// A fork's original, and the time before which that still has the fork's messages.
+    fn origin(
+        &self,
+        created_at: Timestamp,
+        author_at: impl Fn(Timestamp) -> Option<String>,
+    ) -> Option<(String, Timestamp)> {
+        if let Some(whole) = self.forked_from.clone().or_else(|| author_at(*self.copies_at.last()?))
+        {
+            return Some((whole, created_at));
+        }
+        // The original may have been rewound since.
+        let shared = self.copies_at.partition_point(|at| author_at(*at).is_some());
+        let last_shared = self.copies_at.get(shared.checked_sub(1)?)?;
+        Some((author_at(*last_shared)?, *self.copies_at.get(shared)?))
     }
 }
