@@ -44,8 +44,8 @@ pub trait LineParser: Default + Serialize + DeserializeOwned + Send + 'static {
     /// The session's fields, or `None` if what was read so far is not a session.
     fn session(&self, path: &Path) -> Option<Upload>;
 
-    /// Whether it holds words of the conversation for a record to come. Checkpoints are not
-    /// redacted, so it leaves them out of its state, and the checkpoint waits.
+    /// Whether it holds words of the conversation for a record to come. A saved state comes back
+    /// redacted, so it leaves out those that it needs exactly, and the checkpoint waits.
     fn holds_text(&self) -> bool {
         false
     }

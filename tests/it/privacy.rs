@@ -1,7 +1,12 @@
 //! Secrets and deleted sessions leave no trace.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use reqwest::Method;
-use serde_json::json;
+use rusqlite::Connection;
+use rusqlite::types::Value as Cell;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -65,6 +70,97 @@ fn a_planted_secret_is_found_nowhere() {
         holds(&stored, "plover") && seen.contains("plover") && !server.log().contains("plover")
     );
     assert!(!holds(&stored, KEY) && !holds((seen + &server.log()).as_bytes(), KEY));
+}
+
+/// Puts a secret in any text of several words, also inside JSON and the JSON in its strings.
+fn planted(text: &str) -> String {
+    fn plant(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = planted(text),
+            Value::Array(items) => items.iter_mut().for_each(plant),
+            Value::Object(fields) => fields.values_mut().for_each(plant),
+            _ => {}
+        }
+    }
+    match (serde_json::from_str(text), text.trim_end().rfind(' ')) {
+        (Ok(mut json @ (Value::Array(_) | Value::Object(_))), _) => {
+            plant(&mut json);
+            json.to_string()
+        }
+        (_, Some(at)) => format!("{} plover ghp_{KEY}{}", &text[..at], &text[at..]),
+        (_, None) => text.to_owned(),
+    }
+}
+
+fn plant_in_database(path: &Path) {
+    let database = Connection::open(path).unwrap();
+    let pairs = |sql: &str| -> Vec<(String, Cell)> {
+        let mut select = database.prepare(sql).unwrap();
+        let rows = select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)));
+        rows.unwrap().map(Result::unwrap).collect()
+    };
+    let columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table'";
+    for (table, column) in pairs(columns) {
+        let Cell::Text(column) = column else { continue };
+        for (_, old) in pairs(&format!("SELECT '', `{column}` FROM `{table}`")) {
+            let new = match &old {
+                Cell::Text(text) => Cell::Text(planted(text)),
+                Cell::Blob(bytes) if bytes.starts_with(b"{") => {
+                    Cell::Blob(planted(&String::from_utf8_lossy(bytes)).into())
+                }
+                _ => continue,
+            };
+            let sql = format!("UPDATE `{table}` SET `{column}` = ?1 WHERE `{column}` = ?2");
+            database.execute(&sql, (new, old)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_secret_in_any_text_of_any_agent_is_stored_nowhere() {
+    let home = Home::on_sqlite();
+    home.add_fixture_logs();
+    copy_folder(&fixtures().join("reading"), &home.path("more"));
+    // These stay in a parser's state.
+    let todos = json!({"todos": [{"id": "1", "content": "Oil the hinge", "status": "pending"}]});
+    let call = json!({"type": "tool_use", "name": "TodoWrite", "input": todos});
+    let line = json!({"role": "assistant", "message": {"content": [call]}});
+    home.write("app/agent-transcripts/t.jsonl", format!("{line}\n"));
+
+    let mut growing = Vec::new();
+    for file in files_in(&home.path("")) {
+        let text = std::fs::read_to_string(&file).unwrap_or_default();
+        let by_line = || Vec::from_iter(text.lines().map(|line| planted(line) + "\n"));
+        match file.extension().and_then(|it| it.to_str()) {
+            Some("db" | "vscdb") => plant_in_database(&file),
+            Some("json") => std::fs::write(file, planted(&text)).unwrap(),
+            Some("jsonl" | "txt" | "yaml") => growing.push((file, by_line())),
+            // Its conversations are beside it, unpacked.
+            Some("zip") => std::fs::remove_file(file).unwrap(),
+            Some("md") => {
+                let said = format!("#### plover ghp_{KEY} ");
+                std::fs::write(file, text.replace("#### ", &said)).unwrap();
+            }
+            _ => {}
+        }
+    }
+    // A checkpoint in the middle of a turn holds more than one at its end.
+    const STEPS: usize = 4;
+    for step in 1..=STEPS {
+        for (file, lines) in &growing {
+            std::fs::write(file, lines[..lines.len() * step / STEPS].concat()).unwrap();
+        }
+        home.run(&["index", home.path("").to_str().unwrap()]);
+        assert!(!holds(&stored_bytes(&home), KEY), "step {step}");
+    }
+    assert!(holds(&stored_bytes(&home), r#""content":"Oil the plover [GITHUB_TOKEN] hinge""#));
+    let sessions = home.json(&["list", "--limit", "200"])["sessions"].take();
+    for provider in BTreeSet::from_iter(texts(&sessions, "provider")) {
+        let found = home.json(&["search", "plover", "--agent", &provider]);
+        assert_ne!(found["total_matches"], 0, "{provider}");
+    }
+    assert_eq!(BTreeSet::from_iter(texts(&sessions, "provider")).len(), 12);
 }
 
 #[test]
