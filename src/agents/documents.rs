@@ -25,6 +25,8 @@ pub struct Draft {
     pub damaged: u64,
     /// The agent rewinds by deleting the last records.
     pub drops_undone: bool,
+    /// Records that are missing before this position were summarised, not undone.
+    pub summarised_until: i64,
     totals_of_dropped: Vec<DeletedTotal>,
     next_number: i64,
     latest_at: Option<Timestamp>,
@@ -175,7 +177,9 @@ pub fn many<T>(
 
 impl Progress {
     fn pieces(&mut self, draft: Draft) -> Vec<Piece> {
-        let Draft { mut session, damaged, drops_undone, totals_of_dropped, .. } = draft;
+        let Draft {
+            mut session, damaged, drops_undone, summarised_until, totals_of_dropped, ..
+        } = draft;
         let events = std::mem::take(&mut session.events);
         if !events.iter().any(Event::is_shown) {
             return Vec::from_iter((damaged > 0).then(|| Piece { damaged, ..Piece::default() }));
@@ -189,7 +193,7 @@ impl Progress {
         (batches.into_iter().zip(ends).zip(iter::once(damaged).chain(iter::repeat(0))))
             .map(|((Batch { from, events }, until), damaged)| {
                 let mut upload = Upload { events, ..session.clone() };
-                let stretch = Stretch { from, until };
+                let stretch = Stretch { from: from.max(summarised_until), until };
                 let totals = totals_of_dropped.iter().filter(|it| stretch.contains(it.position));
                 upload.findings.listing = is_listed.then(|| Listing {
                     stretch,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Timestamp;
 use super::json::whole;
+use super::{Timestamp, is_default};
 
 /// Of the log as far as it has been read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -17,6 +17,14 @@ pub struct Findings {
     pub undone: Vec<Stretch>,
     /// All that this file repeats of the session `parent_id`, under new ids or times.
     pub copied: Vec<Stretch>,
+    /// The session took the place of an earlier one of its family, and what it did not keep of
+    /// that one is undone. Needs `log_started_at`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_restored: bool,
+    /// When the agent first saved the files for this conversation. Sessions in one folder that agree
+    /// on it are a family, even if they share no record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_snapshot_at: Option<Timestamp>,
     /// How many lines of history this file goes on from. Any more that the session's earlier files
     /// hold were rewound.
     #[serde(deserialize_with = "whole")]

@@ -120,6 +120,7 @@ impl NewEvent {
 pub struct KnownEvent {
     pub key: i64,
     pub digest: i64,
+    pub tool_name: Option<String>,
     pub line: Option<i64>,
     #[sqlx(flatten)]
     pub order: Order,

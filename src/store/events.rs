@@ -10,7 +10,8 @@ use crate::model::{EventId, EventRange, Role, SessionNum, Stretch, Timestamp};
 const SELECT: &str =
     "SELECT id, session, part, position, kind, at, line, is_inherited, is_undone, tool_name, pack, start, size
      FROM events WHERE TRUE";
-const KNOWN: &str = "SELECT key, digest, line, part, position, id FROM events WHERE session = ?";
+const KNOWN: &str =
+    "SELECT key, digest, tool_name, line, part, position, id FROM events WHERE session = ?";
 const IN_ORDER: &str = "ORDER BY part, position, arrival";
 
 /// Some of one session's events.

@@ -82,6 +82,17 @@ pub struct Details {
     /// By file, the positions to which the events that were deleted from it have been moved.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub cuts: BTreeMap<i64, BTreeSet<i64>>,
+    /// By key, the events that sum up deleted requests, and the time after which those were made.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub deleted_totals: BTreeMap<i64, Timestamp>,
+    /// It took the place of an earlier session of its family.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_restored: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_snapshot_at: Option<Timestamp>,
+    /// Another took its place, and left its events from this position on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abandoned_from: Option<i64>,
     /// For each file that does not begin the history.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub lines_before: BTreeMap<i64, u32>,

@@ -238,6 +238,28 @@ fn clines_total_is_corrected_in_an_archive_that_holds_it_beside_its_requests() {
     assert_eq!(tokens(&home), [14, 0]);
 }
 
+#[test]
+fn clines_deleted_requests_count_once_in_any_order_of_backups() {
+    let say = |second: i64, kind: &str, tokens: u64| json!({"ts": START + second * 1000, "say": kind, "text": json!({"tokensIn": tokens}).to_string()});
+    let task = json!({"ts": START, "say": "task", "text": "Paint the gate"});
+    let (request, total) = ("api_req_started", "deleted_api_reqs");
+    // The second restore deletes the total of the first, and a request that no copy has.
+    let logs = [
+        json!([task, say(1, request, 9)]),
+        json!([task, say(2, total, 9), say(3, request, 20)]),
+        json!([task, say(5, total, 129), say(6, request, 1000)]),
+    ];
+    for order in [[2, 1, 0], [2, 0, 1], [1, 2, 0], [1, 0, 2], [0, 2, 1], [0, 1, 2]] {
+        let (home, mut latest) = (home(), 0);
+        for copy in order {
+            home.write(&format!("{copy}/tasks/1/ui_messages.json"), logs[copy].to_string());
+            index(&home);
+            latest = latest.max(copy);
+            assert_eq!(tokens(&home), [[9, 29, 1129][latest], 0], "{copy} of {order:?}");
+        }
+    }
+}
+
 fn amp_thread(prompts: &[(i64, &str)]) -> String {
     let said = |(id, text): &(i64, &str)| json!({"role": "user", "messageId": id, "content": text, "meta": {"sentAt": START + id * 1000}});
     json!({"id": "T-1", "created": START, "messages": Vec::from_iter(prompts.iter().map(said))})
@@ -771,6 +793,13 @@ const ERASING_AGENTS: &[(&str, Writer)] = &[
         let bubble = |(id, text): &(i64, &str)| json!({"bubbleId": id.to_string(), "type": 1, "text": text, "createdAt": START + id * 1000});
         cursor_editor(home, folder, json!({}), &Vec::from_iter(prompts.iter().map(bubble)));
     }),
+    ("cursor's store", |home, folder, prompts| {
+        let said = |(id, text): &(i64, &str)| json!({"role": "user", "content": format!("<timestamp>2027-01-02T13:00:{id:02}Z</timestamp><user_query>{text}</user_query>")});
+        let folder = format!("{folder}/chats/app/s");
+        // Its rows give the order, and would differ between the copies.
+        let _ = std::fs::remove_file(home.path(&format!("{folder}/store.db")));
+        cursor_store(home, &folder, json!({}), &Vec::from_iter(prompts.iter().map(said)));
+    }),
     ("gemini", |home, folder, prompts| {
         let said = |(id, text): &(i64, &str)| json!({"id": id.to_string(), "type": "user", "content": text, "timestamp": START + id * 1000});
         let messages = Value::from_iter(prompts.iter().map(said));
@@ -963,21 +992,44 @@ fn cursors_editor_names_a_sessions_branches() {
     }
 }
 
-fn cursor_store(home: &Home, id: &str, fields: Value, messages: &[Value]) {
-    let sql = "CREATE TABLE blobs (id, data); CREATE TABLE meta (key, value)";
-    let database = database(home, &format!(".cursor/chats/app/{id}/store.db"), sql);
-    let put = |id: &str, data: &[u8]| {
-        database.execute("INSERT INTO blobs VALUES (?1, ?2)", (id, data)).unwrap();
-    };
-    let mut root = Vec::new();
-    for (number, message) in (0u8..).zip(messages) {
-        put(&hex::encode([number]), message.to_string().as_bytes());
-        // Field 1 of a protobuf message, one byte long.
-        root.extend([0x0a, 1, number]);
+/// Like Cursor, it keeps the blobs that the store already has.
+fn cursor_store(home: &Home, folder: &str, fields: Value, messages: &[Value]) {
+    let path = format!("{folder}/store.db");
+    if !home.path(&path).exists() {
+        let sql =
+            "CREATE TABLE blobs (id PRIMARY KEY, data); CREATE TABLE meta (key PRIMARY KEY, value)";
+        database(home, &path, sql);
     }
-    put("root", &root);
-    let meta = with(json!({"createdAt": START, "latestRootBlobId": "root"}), fields);
-    database.execute("INSERT INTO meta VALUES ('0', ?1)", [hex::encode(meta.to_string())]).unwrap();
+    let database = Connection::open(home.path(&path)).unwrap();
+    let put = |data: &[u8]| {
+        let id = xxhash_rust::xxh3::xxh3_64(data).to_be_bytes();
+        let sql = "INSERT OR IGNORE INTO blobs VALUES (?1, ?2)";
+        database.execute(sql, (hex::encode(id), data)).unwrap();
+        id
+    };
+    // Field 1 of a protobuf message, eight bytes long.
+    let field = |message: &Value| [&[0x0a, 8][..], &put(message.to_string().as_bytes())].concat();
+    let root = hex::encode(put(&Vec::from_iter(messages.iter().flat_map(field))));
+    let meta = with(json!({"createdAt": START, "latestRootBlobId": root}), fields);
+    let sql = "INSERT OR REPLACE INTO meta VALUES ('0', ?1)";
+    database.execute(sql, [hex::encode(meta.to_string())]).unwrap();
+}
+
+#[test]
+fn cursors_store_tells_undone_turns_from_summarised_ones() {
+    let home = home();
+    let write = |texts: &[&str]| {
+        let message = |text: &&str| json!({"role": "user", "content": text, "providerOptions": {"cursor": {"isSummary": *text == "So far"}}});
+        cursor_store(&home, "chats/app/s", json!({}), &Vec::from_iter(texts.iter().map(message)));
+        index(&home);
+        story(&home).join(", ")
+    };
+    assert_eq!(write(&["Gate", "Red"]), "Gate, Red");
+    assert_eq!(write(&["Gate", "Blue", "Oil"]), "Gate, (Red), Blue, Oil");
+    assert_eq!(write(&["So far", "Oil"]), "Gate, (Red), Blue, So far, Oil");
+    assert_eq!(write(&["So far", "Oil", "Wax"]), "Gate, (Red), Blue, So far, Oil, Wax");
+    assert_eq!(write(&["So far", "Oil", "Tar"]), "Gate, (Red), Blue, So far, Oil, (Wax), Tar");
+    assert_eq!(write(&["Gate", "Blue"]), "Gate, (Red), Blue, (Oil), (So far), (Wax), (Tar)");
 }
 
 #[test]
@@ -997,9 +1049,9 @@ fn cursors_store_tells_subagents_and_notifications_from_the_person() {
         query("Perform any necessary follow-up actions in response to the subagent completion."),
     ];
     let home = home();
-    cursor_store(&home, "parent", json!({}), &messages);
+    cursor_store(&home, ".cursor/chats/app/parent", json!({}), &messages);
     let info = json!({"subagentInfo": {"parentAgentId": "parent"}});
-    cursor_store(&home, "child", info, &[query("Find the hinge")]);
+    cursor_store(&home, ".cursor/chats/app/child", info, &[query("Find the hinge")]);
     home.run(&["index"]);
     assert_eq!(Stored::named(&home, "parent").prompts(), ["Mend the gate"]);
     assert_eq!(Stored::named(&home, "child").notices("task"), ["Find the hinge"]);
@@ -1036,6 +1088,79 @@ fn clines_restored_session_counts_what_it_kept_once() {
         }
         assert_eq!((tokens(&home), hits(&home, "built")), ([15, 0], json!(1)));
     }
+}
+
+/// What the sessions export as undone, without what they inherited.
+fn undone_anywhere(home: &Home) -> Vec<String> {
+    let mut undone = Vec::new();
+    for id in texts(&home.json(&["list"])["sessions"], "id") {
+        let events: Vec<Value> =
+            serde_json::from_str(&home.run(&["export", &id, "--format=json"])).unwrap();
+        let own = events.into_iter().filter(|it| it["undone"] == true && it["inherited"] != true);
+        undone.extend(texts(&own.collect(), "content_text"));
+    }
+    undone.sort();
+    undone
+}
+
+#[test]
+fn clines_restores_undo_what_they_leave_until_the_person_returns_to_it() {
+    let first = [(1, "Gate"), (2, "Built"), (3, "Red"), (4, "Reddened"), (5, "Oil"), (6, "Oiled")];
+    let sessions = [
+        ("a", 0, first.to_vec()),
+        ("b", 10, [&first[..4], &[(11, "Wax"), (12, "Waxed")]].concat()),
+        ("c", 20, [&first[..2], &[(21, "Blue"), (22, "Blued")]].concat()),
+    ];
+    for order in [[0, 1, 2], [2, 1, 0], [2, 0, 1]] {
+        let home = home();
+        for (id, second, said) in order.map(|index| &sessions[index]) {
+            cline_session(&home, id, json!({"started_at": START + second * 1000}), said);
+        }
+        assert_eq!(undone_anywhere(&home), ["Oil", "Oiled", "Red", "Reddened", "Wax", "Waxed"]);
+        assert_eq!((tokens(&home), hits(&home, "reddened")), ([25, 0], json!(1)));
+        let resumed = [&first[..], &[(31, "Tar")]].concat();
+        cline_session(&home, "a", json!({"started_at": START}), &resumed);
+        assert_eq!(undone_anywhere(&home), ["Wax", "Waxed"]);
+    }
+}
+
+#[test]
+fn clines_restore_to_the_first_prompt_undoes_the_session_of_its_checkpoint() {
+    let home = home();
+    for (id, second, snapshot, text) in
+        [("c", 20, 1, "Blue"), ("a", 0, 1, "Red"), ("b", 10, 11, "Oil")]
+    {
+        let checkpoint = json!({"history": [{"createdAt": START + snapshot * 1000}]});
+        let manifest =
+            json!({"started_at": START + second * 1000, "metadata": {"checkpoint": checkpoint}});
+        cline_session(&home, id, manifest, &[(second + 1, text)]);
+    }
+    assert_eq!(undone_anywhere(&home), ["Red"]);
+}
+
+#[test]
+fn clines_fork_undoes_nothing() {
+    let (home, said) = (home(), [(1, "Gate"), (2, "Built"), (3, "Red"), (4, "Reddened")]);
+    cline_session(&home, "a", json!({"started_at": START}), &said);
+    let fork = json!({"fork": {"forkedFromSessionId": "a", "forkedAt": START + 5000}});
+    let manifest = json!({"started_at": START + 5000, "metadata": fork});
+    cline_session(&home, "b", manifest, &[said[0], said[1], (7, "Blue")]);
+    assert_eq!(undone_anywhere(&home), [""; 0]);
+}
+
+#[test]
+fn clines_restore_is_found_among_sessions_that_are_already_archived() {
+    let home = home();
+    let sessions = [("a", 0, [(3, "Red"), (4, "Reddened")]), ("b", 5, [(7, "Blue"), (8, "Blued")])];
+    // With no start they get no anchors, as from an earlier reading.
+    for (has_start, input) in [(false, 20), (true, 15)] {
+        for (id, second, own) in sessions {
+            let manifest = json!({"started_at": has_start.then_some(START + second * 1000)});
+            cline_session(&home, id, manifest, &[[(1, "Gate"), (2, "Built")], own].concat());
+        }
+        assert_eq!(tokens(&home), [input, 0]);
+    }
+    assert_eq!(undone_anywhere(&home), ["Red", "Reddened"]);
 }
 
 #[test]
@@ -1145,10 +1270,20 @@ fn codexs_results_name_their_tool_however_the_log_arrives() {
         home.write("rollout-x.jsonl", codex_log(&payloads[..count]));
         index(&home);
     }
-    let events = exported(&home);
-    let results = events.iter().filter(|event| event["role"] == "tool");
-    let names = Vec::from_iter(results.map(|result| result["tool_name"].as_str().unwrap_or("")));
-    assert_eq!(names, [["exec_command"; 4].as_slice(), &["exec"; 2]].concat());
+    let names = || {
+        let results = exported(&home).into_iter().filter(|event| event["role"] == "tool");
+        texts(&results.collect(), "tool_name")
+    };
+    let expected = [["exec_command"; 4].as_slice(), &["exec"; 2]].concat();
+    assert_eq!(names(), expected);
+
+    // As an earlier reading left them.
+    let forget = "UPDATE events SET tool_name = NULL
+        WHERE kind NOT IN (SELECT kind FROM events WHERE line = 3); UPDATE sessions SET reading = 1";
+    execute(&home.database_url(), forget);
+    assert_eq!(names(), [""; 6]);
+    index(&home);
+    assert_eq!(names(), expected);
 }
 
 #[test]

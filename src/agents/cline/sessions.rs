@@ -55,6 +55,19 @@ struct Metadata {
     git: Option<Git>,
     #[serde(default, deserialize_with = "lenient")]
     fork: Option<Fork>,
+    #[serde(default, deserialize_with = "lenient")]
+    checkpoint: Checkpoints,
+}
+
+#[derive(Default, Deserialize)]
+struct Checkpoints {
+    history: Vec<Checkpoint>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Checkpoint {
+    created_at: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -188,6 +201,14 @@ pub fn read(path: &Path, json: &str) -> Option<Draft> {
     draft.session.findings.given_title = given_title;
     if let Some(fork) = metadata.fork.filter(|_| !is_subagent) {
         draft.fork_from(fork.forked_from_session_id, fork.forked_at);
+    } else if let Some(began_at) = draft.session.log_started_at {
+        let snapshot_at = metadata.checkpoint.history.first().map(|first| first.created_at);
+        // Earlier versions also start a session with a summary, which takes nothing back.
+        let first = draft.session.events.first().filter(|it| it.notice != Some(Notice::Compaction));
+        draft.session.findings.is_restored = first.is_some_and(|first| {
+            [first.timestamp, snapshot_at].into_iter().flatten().any(|at| at < began_at)
+        });
+        draft.session.findings.first_snapshot_at = snapshot_at;
     }
     Some(draft)
 }

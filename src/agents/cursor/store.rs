@@ -14,7 +14,7 @@ use crate::agents::database::{Database, bytes};
 use crate::agents::documents::Draft;
 use crate::agents::files::{folder_name, lossy_text, parse, read_json};
 use crate::model::json::lenient;
-use crate::model::{Timestamp, Upload};
+use crate::model::{Notice, Timestamp, Upload};
 
 pub const DATABASE: &str = "store.db";
 pub const DETAILS: &str = "meta.json";
@@ -48,6 +48,9 @@ struct Details {
 struct Root {
     #[prost(bytes = "vec", repeated, tag = "1")]
     messages: Vec<Vec<u8>>,
+    /// One for each time that the conversation was summarised.
+    #[prost(bytes = "vec", repeated, tag = "13")]
+    summary_archives: Vec<Vec<u8>>,
 }
 
 #[derive(prost::Message)]
@@ -91,8 +94,13 @@ pub fn read(path: &Path) -> anyhow::Result<Draft> {
         draft.session.cwd = draft.session.cwd.take().or(reading.cwd);
         // The root leaves out what was summarised, which the archive still has.
         draft.skip_to(row);
+        if reading.slots.iter().flatten().any(|event| event.notice == Some(Notice::Compaction)) {
+            draft.summarised_until = draft.next_position();
+        }
         draft.add(id, reading.at, questions.with_answers(reading.slots));
     })?;
+    // Unless the summary is found, what it replaced cannot be told from what was undone.
+    draft.drops_undone = root.summary_archives.is_empty() || draft.summarised_until > 0;
     Ok(draft)
 }
 

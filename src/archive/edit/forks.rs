@@ -9,18 +9,19 @@ use crate::store::{Gain, NewEvent, SessionFilter, SessionRow, hash_of};
 use crate::wire::Result;
 
 impl Edit<'_> {
-    /// `fresh` are the events just added, from the id `first_event` on.
+    /// `events` are an upload's, and those from the id `first_added` on are new. The others count
+    /// too, since an earlier reading may have left them without anchors.
     pub(in crate::archive) async fn find_kin(
         &mut self,
         session: &mut SessionRow,
-        fresh: &[&NewEvent],
-        first_event: EventId,
+        events: &[NewEvent],
+        first_added: Option<EventId>,
         begins: bool,
     ) -> Result<()> {
         if session.details.log_started_at.is_none() {
             return Ok(());
         }
-        let anchors = anchors(session, fresh, begins);
+        let anchors = anchors(session, events, begins);
         let sharers = self.db.add_anchors(session.num, &anchors).await?;
         let mut families = BTreeSet::from([session.family.unwrap_or(session.num)]);
         let mut members = Vec::new();
@@ -33,9 +34,10 @@ impl Edit<'_> {
         else {
             return Ok(());
         };
-        let gain = match (families.len(), session.family) {
-            (1, _) => Some(Gain { session: session.num, first_event }),
-            (2, None) => Some(Gain { session: session.num, first_event: EventId::FIRST }),
+        let gain = match (families.len(), session.family, first_added) {
+            (1, _, None) => return Ok(()),
+            (1, _, Some(first_event)) => Some(Gain { session: session.num, first_event }),
+            (2, None, _) => Some(Gain { session: session.num, first_event: EventId::FIRST }),
             // It links families that knew nothing of each other.
             _ => None,
         };
@@ -100,7 +102,10 @@ impl Edit<'_> {
     }
 
     /// Earliest first. A subagent never owns what its parent has too.
-    async fn members(&mut self, family: SessionNum) -> Result<Vec<SessionRow>> {
+    pub(in crate::archive) async fn members(
+        &mut self,
+        family: SessionNum,
+    ) -> Result<Vec<SessionRow>> {
         let filter = SessionFilter { family: Some(family), ..SessionFilter::default() };
         let mut members = self.db.sessions(&filter, usize::MAX, 0).await?;
         members
@@ -111,19 +116,20 @@ impl Edit<'_> {
 
 /// Hashes of the records by which a copy is recognised. It starts at the session's start or at a
 /// compaction, and holds the prompts after it.
-fn anchors(session: &SessionRow, fresh: &[&NewEvent], begins: bool) -> Vec<i64> {
-    let is_anchor = |(index, new): &(usize, &&NewEvent)| {
-        (begins && *index == 0)
+fn anchors(session: &SessionRow, events: &[NewEvent], begins: bool) -> Vec<i64> {
+    let first = events.iter().min_by_key(|new| new.position()).filter(|_| begins);
+    let is_anchor = |new: &&NewEvent| {
+        first.is_some_and(|first| first.key == new.key)
             || new.event.role == Role::User
             || new.event.notice == Some(Notice::Compaction)
     };
     let owner = session.details.owner.as_deref().unwrap_or_default();
-    fresh
-        .iter()
-        .enumerate()
-        .filter(is_anchor)
-        .map(|(_, new)| anchor(&session.provider, owner, new))
-        .collect()
+    let snapshot = session.details.first_snapshot_at.map(|at| {
+        let folder = session.cwd.as_deref().unwrap_or_default();
+        hash_of(&["snapshot", &session.provider, owner, folder, &at.micros().to_string()])
+    });
+    let records = events.iter().filter(is_anchor).map(|new| anchor(&session.provider, owner, new));
+    records.chain(snapshot).collect()
 }
 
 /// These hashes are stored, so the text is spelt for good.

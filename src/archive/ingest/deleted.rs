@@ -6,13 +6,12 @@ use std::collections::{BTreeSet, HashSet};
 use super::Prepared;
 use crate::agents::SLOTS_PER_RECORD;
 use crate::archive::edit::Edit;
-use crate::model::{DeletedTotal, Event, Listing, SessionNum, Usage};
-use crate::store::{HeldEvent, NewEvent, SessionRow};
+use crate::model::Listing;
+use crate::store::{HeldEvent, SessionRow};
 use crate::wire::Result;
 
 /// Of one file. A real log has far fewer.
 pub(super) const MOST_CUTS: usize = 2000;
-const MOST_TOTALS: usize = 64;
 
 impl Edit<'_> {
     /// Returns whether the upload showed any more events to be deleted.
@@ -30,38 +29,11 @@ impl Edit<'_> {
             let ids = Vec::from_iter(events.iter().map(|event| event.id));
             self.db.set_aside(&ids, *position).await?;
             cuts.insert(*position);
-            session.details.cuts.insert(part, cuts.clone());
+            session.details.cuts.insert(part, cuts);
             session.details.last_order = None;
         }
-        for total in listing.totals.iter().take(MOST_TOTALS) {
-            if let Some(new) = upload.events.iter_mut().find(|new| new.position() == total.position)
-            {
-                self.take_held_from(new, total, session.num, part, &cuts).await?;
-            }
-        }
+        self.take_held_from_totals(session, upload).await?;
         Ok(cut.is_some())
-    }
-
-    /// Leaves in a total only the requests that the archive never saw.
-    async fn take_held_from(
-        &mut self,
-        new: &mut NewEvent,
-        total: &DeletedTotal,
-        session: SessionNum,
-        part: i64,
-        cuts: &BTreeSet<i64>,
-    ) -> Result<()> {
-        let mut rest = new.event.clone();
-        let Some(until) = rest.timestamp else { return Ok(()) };
-        for row in self.db.usage_at(session, part, cuts).await? {
-            if total.since < row.at && row.at <= until {
-                subtract(&mut rest, &row.event()?);
-            }
-        }
-        let key = new.key;
-        *new = NewEvent::encode(rest)?;
-        new.key = key;
-        Ok(())
     }
 }
 
@@ -105,13 +77,4 @@ pub(super) fn cut_before(first: i64, last_kept: Option<i64>) -> i64 {
 /// A document does not speak for a log of lines that went on from it.
 pub(super) fn is_of_other_log(event: &HeldEvent, upload: &Prepared) -> bool {
     event.line.is_some() && upload.blocks.is_empty()
-}
-
-fn subtract(total: &mut Event, held: &Event) {
-    let less = |usage: Usage| usage.zip(held.usage.unwrap_or_default(), u64::saturating_sub);
-    total.usage = total.usage.map(less);
-    if let Some(cost) = total.billing.as_mut().and_then(|it| it.reported_nano_usd.as_mut()) {
-        let held_cost = held.billing.as_ref().and_then(|it| it.reported_nano_usd);
-        *cost = cost.saturating_sub(held_cost.unwrap_or(0));
-    }
 }

@@ -92,9 +92,7 @@ impl Edit<'_> {
         if is_new {
             self.claim_copies(session).await?;
         }
-        if let Some(added) = added {
-            self.find_kin(session, &arrival.fresh, added.first, begins).await?;
-        }
+        self.find_kin(session, &upload.events, added.map(|added| added.first), begins).await?;
         if has_news {
             let is_more_coming =
                 upload.header.checkpoint.as_ref().is_some_and(Checkpoint::is_unfinished);
@@ -202,10 +200,14 @@ impl Edit<'_> {
     ) -> Result<Revised> {
         let (mut revised, mut replacements) = (Revised::default(), Vec::new());
         for (new, known) in events.iter().filter_map(|new| Some((new, known.get(&new.key)?))) {
+            let has_changed = new.digest != known.digest;
+            // A digest leaves out a result's tool, which an upload without the call may not know.
+            let is_renamed =
+                new.event.tool_name.is_some() && new.event.tool_name != known.tool_name;
             // The archive may hold the whole of an output whose file has since been deleted.
-            if new.digest != known.digest && !is_stub(new.event.output()) {
+            if (has_changed || is_renamed) && !is_stub(new.event.output()) {
                 replacements.push(new);
-                revised.shown += u64::from(new.event.is_shown());
+                revised.shown += u64::from(has_changed && new.event.is_shown());
                 revised.replaced.push(known.order.id);
             }
             // A record that is written again further down keeps the place of its first line.

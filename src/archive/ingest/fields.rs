@@ -2,6 +2,7 @@
 
 use super::Prepared;
 use super::findings::take_findings;
+use super::totals::note_totals;
 use crate::agents::READING_VERSION;
 use crate::archive::edit::Edit;
 use crate::project;
@@ -51,6 +52,7 @@ impl Edit<'_> {
         if header.findings.version > 0 {
             take_findings(details, &header.findings, header.part);
         }
+        note_totals(details, upload);
         if is_first {
             // Only what has source lines can be read again.
             let version = if details.has_lines { header.findings.version } else { READING_VERSION };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::prepare::clipped;
 use crate::agents::SLOTS_PER_RECORD;
 use crate::archive::edit::{Edit, add_branches};
-use crate::model::{Findings, Starter, Stretch, SubagentCall};
+use crate::model::{Findings, Listing, Starter, Stretch, SubagentCall};
 use crate::store::{Details, NewEvent, SessionFilter, SessionRow, hash_of};
 use crate::wire::Result;
 
@@ -30,6 +30,8 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
     if findings.lines_before > 0 && details.lines_before.len() < MOST_FILES {
         details.lines_before.insert(part, findings.lines_before);
     }
+    details.is_restored |= findings.is_restored;
+    details.first_snapshot_at = findings.first_snapshot_at.or(details.first_snapshot_at);
     details.given_title = findings.given_title.clone().or(details.given_title.take());
     add_branches(details, &findings.branches);
     for call in findings.subagent_calls.iter().take(MOST_SUBAGENTS) {
@@ -43,8 +45,9 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
     }
 }
 
-/// What a file itself took back or deleted, and its end if a later file goes on from before that.
-fn undone_in(details: &Details, part: i64) -> Vec<Stretch> {
+/// What a file itself took back or deleted, and its end if a later file or another session goes on
+/// from before that.
+pub(super) fn undone_in(details: &Details, part: i64) -> Vec<Stretch> {
     let own_start = details.lines_before.get(&part).copied().unwrap_or(0);
     let later = details.lines_before.iter().filter(|(other, _)| **other > part);
     let kept_lines = later.map(|(_, start)| start.saturating_sub(own_start)).min();
@@ -52,7 +55,8 @@ fn undone_in(details: &Details, part: i64) -> Vec<Stretch> {
     let cuts = details.cuts.get(&part).into_iter().flatten();
     let deleted = cuts.map(|&from| Stretch { from, until: from.saturating_add(1) });
     let taken_back = details.undone.get(&part).into_iter().flatten().copied();
-    taken_back.chain(deleted).chain(kept_lines.map(end)).collect()
+    let abandoned = details.abandoned_from.map(|from| Stretch { from, until: Listing::LOG_END });
+    taken_back.chain(deleted).chain(kept_lines.map(end)).chain(abandoned).collect()
 }
 
 /// What an upload did to its session, whose events and facts have been saved.

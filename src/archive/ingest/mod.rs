@@ -9,7 +9,9 @@ mod launches;
 mod old_copy;
 mod prepare;
 mod queue;
+mod restores;
 mod source;
+mod totals;
 
 use std::collections::HashMap;
 
@@ -107,6 +109,7 @@ impl Edit<'_> {
                 receipt.session_created = is_new;
                 receipt.events_inserted = self.add_upload(&mut session, upload, is_new).await?;
                 receipt.events_skipped -= receipt.events_inserted;
+                self.follow_restores(&session).await?;
             }
             stored_in = Some(session.num);
         }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Prepared;
 use super::deleted::{MOST_CUTS, cut_before, is_of_other_log};
+use super::totals::note_totals;
 use crate::agents::SLOTS_PER_RECORD;
 use crate::archive::edit::Edit;
 use crate::model::{Findings, Stretch};
@@ -47,7 +48,10 @@ impl Edit<'_> {
         let positions = known.iter().map(|event| (event.key, event.order.position)).collect();
         let comparison = Comparison { positions, standing };
         if comparison.shows_old_copy(session, upload) {
+            note_totals(&mut session.details, upload);
             comparison.keep_unseen(session, upload);
+            self.take_held_from_totals(session, upload).await?;
+            self.take_unseen_from_totals(session, upload).await?;
             silence_header(upload);
         }
         Ok(())
