@@ -39,7 +39,7 @@ mod turns;
 mod wrappers;
 
 pub use self::agent::Agent;
-pub use self::claude::SUBAGENT_PREFIX;
+pub use self::claude::{SUBAGENT_PREFIX, is_memory_file, recap_in};
 use self::connector::Connector;
 pub use self::discover::{
     Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under, session_logs,
@@ -54,8 +54,8 @@ pub use self::lookup::{
 pub use self::piece::{Piece, Pieces};
 use self::restore::Archived;
 pub use self::slots::SLOTS_PER_RECORD;
-pub use self::tools::{Tools, is_stub};
-pub use self::wrappers::{slash_command, typed_part};
+pub use self::tools::{Tools, answers_in, is_stub};
+pub use self::wrappers::{shell_escape, slash_command, typed_part};
 
 /// Raised whenever a connector would read the same log differently. Logs are then read from their
 /// start, and stored sessions from their source lines.

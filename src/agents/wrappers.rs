@@ -85,15 +85,37 @@ pub fn user_event(text: &str) -> Event {
     }
 }
 
+fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
+}
+
 /// `/name arguments`, from the wrapper that Claude Code logs or as typed.
 pub fn slash_command(text: &str) -> Option<String> {
-    let inside = |tag: &str| {
-        Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
-    };
-    match inside("command-name") {
-        Some(name) => Some(format!("{name} {}", inside("command-args").unwrap_or_default())),
+    match inside(text, "command-name") {
+        Some(name) => Some(format!("{name} {}", inside(text, "command-args").unwrap_or_default())),
         None => text.starts_with('/').then(|| text.to_owned()),
     }
+}
+
+/// What a notice holds of a command that the person ran in the agent's shell.
+#[derive(Default)]
+pub struct ShellEscape<'a> {
+    pub command: Option<&'a str>,
+    pub output: Option<String>,
+}
+
+pub fn shell_escape(text: &str) -> ShellEscape<'_> {
+    let text = text.trim_start();
+    if text.starts_with("<user_shell_command>") {
+        let output = inside(text, "result").map(|result| result.trim_start().to_owned());
+        return ShellEscape { command: inside(text, "command"), output };
+    }
+    if !text.starts_with("<bash-") {
+        return ShellEscape::default();
+    }
+    let streams = ["bash-stdout", "bash-stderr"].into_iter().filter_map(|tag| inside(text, tag));
+    let output = streams.map(str::to_owned).reduce(|all, next| all + "\n" + &next);
+    ShellEscape { command: inside(text, "bash-input"), output }
 }
 
 fn after_wrapper(text: &str) -> Option<&str> {

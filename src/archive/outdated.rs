@@ -1,5 +1,7 @@
 //! Works out again what an earlier version, or other rules, made of the sessions.
 
+use std::collections::BTreeSet;
+
 use super::Archive;
 use super::edit::Edit;
 use crate::agents::READING_VERSION;
@@ -36,6 +38,20 @@ impl Archive {
         }
         let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
         self.revise(&outdated, Revision::Facts).await
+    }
+
+    /// Those of these sessions and their subagents that an earlier version read, ahead of the rest.
+    /// Returns whether there were any.
+    pub async fn renew_first(&self, sessions: &[SessionRow]) -> Result<bool> {
+        let mut db = self.store.read().await?;
+        let mut outdated = db.sessions_with_facts_before(FACTS_VERSION).await?;
+        let subagents = db.working_subagents(sessions.iter().map(|it| it.id).collect()).await?;
+        drop(db);
+        let wanted = sessions.iter().map(|it| it.num).chain(subagents.iter().map(|it| it.num));
+        let wanted = BTreeSet::from_iter(wanted);
+        outdated.retain(|num| wanted.contains(num));
+        self.revise(&outdated, Revision::Facts).await?;
+        Ok(!outdated.is_empty())
     }
 
     pub(super) async fn update_places(&self) -> Result<()> {

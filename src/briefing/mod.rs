@@ -2,37 +2,29 @@
 
 mod layout;
 mod notes;
-mod recent;
+mod sections;
 mod similar;
-mod worth;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use chrono::TimeDelta;
-
-use self::layout::{Fitted, Layout, Section};
+use self::layout::{Fitted, Layout, Need, Section};
 pub use self::notes::Notes;
+use self::sections::Sections;
 use crate::archive::Archive;
-use crate::model::{PlaceId, ProjectId, SessionNum, Timestamp, Zone};
-use crate::processing::{defuse, text};
+use crate::model::{ProjectId, SessionNum, Timestamp, Zone, paths};
+use crate::processing::defuse;
 use crate::project;
 use crate::search::Search;
 use crate::settings::Settings;
-use crate::store::{Db, SessionRow, Store};
-use crate::wire::{Briefing, BriefingQuery, LoggedDecision, Occasion, ProjectQuery, Result};
-use crate::work::{
-    Episode, Inquiry, Unfinished, decision_log, episodes, fold_forks, hot_files, recent_episodes,
-};
+use crate::store::{PlaceRow, SessionRow, Store};
+use crate::wire::{Briefing, BriefingQuery, Occasion, ProjectQuery, Result, given};
+use crate::work::items::{Cited, Open};
+use crate::work::wording::Clock;
+use crate::work::{Asker, Evidence, Gatherer, GitNow, Inquiry, Source};
 
 const MAX_SESSIONS: u32 = 100;
-/// Read beyond those that are named, for forks, open work and the heatmap.
-const EXTRA_SESSIONS: usize = 7;
-const MAX_UNFINISHED: usize = 6;
-const MAX_DECISIONS: usize = 5;
-const HOT_FILES: usize = 6;
-/// Sessions on the current branch come first, unless they are this much older than the latest.
-const BRANCH_MEMORY: TimeDelta = TimeDelta::days(30);
+const MAX_UNFINISHED: usize = 8;
 
 /// The session that is briefed.
 struct Audience {
@@ -42,16 +34,23 @@ struct Audience {
 }
 
 impl Audience {
-    fn is(&self, episode: &Episode) -> bool {
-        self.own.as_ref().is_some_and(|own| own.num == episode.session.num)
+    fn wants(&self, source: &Source) -> bool {
+        let Some(own) = &self.own else { return true };
+        match self.occasion {
+            Occasion::Compact => source.num == own.num,
+            Occasion::Resume => source.num != own.num && source.ended_at > own.ended_at,
+            _ => source.num != own.num,
+        }
     }
 
-    /// Where the sessions that it is told of are listed.
-    fn section(&self) -> Section {
-        match self.occasion {
-            Occasion::Compact => Section::Own,
-            Occasion::Resume => Section::Meanwhile,
-            _ => Section::Recent,
+    fn asker(&self, project: &ProjectQuery, query: &BriefingQuery) -> Asker {
+        let own = self.own.as_ref().filter(|_| self.occasion == Occasion::Compact);
+        Asker {
+            device: given(&project.device_id).map(str::to_owned),
+            tree: paths::working_tree(given(&project.cwd), given(&project.root))
+                .map(paths::normalise),
+            branch: given(&query.branch).map(str::to_owned),
+            session: own.map(|own| own.num),
         }
     }
 }
@@ -73,48 +72,59 @@ impl Briefer {
         Self { store, settings, archive, search }
     }
 
-    /// Offers each section's lines to a layout, which keeps those that are worth most.
     pub async fn briefing(&self, project: ProjectQuery, query: BriefingQuery) -> Result<Briefing> {
-        let (now, zone) = (Timestamp::now(), self.settings.zone_named(query.tz.as_deref())?);
+        let clock =
+            Clock { now: Timestamp::now(), zone: self.settings.zone_named(query.tz.as_deref())? };
         let (audience, limit) = (self.audience(&query).await, self.sessions_named(query.limit));
         let mut db = self.store.read().await?;
         let found = project::asked_about(&mut db, &self.settings, &project).await?;
-        let places = found.place_ids();
-        let notes = notes::notes_for(&mut db, &places).await?;
-        let episodes = self.episodes_for(&mut db, &audience, &places, limit).await?;
-        let is_told = |episode: &Episode| self.is_told(&audience, episode);
+        let notes = db.notes(Some(&found.place_ids())).await?;
+        drop(db);
+        let asker = audience.asker(&project, &query);
+        let evidence = match audience.occasion {
+            Occasion::Prompt => Evidence::default(),
+            _ => self.evidence(&found.places, audience.own.as_ref(), &asker, limit).await?,
+        };
+        let is_wanted = &|source: &Source| audience.wants(source);
+        let inquiry = Inquiry {
+            evidence: &evidence,
+            asker: &asker,
+            is_wanted,
+            git: git_now(&query),
+            now: clock.now,
+        };
+        let state = inquiry.state();
+
         let mut layout = Layout::new(
             &found.name,
             query.max_tokens.unwrap_or(self.settings.briefing.max_tokens) as usize,
             query.max_bytes.map_or(usize::MAX, |bytes| bytes as usize),
         );
-
-        let open = unfinished_on_device(&episodes, is_told, &project, &query, now);
-        for (rank, item) in open.items.iter().enumerate() {
-            layout.offer(
-                Section::Unfinished,
-                worth::of_item(worth::UNFINISHED, rank),
-                format!("- {item}"),
-            );
+        if audience.occasion != Occasion::Prompt {
+            layout.offer_notes(&Vec::from_iter(
+                notes.iter().map(|note| notes::line(note, clock.zone)),
+            ));
         }
-        let told = episodes.iter().filter(|episode| is_told(episode)).collect();
-        let named = choose(told, query.branch.as_deref(), limit);
-        recent::offer(&mut layout, audience.section(), &named, now);
-        if audience.occasion == Occasion::Startup {
-            self.offer_decisions(&mut db, &mut layout, &places, zone).await?;
-            offer_hot_files(&mut layout, &episodes);
+        let mut sections =
+            Sections { layout: &mut layout, state: &state, clock, branch: asker.branch.as_deref() };
+        match audience.occasion {
+            Occasion::Startup => sections.offer_all(limit),
+            Occasion::Resume => sections.offer_news(limit),
+            Occasion::Compact => sections.offer_own(),
+            Occasion::Prompt => {}
         }
-        drop(db);
-        if let Some(text) = similar::sought(&query, &episodes)
+        if let Some(text) = similar::sought(&query, &state)
             && matches!(audience.occasion, Occasion::Startup | Occasion::Prompt)
         {
             // Asked outright, it also points out which of the recent sessions is the similar one.
-            let said = named.iter().filter(|_| query.query.is_none()).map(|named| &named.session);
+            let recent =
+                evidence.sessions.iter().filter(|_| query.query.is_none()).map(|it| it.source.num);
             let known: Vec<SessionNum> =
-                said.chain(&audience.own).map(|session| session.num).collect();
+                recent.chain(audience.own.as_ref().map(|own| own.num)).collect();
             let meaning = self.by_meaning(&query, &project, &found.places);
-            for episode in self.similar_work(&text, places, &known, meaning).await? {
-                layout.offer(Section::Similar, worth::SIMILAR, recent::one_line(&episode, now));
+            let need = if query.query.is_some() { Need::Core } else { Need::Useful };
+            for account in self.similar_work(&text, found.place_ids(), &known, meaning).await? {
+                layout.offer(Section::Similar, need, sections::session_line(&account, clock, 2));
             }
         }
 
@@ -125,23 +135,49 @@ impl Briefer {
             session_count,
             briefing,
             tokens,
-            unfinished: open.items.iter().map(|item| defuse(item)).collect(),
-            edited: open.edited,
-            uncommitted: open.uncommitted,
+            unfinished: unfinished(&state.open, clock),
+            edited: state.for_git.edited,
+            uncommitted: state.for_git.uncommitted,
+            unpushed: state.for_git.unpushed,
             new_notes: notes.into_iter().filter(|note| note.is_new).collect(),
         })
     }
 
-    /// The unfinished work of a project's briefing, without the cost of laying one out.
-    pub async fn open_work(&self, project: ProjectId) -> Result<Vec<String>> {
-        let mut db = self.store.read().await?;
-        let places = project::named(&mut db, &String::from(project)).await?.place_ids();
-        let count = self.sessions_named(None) + EXTRA_SESSIONS;
-        let episodes = &fold_forks(recent_episodes(&mut db, &self.settings, places, count).await?);
+    /// What is open in a project, without the cost of laying out a briefing.
+    pub async fn open_work(&self, project: ProjectId, zone: Zone) -> Result<Vec<String>> {
+        let project = project::named(&mut self.store.read().await?, &String::from(project)).await?;
+        let (limit, now) = (self.sessions_named(None), Timestamp::now());
+        let evidence = self.evidence(&project.places, None, &Asker::default(), limit).await?;
+        Ok(unfinished(&Inquiry::about(&evidence, now).open(), Clock { now, zone }))
+    }
 
-        let open = Inquiry { episodes, is_wanted: &|_| true, changed: None, now: Timestamp::now() }
-            .unfinished();
-        Ok(open.items.iter().take(MAX_UNFINISHED).map(|item| defuse(item)).collect())
+    async fn evidence(
+        &self,
+        places: &[PlaceRow],
+        own: Option<&SessionRow>,
+        asker: &Asker,
+        limit: usize,
+    ) -> Result<Evidence> {
+        let gather = async || -> Result<_> {
+            let mut gatherer =
+                Gatherer { db: &mut self.store.read().await?, settings: &self.settings };
+            let mut sessions =
+                gatherer.recent_sessions(places.iter().map(|row| row.id).collect(), limit).await?;
+            let missing = own.filter(|own| {
+                asker.session.is_some() && sessions.iter().all(|it| it.num != own.num)
+            });
+            sessions.extend(missing.cloned());
+            Ok((gatherer.of_project(places, &sessions, asker, Timestamp::now()).await?, sessions))
+        };
+        let (evidence, sessions) = gather().await?;
+        // Just after an upgrade, the latest sessions have yet to be observed.
+        let is_observed = |row: &SessionRow| {
+            row.parent_id.is_some() || evidence.records.iter().any(|it| it.source.num == row.num)
+        };
+        if !sessions.iter().all(is_observed) && self.archive.renew_first(&sessions).await? {
+            return Ok(gather().await?.0);
+        }
+        Ok(evidence)
     }
 
     fn sessions_named(&self, asked: Option<u32>) -> usize {
@@ -160,123 +196,19 @@ impl Briefer {
         };
         Audience { occasion, own }
     }
+}
 
-    /// All that the briefing draws on, newest first. Forks are folded, but for the audience itself.
-    async fn episodes_for(
-        &self,
-        db: &mut Db,
-        audience: &Audience,
-        places: &[PlaceId],
-        limit: usize,
-    ) -> Result<Vec<Episode>> {
-        let episodes = match (audience.occasion, &audience.own) {
-            (Occasion::Prompt, _) => Vec::new(),
-            (Occasion::Compact, Some(own)) => episodes(db, vec![own.clone()]).await?,
-            _ => {
-                recent_episodes(db, &self.settings, places.to_vec(), limit + EXTRA_SESSIONS).await?
-            }
-        };
-        let (mut episodes, others): (Vec<_>, Vec<_>) =
-            episodes.into_iter().partition(|episode| audience.is(episode));
-        episodes.extend(fold_forks(others));
-        episodes.sort_by_key(|episode| std::cmp::Reverse(episode.ended_at));
-        Ok(episodes)
+fn git_now(query: &BriefingQuery) -> GitNow<'_> {
+    fn lines(text: &Option<String>) -> HashSet<&str> {
+        text.iter().flat_map(|text| text.lines()).collect()
     }
-
-    fn is_told(&self, audience: &Audience, episode: &Episode) -> bool {
-        match (audience.occasion, &audience.own) {
-            (Occasion::Compact, _) => self.may_brief(&episode.session),
-            (Occasion::Resume, Some(own)) => episode.ended_at > own.ended_at,
-            _ => !audience.is(episode),
-        }
-    }
-
-    async fn offer_decisions(
-        &self,
-        db: &mut Db,
-        layout: &mut Layout,
-        places: &[PlaceId],
-        zone: Zone,
-    ) -> Result<()> {
-        let admits = |session: &SessionRow| self.may_brief(session);
-        let log = decision_log(db, Some(places.to_vec()), MAX_DECISIONS, admits).await?;
-        for (rank, logged) in log.iter().enumerate() {
-            layout.offer(
-                Section::Decisions,
-                worth::of_item(worth::DECISION, rank),
-                decision_line(logged, zone),
-            );
-        }
-        Ok(())
-    }
-
-    fn may_brief(&self, session: &SessionRow) -> bool {
-        !session.is_hidden && project::verdict(&self.settings, session).briefing
+    GitNow {
+        changed: query.asked_git.then(|| lines(&query.changed)),
+        unpushed: query.asked_git.then(|| lines(&query.unpushed)),
+        will_be_asked: query.will_ask_git,
     }
 }
 
-/// What is open on another device cannot be finished on the one that asks.
-fn unfinished_on_device(
-    episodes: &[Episode],
-    is_told: impl Fn(&Episode) -> bool + Sync,
-    project: &ProjectQuery,
-    query: &BriefingQuery,
-    now: Timestamp,
-) -> Unfinished {
-    let is_wanted = &|episode: &Episode| {
-        let device = episode.session.place.device_id.as_deref();
-        is_told(episode) && project::is_same_device(project.device_id.as_deref(), device)
-    };
-    let changed: HashSet<&str> = query.changed.iter().flat_map(|files| files.lines()).collect();
-    let changed = query.asked_git.then_some(&changed);
-    let mut open = Inquiry { episodes, is_wanted, changed, now }.unfinished();
-    open.items.truncate(MAX_UNFINISHED);
-    open
-}
-
-fn offer_hot_files(layout: &mut Layout, episodes: &[Episode]) {
-    let hottest = hot_files(episodes).into_iter().take(HOT_FILES);
-    let files: Vec<_> = hottest.map(|file| format!("{} ({})", file.path, file.edits)).collect();
-    if !files.is_empty() {
-        layout.offer(Section::Files, worth::HOT_FILES, format!("- {}", files.join(", ")));
-    }
-}
-
-/// The newest, but those on the current branch first.
-fn choose<'a>(
-    mut episodes: Vec<&'a Episode>,
-    branch: Option<&str>,
-    limit: usize,
-) -> Vec<&'a Episode> {
-    let Some(latest) = episodes.first().copied() else { return episodes };
-    let is_on_branch = |episode: &Episode| {
-        branch.is_some_and(|branch| episode.session.branches().contains(&branch))
-            && episode.ended_at > latest.ended_at - BRANCH_MEMORY
-    };
-    episodes.sort_by_key(|episode| !is_on_branch(episode));
-    episodes.truncate(limit);
-    // The latest session is news on any branch.
-    if limit > 1 && !episodes.iter().any(|episode| episode.session.num == latest.session.num) {
-        episodes[limit - 1] = latest;
-    }
-    episodes
-}
-
-fn decision_line(logged: &LoggedDecision, zone: Zone) -> String {
-    let subject = if logged.subject.is_empty() {
-        String::new()
-    } else {
-        format!("{}: ", text::clip(&logged.subject, 60))
-    };
-    let reason = logged
-        .reason
-        .as_ref()
-        .map(|reason| format!(" Reason: {}", text::clip(reason, 140)))
-        .unwrap_or_default();
-    let (date, decision) = (zone.day_of(logged.decided_at), text::clip(&logged.decision, 180));
-    format!(
-        "- {date} {subject}{}.{reason} ({})",
-        decision.trim_end_matches('.'),
-        logged.session_id.short()
-    )
+fn unfinished(open: &[Cited<Open>], clock: Clock) -> Vec<String> {
+    open.iter().take(MAX_UNFINISHED).map(|item| defuse(&item.line(clock, None))).collect()
 }

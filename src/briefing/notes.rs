@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use crate::agents;
-use crate::model::{NoteId, PlaceId, Timestamp, limits};
+use crate::model::{NoteId, Timestamp, Zone, limits};
+use crate::present;
 use crate::processing::{redact_secrets, text};
 use crate::project::{self, Found};
 use crate::settings::Settings;
-use crate::store::{Db, Store, hash_of};
+use crate::store::{Store, hash_of};
 use crate::wire::{
     Author, Caller, Error, NewNote, Note, NoteList, ProjectQuery, Result, ShownNotes, given,
 };
 use crate::work::Decisions;
 
-/// Those of a project's places and the global ones, newest first.
-pub async fn notes_for(db: &mut Db, places: &[PlaceId]) -> Result<Vec<Note>> {
-    Ok(db.notes(Some(places)).await?)
+/// As a briefing tells it.
+pub(super) fn line(note: &Note, zone: Zone) -> String {
+    let author = present::note_author(note);
+    format!("{} (saved by {author}, {})", text::one_line(&note.text), zone.day_of(note.created_at))
 }
 
 pub struct Notes {
@@ -49,7 +51,7 @@ impl Notes {
                 (Some(site), places)
             }
         };
-        let known = notes_for(&mut db, &Vec::from_iter(places.iter().map(|row| row.id))).await?;
+        let known = db.notes(Some(&Vec::from_iter(places.iter().map(|row| row.id)))).await?;
         if let Some(same) =
             known.into_iter().find(|it| text::words(&it.text).eq(text::words(&text)))
         {

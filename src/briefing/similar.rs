@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use super::Briefer;
-use crate::model::{PlaceId, SessionNum, is_stop_word};
-use crate::project::site_of;
+use crate::model::{PlaceId, SessionNum, Span, Timestamp, is_stop_word};
+use crate::project::{self, site_of};
 use crate::search::{Filter, Query, RankedSession};
 use crate::settings::Site;
 use crate::store::{PlaceRow, SessionFilter};
 use crate::wire::{BriefingQuery, ProjectQuery, Result, blocking};
-use crate::work::{Episode, episodes};
+use crate::work::items::{Account, Cited, Open, State};
+use crate::work::{Gatherer, Inquiry};
 
 const SHOWN: usize = 2;
 const CANDIDATES: usize = 10;
@@ -39,16 +40,18 @@ pub enum ByMeaning {
 }
 
 /// The query; else, if asked for, the branch's name and the latest open work.
-pub fn sought(query: &BriefingQuery, episodes: &[Episode]) -> Option<String> {
+pub fn sought(query: &BriefingQuery, state: &State) -> Option<String> {
     let text = query.query.clone().or_else(|| {
         let branch = query
             .branch
             .as_deref()
             .and_then(|branch| branch.rsplit('/').next())
             .filter(|name| name.contains(['-', '_']));
-        let facts = episodes.first().map(|episode| &episode.facts);
-        let open = facts
-            .and_then(|facts| facts.conversation.open_request().or(facts.work.open_items().next()));
+        let open = state.open.iter().find_map(|open| match &open.item {
+            Open::Request { request, .. } => Some(request.as_str()),
+            Open::PlanSteps(steps) => steps.first().map(String::as_str),
+            _ => None,
+        });
         branch.or(open).filter(|_| query.similar).map(str::to_owned)
     })?;
     Some(text[..text.floor_char_boundary(SOUGHT_BYTES)].to_owned())
@@ -98,7 +101,7 @@ impl Briefer {
         places: Vec<PlaceId>,
         known: &[SessionNum],
         meaning: ByMeaning,
-    ) -> Result<Vec<Episode>> {
+    ) -> Result<Vec<Cited<Account>>> {
         let query = Query::plain(&telling_words(text).join(" "));
         if query.word_count() < FEWEST_WORDS {
             return Ok(Vec::new());
@@ -118,10 +121,20 @@ impl Briefer {
         let mut db = self.store.read().await?;
         let mut rows = db.sessions_numbered(strong.clone()).await?;
         let sessions = strong.iter().filter_map(|num| rows.remove(num)).filter(|session| {
-            !session.is_subagent && !session.is_trivial && self.may_brief(session)
+            let may_brief =
+                !session.is_hidden && project::verdict(&self.settings, session).briefing;
+            !session.is_subagent && !session.is_trivial && may_brief
         });
-        let sessions = sessions.take(SHOWN).collect();
-        episodes(&mut db, sessions).await
+        let sessions = Vec::from_iter(sessions.take(SHOWN));
+        if sessions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut gatherer = Gatherer { db: &mut db, settings: &self.settings };
+        let evidence = gatherer.of_sessions(&sessions, Span::default()).await?;
+        let mut accounts = Inquiry::about(&evidence, Timestamp::now()).accounts();
+        accounts.retain(|account| !account.item.is_empty());
+        accounts.sort_by_key(|account| sessions.iter().position(|it| it.id == account.session));
+        Ok(accounts)
     }
 
     async fn close_in_words(

@@ -30,6 +30,7 @@ pub async fn briefing_for(
     // Outside a repository nothing is uncommitted.
     let query = BriefingQuery {
         branch,
+        will_ask_git: true,
         asked_git: repository.is_none(),
         tz: Some(settings.zone().name().to_owned()),
         ..query
@@ -40,19 +41,22 @@ pub async fn briefing_for(
     let briefing = ask(&query).await?;
     // People also commit outside the agent, or only a part. What git does not confirm in time is
     // not claimed.
-    let asked =
-        tokio::time::timeout(GIT_DEADLINE, changed_files(repository.as_ref(), &briefing.edited));
-    let changed = asked.await.unwrap_or_default();
+    let (changed, unpushed) = futures::join!(
+        tokio::time::timeout(GIT_DEADLINE, changed_files(repository.as_ref(), &briefing.edited)),
+        tokio::time::timeout(GIT_DEADLINE, still_unpushed(repository.as_ref(), &briefing.unpushed)),
+    );
+    let (changed, unpushed) = (changed.unwrap_or_default(), unpushed.unwrap_or_default());
     let changed: Vec<&str> = briefing
         .edited
         .iter()
         .map(String::as_str)
         .filter(|file| changed.contains(Path::new(file)))
         .collect();
-    if changed == briefing.uncommitted {
+    if changed == briefing.uncommitted && unpushed == briefing.unpushed {
         return Ok(briefing);
     }
-    ask(&BriefingQuery { asked_git: true, changed: Some(changed.join("\n")), ..query }).await
+    let (changed, unpushed) = (Some(changed.join("\n")), Some(unpushed.join("\n")));
+    ask(&BriefingQuery { asked_git: true, changed, unpushed, ..query }).await
 }
 
 /// `None` if a rule keeps briefings out of the folder.
@@ -86,6 +90,17 @@ fn git_in(tree: &Path) -> tokio::process::Command {
     git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"]);
     git.current_dir(tree).stdin(Stdio::null()).kill_on_drop(true);
     git
+}
+
+/// Those of the commits that are on a branch here, and on none of a remote.
+async fn still_unpushed(repository: Option<&Repository>, hashes: &[String]) -> Vec<String> {
+    let Some(own) = repository.filter(|_| !hashes.is_empty()) else { return Vec::new() };
+    let mut git = git_in(&own.working_tree);
+    git.args(["rev-list", "--max-count=1000", "--branches", "--not", "--remotes"]);
+    let listing = git.output().await.map(|output| output.stdout).unwrap_or_default();
+    let listing = String::from_utf8_lossy(&listing);
+    let is_listed = |hash: &&String| listing.lines().any(|line| line.starts_with(*hash));
+    hashes.iter().filter(is_listed).cloned().collect()
 }
 
 /// Git is run only in this repository's own working trees, since the paths came from the archive.

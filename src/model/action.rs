@@ -40,6 +40,12 @@ pub enum Action {
     Delegate {
         task: String,
     },
+    OpenPullRequest {
+        title: Option<String>,
+        /// The branch that it would merge.
+        head: Option<String>,
+        is_draft: bool,
+    },
     /// A call of which only its subject can be told.
     Other {
         subject: String,
@@ -63,7 +69,7 @@ pub enum Action {
 pub struct FileEdit {
     /// A relative path is from the session's `cwd`. `None` if the event does not name the file.
     pub path: Option<String>,
-    /// Empty if the event does not give them, or they were not asked for.
+    /// Empty if the event does not give them. Only a deletion is there without being asked for.
     pub changes: Vec<Change>,
 }
 

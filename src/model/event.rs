@@ -186,9 +186,9 @@ pub struct Event {
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
     #[schema(nullable)]
     pub effects: Vec<Effect>,
-    /// What a `system` event is: `command`, `task`, `interrupt`, `api_error`, `compaction` or
-    /// `usage`; anything else is kept as `context`. Or what a `user` event is, if not a prompt:
-    /// `feedback`, `answer` or `goal`.
+    /// What a `system` event is: `command`, `task`, `interrupt`, `api_error`, `compaction`,
+    /// `recap`, `pull_request` or `usage`; anything else is kept as `context`. Or what a `user`
+    /// event is, if not a prompt: `feedback`, `answer` or `goal`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub notice: Option<Notice>,

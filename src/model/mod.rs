@@ -33,7 +33,7 @@ pub(crate) use self::notes::{NOTES_BEGIN, NOTES_END};
 pub use self::notice::Notice;
 pub(crate) use self::session::Session;
 pub(crate) use self::stored_event::StoredEvent;
-pub(crate) use self::summary::Commit;
+pub(crate) use self::summary::{Commit, StatementKind};
 pub use self::summary::{Decision, Summary};
 pub use self::time::{InvalidTime, Timestamp};
 pub use self::upload::{Checkpoint, SourceLines, Upload};

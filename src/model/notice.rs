@@ -25,6 +25,10 @@ pub enum Notice {
     Answer,
     /// A standing request that the person set.
     Goal,
+    /// The agent's own note of where things stand, for a person who comes back.
+    Recap,
+    /// The address of a pull request that the agent tied the session to.
+    PullRequest,
     /// Anything else that the agent put in the conversation.
     #[serde(other)]
     Context,

@@ -87,12 +87,35 @@ pub fn is_same(one: &str, other: &str) -> bool {
     below(one, other) == Some("")
 }
 
+/// The usual places for worktrees.
+const WORKTREE_FOLDERS: [&str; 5] =
+    ["/.claude/worktrees/", "/.worktrees/", "/.conductor/", "/.trees/", ".worktrees/"];
+
+/// The top of the worktree that a path is in, if that is in one of the usual places.
+pub fn worktree_top(path: &str) -> Option<&str> {
+    let forward = path.replace('\\', "/");
+    let start = WORKTREE_FOLDERS.iter().find_map(|it| Some(forward.find(it)? + it.len()))?;
+    Some(&path[..forward[start..].find('/').map_or(path.len(), |end| start + end)])
+}
+
+/// The top of the working tree that `cwd` is in, given the repository's main one.
+pub fn working_tree<'a>(cwd: Option<&'a str>, root: Option<&'a str>) -> Option<&'a str> {
+    let main = root.filter(|root| cwd.is_none_or(|cwd| below(cwd, root).is_some()));
+    cwd.and_then(worktree_top).or(main).or(cwd)
+}
+
+/// A folder that is not known may be any.
+pub fn may_share_tree(one: Option<&str>, other: Option<&str>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| {
+        // As in `.worktrees/fix`.
+        below(one, other).or(below(other, one)).is_some_and(|between| !between.contains("trees"))
+    })
+}
+
 /// The repository that a path belongs to, if it is in one of the usual places for worktrees.
 pub fn worktree_root(path: &str) -> Option<&str> {
-    const FOLDERS: [&str; 5] =
-        ["/.claude/worktrees/", "/.worktrees/", "/.conductor/", "/.trees/", ".worktrees/"];
     let forward = path.replace('\\', "/");
-    let end = FOLDERS.iter().find_map(|folder| forward.find(folder))?;
+    let end = WORKTREE_FOLDERS.iter().find_map(|folder| forward.find(folder))?;
     Some(&path[..end]).filter(|root| !is_home(root))
 }
 

@@ -26,6 +26,28 @@ pub struct Decision {
     pub reason: Option<String>,
 }
 
+/// How a decision came about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StatementKind {
+    /// It was stated as a choice, or a model found it.
+    #[default]
+    Decision = 0,
+    /// A rule that the user meant to last.
+    Instruction = 1,
+    /// The user's answer, with its question.
+    Answer = 2,
+    /// The user steered one session with it, and it means little to any other.
+    Correction = 3,
+}
+
+impl StatementKind {
+    pub(crate) fn numbered(number: i64) -> Self {
+        let all = [Self::Instruction, Self::Answer, Self::Correction];
+        all.into_iter().find(|kind| *kind as i64 == number).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Commit {
     /// Unknown when git did not print it.

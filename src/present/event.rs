@@ -41,6 +41,8 @@ impl StoredEvent {
             (_, Some(Notice::Interrupt)) => "Interrupted",
             (_, Some(Notice::ApiError)) => "Model error",
             (_, Some(Notice::Compaction)) => "Compacted",
+            (_, Some(Notice::Recap)) => "Recap",
+            (_, Some(Notice::PullRequest)) => "Pull request",
             _ => "Context",
         };
         marked(speaker, self.undone)
@@ -72,6 +74,7 @@ fn subject_of(actions: &[Action]) -> Option<String> {
 fn subjects(action: &Action) -> Vec<&str> {
     match action {
         Action::Edit(edit) => Vec::from_iter(edit.path.as_deref()),
+        Action::OpenPullRequest { title, .. } => Vec::from_iter(title.as_deref()),
         Action::Plan(items) => items.iter().map(|item| item.text.as_str()).collect(),
         Action::Read { path: subject }
         | Action::Search { query: subject, .. }

@@ -12,4 +12,6 @@ pub use self::choices::{EXPORTS, ExportChoice, PERIODS};
 pub use self::event::marked;
 pub use self::note::{note_author, note_scope};
 pub use self::session::{agent_name, details, resume_command};
-pub use self::text::{age, counted, indexing, number, rounded, safe, safe_lines, start_of};
+pub use self::text::{
+    age, calendar_age, counted, indexing, number, rounded, safe, safe_lines, start_of,
+};

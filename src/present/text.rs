@@ -1,6 +1,6 @@
 //! Text, counts and times as people read them.
 
-use crate::model::Timestamp;
+use crate::model::{Timestamp, Zone};
 use crate::wire::Progress;
 
 /// Without anything that could control a terminal.
@@ -44,16 +44,27 @@ pub fn start_of(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
-/// How long before `now` a time was, rounded down: `5m ago`, `yesterday`, `3w ago`.
+/// How long before `now` a time was, rounded down: `5m ago`, `1d ago`, `3w ago`.
 pub fn age(time: Timestamp, now: Timestamp) -> String {
     let elapsed = now - time;
     match (elapsed.num_minutes(), elapsed.num_hours(), elapsed.num_days()) {
         (..1, _, _) => "just now".to_owned(),
         (minutes, 0, _) => format!("{minutes}m ago"),
         (_, hours, 0) => format!("{hours}h ago"),
-        (_, _, 1) => "yesterday".to_owned(),
         (_, _, days @ ..7) => format!("{days}d ago"),
         (_, _, days) => format!("{}w ago", days / 7),
+    }
+}
+
+/// The same, but days are the calendar's. A time that is yet to come is given as its date.
+pub fn calendar_age(time: Timestamp, now: Timestamp, zone: Zone) -> String {
+    let days = (zone.day_of(now) - zone.day_of(time)).num_days();
+    match ((now - time).num_hours(), days) {
+        (..0, _) => format!("dated {}", zone.day_of(time)),
+        (..24, _) | (_, 0) => age(time, now),
+        (_, 1) => "yesterday".to_owned(),
+        (_, ..7) => format!("{days}d ago"),
+        _ => format!("{}w ago", days / 7),
     }
 }
 
@@ -66,8 +77,18 @@ fn ages_round_down() {
     let now = Timestamp::now();
     let ages = [-5, 0, 59, 60, 1440, 2880, 10_080]
         .map(|minutes| age(now - chrono::TimeDelta::minutes(minutes), now));
-    assert_eq!(
-        ages,
-        ["just now", "just now", "59m ago", "1h ago", "yesterday", "2d ago", "1w ago"]
-    );
+    assert_eq!(ages, ["just now", "just now", "59m ago", "1h ago", "1d ago", "2d ago", "1w ago"]);
+}
+
+#[test]
+fn yesterday_is_the_calendars() {
+    let age = |time: &str, zone: &str| {
+        let now = "2027-01-04T00:30:00Z".parse().unwrap();
+        calendar_age(time.parse().unwrap(), now, zone.parse().unwrap())
+    };
+    assert_eq!(age("2027-01-03T00:10:00Z", "UTC"), "yesterday");
+    assert_eq!(age("2027-01-02T23:00:00Z", "UTC"), "2d ago");
+    assert_eq!(age("2027-01-02T23:00:00Z", "Asia/Seoul"), "yesterday");
+    assert_eq!(age("2027-01-03T22:00:00Z", "UTC"), "2h ago");
+    assert_eq!(age("2031-05-06T12:00:00Z", "UTC"), "dated 2031-05-06");
 }

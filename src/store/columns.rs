@@ -7,7 +7,9 @@ use sqlx::error::BoxDynError;
 use sqlx::{Database, Decode, Type};
 
 use super::Mark;
-use crate::model::{EventId, NoteId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
+use crate::model::{
+    EventId, NoteId, PlaceId, ProjectId, SessionId, SessionNum, StatementKind, Timestamp,
+};
 
 /// A value kept as JSON in a text column. sqlx's own type needs `JSONB` on Postgres, which refuses NUL.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,6 +93,7 @@ macro_rules! integers {
 
 integers! {
     Timestamp => Timestamp::from_micros;
+    StatementKind => StatementKind::numbered;
     SessionNum => SessionNum;
     EventId => EventId;
     NoteId => NoteId;

@@ -1,23 +1,31 @@
 //! The decision log.
 
-use super::sql::{insert, row, sql};
+use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result, SessionRow, hash_of};
-use crate::model::{Decision, PlaceId, SessionNum, Timestamp};
+use crate::model::{Decision, PlaceId, SessionNum, StatementKind, Timestamp};
 
 pub struct NewDecision<'a> {
+    pub kind: StatementKind,
     pub decision: &'a Decision,
     pub at: Timestamp,
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, Default, sqlx::FromRow)]
 pub struct DecisionRow {
     pub id: i64,
     pub session: SessionNum,
     pub at: Timestamp,
+    pub kind: StatementKind,
     pub is_forgotten: bool,
     pub subject: String,
     pub decision: String,
     pub reason: Option<String>,
+}
+
+impl DecisionRow {
+    pub fn shown_id(&self) -> String {
+        format!("{:012x}", self.id)
+    }
 }
 
 impl Db {
@@ -32,7 +40,8 @@ impl Db {
             "DELETE FROM decisions WHERE session = ? AND is_from_model = ? AND NOT is_forgotten";
         sql!(text, session.num, is_from_model).run(self).await?;
         let mut rows = Vec::new();
-        for NewDecision { decision: Decision { subject, decision, reason }, at } in decisions {
+        for NewDecision { kind, decision: Decision { subject, decision, reason }, at } in decisions
+        {
             let id = hash_of(&[&session.id.to_string(), decision]) & 0xffff_ffff_ffff;
             rows.push(row![
                 id,
@@ -43,21 +52,42 @@ impl Db {
                 false,
                 subject,
                 decision,
-                reason
+                reason,
+                *kind as i64
             ]);
         }
         insert(self, "INSERT INTO decisions", rows, "ON CONFLICT DO NOTHING").await
     }
 
-    /// Newest first.
+    /// The latest `limit` of each kind, newest first. Corrections are those of `own` alone.
     pub async fn decisions(
         &mut self,
         places: Option<Vec<PlaceId>>,
         limit: usize,
+        own: Option<SessionNum>,
     ) -> Result<Vec<DecisionRow>> {
-        (sql!("SELECT * FROM decisions WHERE TRUE").and_in("place", places))
-            .then(sql!("ORDER BY at DESC, is_from_model DESC, id LIMIT ?", limit))
+        let of_kind = |kind: StatementKind| {
+            (sql!("SELECT * FROM (SELECT * FROM decisions WHERE kind = ?", kind as i64))
+                .and_in("place", places.clone())
+                .then(sql!("ORDER BY at DESC LIMIT ?) AS latest", limit))
+        };
+        let corrections = own.map(|own| {
+            let kind = StatementKind::Correction as i64;
+            sql!("UNION ALL SELECT * FROM decisions WHERE session = ? AND kind + 0 = ?", own, kind)
+        });
+        let others = [StatementKind::Instruction, StatementKind::Answer]
+            .map(|it| sql!("UNION ALL").then(of_kind(it)));
+        (others.into_iter().chain(corrections).fold(of_kind(StatementKind::Decision), Sql::then))
+            .then(sql!("ORDER BY at DESC, is_from_model DESC, id"))
             .all(self)
+            .await
+    }
+
+    /// Their texts.
+    pub async fn forgotten_decisions(&mut self, places: Vec<PlaceId>) -> Result<Vec<String>> {
+        sql!("SELECT decision FROM decisions WHERE is_forgotten")
+            .and_in("place", Some(places))
+            .column(self)
             .await
     }
 

@@ -131,6 +131,7 @@ pub struct EventRow {
     pub session: SessionNum,
     #[sqlx(flatten)]
     pub order: Order,
+    pub key: i64,
     kind: i64,
     pub at: Timestamp,
     pub line: Option<i64>,
@@ -219,6 +220,7 @@ mod tests {
         let row = EventRow {
             session: SessionNum::default(),
             order: Order::default(),
+            key: new.key,
             kind: new.kind(),
             at: Timestamp::default(),
             line: None,

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, padded, row, sql};
 use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFilter};
-use crate::model::{EventId, EventRange, Role, SessionNum, Stretch, Timestamp};
+use crate::model::{EventId, EventRange, Role, SessionNum, Span, Stretch, Timestamp};
 
 const SELECT: &str =
-    "SELECT id, session, part, position, kind, at, line, is_inherited, is_undone, tool_name, pack, start, size
-     FROM events WHERE TRUE";
+    "SELECT id, session, part, position, key, kind, at, line, is_inherited, is_undone, tool_name, pack, start,
+         size FROM events WHERE TRUE";
 const KNOWN: &str =
     "SELECT key, digest, tool_name, line, part, position, id FROM events WHERE session = ?";
 const IN_ORDER: &str = "ORDER BY part, position, arrival";
@@ -23,6 +23,7 @@ pub struct EventFilter {
     pub ids: Option<Vec<EventId>>,
     pub after: Option<Order>,
     pub before: Option<Order>,
+    pub span: Span,
     pub without_inherited: bool,
     pub without_calls: bool,
     /// Also those that only carry usage.
@@ -40,6 +41,8 @@ impl EventFilter {
             .and_in("kind", self.roles.as_ref().map(|roles| roles.iter().map(|role| *role as i64)))
             .and("tool_name = ?", self.tool_name.as_ref())
             .and_in("id", self.ids.clone())
+            .and("at >= ?", self.span.since)
+            .and("at <= ?", self.span.until)
             .and("is_inherited = ?", self.without_inherited.then_some(false));
         if self.without_calls {
             conditions = conditions.then(sql!("AND tool_name IS NULL"));

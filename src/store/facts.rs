@@ -1,7 +1,5 @@
 //! What was worked out from each session's events. The store does not look inside.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -11,22 +9,16 @@ use super::{Db, Result};
 use crate::model::SessionNum;
 
 impl Db {
-    /// Those that are not of `version`, if one is asked for, or cannot be read are left out.
+    /// `None` unless they are of this version, and can be read.
     pub async fn facts<F: DeserializeOwned>(
         &mut self,
-        sessions: Vec<SessionNum>,
-        version: Option<i64>,
-    ) -> Result<HashMap<SessionNum, F>> {
+        session: SessionNum,
+        version: i64,
+    ) -> Result<Option<F>> {
         let select =
-            sql!("SELECT session, body FROM facts WHERE TRUE").and("version + 0 = ?", version);
-        let rows: Vec<(SessionNum, Vec<u8>)> =
-            select.and_in("session", Some(sessions)).all(self).await?;
-        Ok(rows
-            .into_iter()
-            .filter_map(|(session, body)| {
-                Some((session, serde_json::from_slice(&decompress(&body).ok()?).ok()?))
-            })
-            .collect())
+            sql!("SELECT body FROM facts WHERE session = ? AND version + 0 = ?", session, version);
+        let body: Option<Vec<u8>> = select.value(self).await?;
+        Ok(body.and_then(|body| serde_json::from_slice(&decompress(&body).ok()?).ok()))
     }
 
     pub async fn save_facts(
@@ -47,7 +39,9 @@ impl Db {
         .map(drop)
     }
 
+    /// Newest first, so that what settles open work is known before that work is.
     pub async fn sessions_with_facts_before(&mut self, version: i64) -> Result<Vec<SessionNum>> {
-        sql!("SELECT session FROM facts WHERE version < ?", version).column(self).await
+        let text = "SELECT session FROM facts JOIN sessions ON num = session WHERE version < ? ORDER BY ended_at + 0 DESC";
+        sql!(text, version).column(self).await
     }
 }

@@ -5,12 +5,13 @@ use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
 use crate::model::SessionNum;
 
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 10] = [
     "events",
     "packs",
     "source_blocks",
     "activity",
     "facts",
+    "observations",
     "decisions",
     "anchors",
     "vectors",

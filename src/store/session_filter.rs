@@ -37,8 +37,6 @@ pub struct SessionFilter {
     pub without_trivial: bool,
     pub without_hidden: bool,
     pub without_summarised: bool,
-    /// That edited files, committed or ran tests.
-    pub only_subagents_with_work: bool,
 }
 
 impl SessionFilter {
@@ -118,7 +116,6 @@ impl SessionFilter {
             (self.without_promptless, "AND user_turns > 0"),
             (self.without_tests, "AND COALESCE(environment, '') NOT IN ('test', 'e2e')"),
             (self.without_trivial, "AND NOT is_trivial"),
-            (self.only_subagents_with_work, "AND is_agent AND has_work"),
             (self.without_hidden, "AND NOT is_hidden"),
             (self.without_summarised, "AND COALESCE(summary_revision, -1) <> revision"),
         ];

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Json, Order, Place};
 use crate::model::{
     BranchVisit, Commit, ProjectId, Session, SessionId, SessionNum, Starter, Stretch, SubagentCall,
-    Summary, Timestamp, Usage, is_default,
+    Summary, Timestamp, Usage, is_default, paths,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
@@ -152,6 +152,8 @@ pub enum Origin {
 }
 
 impl SessionRow {
+    pub const UNTITLED: &str = "Untitled session";
+
     pub fn title(&self) -> Option<&str> {
         let details = &*self.details;
         [&details.custom_title, &details.given_title, &details.agent_title, &details.derived_title]
@@ -162,7 +164,7 @@ impl SessionRow {
     /// The best title there is, a model's included.
     pub fn headline(&self) -> &str {
         let chosen = [&self.details.custom_title, &self.details.given_title, &self.summary_title];
-        chosen.into_iter().find_map(Option::as_deref).or(self.title()).unwrap_or("Untitled session")
+        chosen.into_iter().find_map(Option::as_deref).or(self.title()).unwrap_or(Self::UNTITLED)
     }
 
     pub fn is_automated(&self) -> bool {
@@ -171,16 +173,25 @@ impl SessionRow {
         started_by == Starter::Program || is_launched || (is_repeated && self.user_turns <= 1)
     }
 
+    /// The top of the one that it began in.
+    pub fn working_tree(&self) -> Option<&str> {
+        paths::working_tree(self.cwd.as_deref(), self.place.repo_root.as_deref())
+    }
+
+    pub fn branch_at(&self, time: Timestamp) -> Option<&str> {
+        let Details { git_branch, branches, .. } = &*self.details;
+        let visit = branches[..branches.partition_point(|visit| visit.since <= time)].last();
+        let first =
+            git_branch.as_deref().filter(|name| !["HEAD", paths::UNREADABLE_BRANCH].contains(name));
+        visit.map(|visit| visit.name.as_str()).or(first)
+    }
+
     /// The one that most of its commits went to, else its last.
     pub fn branch(&self) -> Option<&str> {
         let Details { git_branch, branches, commits, .. } = &*self.details;
-        let at = |time| {
-            let visit = branches.iter().rfind(|visit| visit.since <= time);
-            visit.map(|visit| visit.name.as_str()).or(git_branch.as_deref())
-        };
         let mut counts = BTreeMap::<_, (usize, Timestamp)>::new();
         for commit in commits {
-            if let Some(branch) = commit.branch.as_deref().or_else(|| at(commit.at)) {
+            if let Some(branch) = commit.branch.as_deref().or_else(|| self.branch_at(commit.at)) {
                 let (count, latest) = counts.entry(branch).or_default();
                 (*count, *latest) = (*count + 1, commit.at);
             }

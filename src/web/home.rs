@@ -29,7 +29,9 @@ pub async fn page(
     let recent = SessionsQuery { limit: Some(RECENT_SESSIONS), ..SessionsQuery::default() };
     let (projects, recent) = futures::try_join!(projects.list(), search.sessions(recent))?;
     let (featured, others) = projects.projects.split_at(projects.projects.len().min(FEATURED));
-    let open = try_join_all(featured.iter().map(|project| briefer.open_work(project.id))).await?;
+    let open =
+        try_join_all(featured.iter().map(|project| briefer.open_work(project.id, reader.zone)))
+            .await?;
     let import = archive.import_progress();
     let is_empty = recent.sessions.is_empty() && featured.is_empty();
     let content = html! {

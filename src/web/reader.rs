@@ -45,7 +45,7 @@ impl Reader {
     pub fn when(&self, time: Timestamp) -> Markup {
         let now = Timestamp::now();
         match (now - time).num_hours() {
-            0..168 => self.time(time, &present::age(time, now)),
+            0..168 => self.time(time, &present::calendar_age(time, now, self.zone)),
             _ => self.time(time, &self.zone.clock(time).format("%-d %b %Y").to_string()),
         }
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{SessionId, Timestamp};
+use crate::model::{SessionId, StatementKind, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -24,11 +24,16 @@ pub struct BriefingQuery {
     pub session_id: Option<String>,
     #[param(inline)]
     pub source: Option<Occasion>,
-    /// The asker has put `edited` to git, and gives the answer in `changed`
+    /// The asker will put the answer's `edited` and `unpushed` to git, and ask again if it differs
+    #[serde(default)]
+    pub will_ask_git: bool,
+    /// The asker has done so, and gives git's answer in `changed` and `unpushed`
     #[serde(default)]
     pub asked_git: bool,
     /// The files that git shows as changed, a line each
     pub changed: Option<String>,
+    /// The commits that git shows as not pushed, a line each
+    pub unpushed: Option<String>,
     /// The zone that dates are shown in; default: the server's
     pub tz: Option<String>,
 }
@@ -56,7 +61,7 @@ pub struct Briefing {
     pub briefing: Option<String>,
     /// At least as many as the text takes.
     pub tokens: usize,
-    /// The items of the unfinished-work section.
+    /// What is still open.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<String>,
     /// The files that were edited lately, for the asker to check against git.
@@ -65,6 +70,9 @@ pub struct Briefing {
     /// Those of them that the briefing calls uncommitted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// The last commit of each branch that it calls unpushed, for the asker to check too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unpushed: Vec<String>,
     /// The notes that an agent saved and no person has been shown, newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub new_notes: Vec<super::Note>,
@@ -93,6 +101,8 @@ pub struct DecisionLog {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct LoggedDecision {
     pub id: String,
+    #[serde(default)]
+    pub kind: StatementKind,
     /// Empty unless a model named it.
     pub subject: String,
     pub decision: String,

@@ -129,18 +129,18 @@ pub struct DigestProject {
     pub unfinished: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct DigestSession {
     pub id: SessionId,
     pub provider: String,
     /// When it began, or was first active that day.
     pub time: String,
     pub title: String,
+    /// This and the rest are of that day alone.
     pub summary: String,
     pub user_messages: u64,
     pub assistant_messages: u64,
     pub tool_calls: u64,
-    /// Made that day.
     pub commits: Vec<Commit>,
 }
 

@@ -1,12 +1,20 @@
-//! From events to facts, and from facts to the state of a project's work.
+//! From events to observations, and from observations to the state of a project's work.
 
+mod coverage;
 mod decisions;
-mod episodes;
+mod evidence;
 pub mod facts;
+mod gather;
 mod hot_files;
-mod unfinished;
+pub mod items;
+mod observation;
+mod similarity;
+mod standing;
+mod state;
+pub mod wording;
 
 pub use self::decisions::{Decisions, decision_log};
-pub use self::episodes::{Episode, episodes, fold_forks, recent_episodes};
+pub use self::evidence::{Evidence, Source};
+pub use self::gather::{Gatherer, observation_rows};
 pub use self::hot_files::hot_files;
-pub use self::unfinished::{Inquiry, Unfinished};
+pub use self::state::{Asker, GitNow, Inquiry};

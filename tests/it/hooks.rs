@@ -57,7 +57,7 @@ fn with_no_server_a_stopped_session_is_summarised_and_briefed_in_a_worktree() {
     home.run(&["index"]);
     eventually("git is believed", || {
         let text = context(&home.hook(&["session-start"], &start));
-        text.contains("Committed: Other") && text.contains("Uncommitted edits: src/tides.rs")
+        text.contains("Committed: \"Other\"") && text.contains("Uncommitted edits: src/tides.rs")
     });
 
     home.git(&repository, &["add", "."]);

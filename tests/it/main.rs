@@ -8,6 +8,7 @@ mod access;
 mod agents;
 mod archives;
 mod briefing;
+mod briefing_texts;
 mod browse;
 mod commands;
 mod faults;

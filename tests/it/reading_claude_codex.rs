@@ -122,8 +122,8 @@ fn a_rewound_turn_is_found_but_not_current() {
 fn a_commit_inside_a_script_is_a_commit() {
     let home = indexed("codex-exec-script");
     let briefing = briefing(&home);
-    assert!(briefing.contains("Committed: Fix the gate timer"), "{briefing}");
-    assert!(!briefing.contains("Uncommitted"), "{briefing}");
+    assert!(briefing.contains("Committed: \"Fix the gate timer\""), "{briefing}");
+    assert!(!briefing.contains("no commit seen"), "{briefing}");
     assert_eq!(sessions(&home)[0]["git_branch"], "main");
 }
 
@@ -169,7 +169,10 @@ fn observers_are_found_but_not_briefed() {
 #[test]
 fn a_commit_in_another_repository_settles_nothing() {
     let briefing = briefing(&indexed("other-repo-commit"));
-    assert!(briefing.contains("pytest -q") && briefing.contains("Uncommitted"), "{briefing}");
+    assert!(
+        briefing.contains("pytest -q") && briefing.contains("no commit seen: tides.py"),
+        "{briefing}"
+    );
     assert!(!briefing.contains("Raise the disk size"), "{briefing}");
 }
 
@@ -291,7 +294,7 @@ fn a_polled_command_ends_as_its_last_poll_says() {
         ],
     );
     let briefing = briefing(&home);
-    assert!(briefing.contains("Tests failed") && briefing.contains("cargo test"), "{briefing}");
+    assert!(briefing.contains("Failed when last run: `cargo test`"), "{briefing}");
     assert_eq!(typed(&home)[1].0, "Mend it?\nLater");
 }
 

@@ -109,7 +109,7 @@ fn aiders_repeated_prompt_is_one() {
 #[test]
 fn aiders_thinking_is_not_its_reply() {
     let home = indexed_fixture("aider-think");
-    assert!(briefing(&home).contains("Result: The timer used local time, which drifts."));
+    assert!(briefing(&home).contains("\"The timer used local time, which drifts.\""));
     assert_eq!(hits(&home, "battery"), 0);
 }
 

@@ -55,12 +55,14 @@ fn samples_alone_each_get_the_right_verdict() {
         for truth in read(samples(agent).join("expected.json"))["sessions"].as_array().unwrap() {
             let expected = match truth["scenario"].as_str().unwrap() {
                 scenario if scenario.starts_with("edits left uncommitted") => {
-                    Some("Uncommitted edits")
+                    Some("no commit seen")
                 }
-                scenario if scenario.starts_with("plan with open items") => Some("Open plan items"),
+                scenario if scenario.starts_with("plan with open items") => {
+                    Some("Plan steps not ticked off")
+                }
                 "API error, no reply" => Some("Unanswered request"),
                 "tool errors: failed edit, failed commit" if truth["files_edited"] != json!([]) => {
-                    Some("Uncommitted edits")
+                    Some("no commit seen")
                 }
                 "tool errors: failed edit, failed commit"
                 | "edit, test, commit"

@@ -3,6 +3,7 @@
 mod calls;
 mod cowork;
 mod hooks;
+mod memory;
 mod parser;
 mod queue;
 mod records;
@@ -13,6 +14,7 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
+pub use self::memory::{is_memory_file, recap_in};
 use self::parser::Parser;
 use super::files::fingerprint;
 use super::{

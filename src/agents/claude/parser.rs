@@ -46,6 +46,7 @@ pub struct Parser {
     ai_title: Option<String>,
     /// The title that `/clear` carried over from the session before.
     stale_title: Option<String>,
+    pull_request: Option<String>,
     has_messages: bool,
     is_warm_up: bool,
     /// Of a subagent's latest task, unless its log begins with it.
@@ -90,6 +91,18 @@ impl LineParser for Parser {
                 events.extend(read::<String>(record.content).map(|text| {
                     Event::notice(typed_part(&text).err().unwrap_or(Notice::Context), text)
                 }));
+            }
+            "system" if record.subtype.as_deref() == Some("away_summary") => {
+                events.extend(
+                    read::<String>(record.content).map(|it| Event::notice(Notice::Recap, it)),
+                );
+            }
+            // The record is repeated after every turn.
+            "pr-link" if self.has_messages && record.pr_url != self.pull_request => {
+                self.pull_request = record.pr_url.take();
+                events.extend(
+                    self.pull_request.iter().map(|it| Event::notice(Notice::PullRequest, it)),
+                );
             }
             "custom-title" => self.custom_title = record.custom_title.take(),
             "ai-title" => self.ai_title = record.ai_title.take(),

@@ -57,6 +57,8 @@ pub struct Record<'a> {
     pub tool_use_result: Option<&'a RawValue>,
     pub custom_title: Option<String>,
     pub ai_title: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub pr_url: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use super::{Archive, Session, files_in, fixtures, sorted_logs};
 use crate::agents::files::{children, file_name, file_stem, has_extension, read_json};
 use crate::agents::{AGENTS, canonical_provider, tools_of};
 use crate::model::{Event, Role, Upload, Usage};
-use crate::work::facts::{Activity, Facts};
+use crate::work::facts::{Activity, Facts, Reading};
 
 /// The home folder that the samples were recorded in.
 const RECORDED_HOME: &str = "/home/dev";
@@ -126,14 +126,9 @@ impl<'a> Found<'a> {
         }
         let mut facts = Facts::default();
         events.iter().for_each(|event| {
-            let add = if is_undone(event) { Facts::add_undone } else { Facts::add };
-            add(
-                &mut facts,
-                event,
-                tools_of(&fields.provider),
-                fields.cwd.as_deref(),
-                &mut Activity::new(),
-            )
+            let (tools, cwd) = (tools_of(&fields.provider), fields.cwd.as_deref());
+            let reading = Reading { event, key: 0, is_undone: is_undone(event), tools, cwd };
+            facts.add(reading, &mut Activity::new())
         });
         Self { fields, events, facts }
     }
@@ -165,7 +160,7 @@ impl<'a> Found<'a> {
         report.check("title", title.as_ref().and(self.fields.title.clone()), title);
         report.check("user turns", self.facts.tally.user_turns, prompts.len() as u64);
         report.check("prompts", self.texts(Role::User), prompts);
-        report.check("files", self.facts.work.files.keys().cloned().collect(), files);
+        report.check("files", self.facts.work.files_edited().cloned().collect(), files);
     }
 }
 
@@ -241,7 +236,11 @@ impl Detailed {
         report.check("calls", tally.tool_calls, self.tool_calls.len() as u64);
         let failures = found.events.iter().filter(|event| event.is_error).count();
         report.check("failed calls", failures, self.failed_tool_calls);
-        report.check("open items", work.open_items().map(str::to_owned).collect(), self.open_items);
+        report.check(
+            "open items",
+            work.plan.open_steps().map(str::to_owned).collect(),
+            self.open_items,
+        );
         let commits = work
             .commits
             .iter()

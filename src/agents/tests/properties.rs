@@ -10,7 +10,7 @@ use regex::Regex;
 use super::{Archive, files_in, scratch_home, sorted_logs};
 use crate::agents::{Log, has_extension};
 use crate::model::{Event, Timestamp};
-use crate::work::facts::{Activity, Facts};
+use crate::work::facts::{Activity, Facts, Reading};
 
 const CASES_PER_LOG: u32 = 8;
 
@@ -67,7 +67,9 @@ fn damaged_logs_never_panic() {
             assert!(archive.read(log, None).is_ok() || !is_text);
             let mut facts = Facts::default();
             for event in archive.sessions.values().flat_map(|session| session.in_order()) {
-                facts.add(event, &log.agent.tools, None, &mut Activity::new());
+                let reading =
+                    Reading { event, key: 0, is_undone: false, tools: &log.agent.tools, cwd: None };
+                facts.add(reading, &mut Activity::new());
             }
         },
     );

@@ -23,7 +23,7 @@ pub fn actions(tool: Tool, input: &Input, depth: Depth) -> Option<Vec<Action>> {
         }
         Tool::Edit | Tool::ViewOrEdit => one(edit(input, depth, replacements)),
         Tool::EditInBlocks => one(edit(input, depth, changes_in_blocks)),
-        Tool::Delete => one(edit(input, depth, |_| vec![Change::Delete])),
+        Tool::Delete => one(edit(input, Depth::Whole, |_| vec![Change::Delete])),
         Tool::Patch => patched(&input.text(Field::Patch)?, input, depth),
         Tool::Read => {
             input.in_each_part(|part| Some(Action::Read { path: part.text(Field::Path)? }))
@@ -47,6 +47,11 @@ pub fn actions(tool: Tool, input: &Input, depth: Depth) -> Option<Vec<Action>> {
             input.in_each_part(|part| Some(Action::Ask { question: part.text(Field::Question)? }))
         }
         Tool::Delegate => one(Action::Delegate { task: input.text(Field::Task)? }),
+        Tool::OpenPullRequest => one(Action::OpenPullRequest {
+            title: input.text(Field::Title),
+            head: input.text(Field::Branch),
+            is_draft: input.get(Field::IsDraft).unwrap_or_default(),
+        }),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Reads an agent's tool calls and results as actions.
 
+mod answers;
 mod calls;
 mod input;
 mod json;
@@ -10,6 +11,7 @@ pub mod search_replace;
 mod tests;
 mod vocabulary;
 
+pub use self::answers::answers_in;
 use self::calls::Depth;
 pub use self::calls::is_finished;
 use self::input::Input;

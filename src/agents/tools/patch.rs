@@ -37,8 +37,10 @@ pub fn within(text: &str) -> Option<Cow<'_, str>> {
 
 /// The files that a patch changes, as it names them.
 pub fn files(patch: &str) -> impl Iterator<Item = FileEdit> {
-    let named =
-        |(_, path): (_, &str)| FileEdit { path: Some(path.to_owned()), changes: Vec::new() };
+    let named = |(heading, path): (_, &str)| FileEdit {
+        path: Some(path.to_owned()),
+        changes: Vec::from_iter(matches!(heading, Heading::Delete).then_some(Change::Delete)),
+    };
     patch.lines().filter_map(heading).map(named)
 }
 

@@ -19,6 +19,7 @@ pub enum Tool {
     ProposePlan,
     Ask,
     Delegate,
+    OpenPullRequest,
 }
 
 impl Tool {
@@ -39,6 +40,8 @@ impl Tool {
             "exitplanmode" => Self::ProposePlan,
             "askuserquestion" | "ask_user" | "question" => Self::Ask,
             "task" | "agent" => Self::Delegate,
+            // Each MCP server and agent puts its own prefix before it.
+            name if name.ends_with("create_pull_request") => Self::OpenPullRequest,
             _ => return None,
         })
     }
@@ -71,6 +74,9 @@ pub enum Field {
     ProposedPlan,
     Question,
     Task,
+    Title,
+    Branch,
+    IsDraft,
     /// What best says what an unknown tool was asked.
     Subject,
 }
@@ -97,6 +103,9 @@ impl Field {
             Self::ProposedPlan => &["plan"],
             Self::Question => &["question"],
             Self::Task => &["description", "prompt"],
+            Self::Title => &["title"],
+            Self::Branch => &["head"],
+            Self::IsDraft => &["draft"],
             Self::Subject => &[
                 "command", "cmd", "pattern", "file_path", "filePath", "path", "query", "url",
                 "description", "prompt",

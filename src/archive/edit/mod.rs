@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
-use crate::agents::tools_of;
 use crate::model::limits;
 use crate::model::paths;
 use crate::model::{BranchVisit, EventId, EventRange, PlaceId, SessionId, SessionNum};
@@ -21,7 +20,8 @@ use crate::store::{
     SessionRow, Store, hash_of,
 };
 use crate::wire::Result;
-use crate::work::facts::{Activity, FACTS_VERSION, Facts};
+use crate::work::facts::{Activity, FACTS_VERSION, Facts, fold_stored};
+use crate::work::observation_rows;
 
 pub struct Edit<'a> {
     pub(super) db: Db,
@@ -30,6 +30,13 @@ pub struct Edit<'a> {
     /// Projects are brought in step with these at the end.
     pub(super) places_left: BTreeSet<PlaceId>,
     has_new_place: bool,
+}
+
+/// Spares the statements that a save can do without.
+pub(super) struct Saving {
+    pub is_new: bool,
+    /// The session's instructions and decisions may have changed.
+    pub has_said: bool,
 }
 
 /// Whoever changes a session holds this lock.
@@ -91,32 +98,13 @@ impl<'a> Edit<'a> {
 
     /// Works the session's facts out again from all its events, and saves it.
     pub(super) async fn refold(&mut self, session: &mut SessionRow) -> Result<()> {
-        let mut facts = Facts::in_repository(session.place.repo_root.as_deref());
-        let mut activity = Activity::new();
-        let mut filter = EventFilter {
-            without_inherited: true,
-            with_hidden: true,
-            ..EventFilter::of(session.num)
-        };
-        loop {
-            let rows = self.db.next_events(&mut filter).await?;
-            if rows.is_empty() {
-                break;
-            }
-            for row in rows {
-                let (event, tools, cwd) =
-                    (row.event()?, tools_of(&session.provider), session.cwd.as_deref());
-                match row.is_undone {
-                    true => facts.add_undone(&event, tools, cwd, &mut activity),
-                    false => facts.add(&event, tools, cwd, &mut activity),
-                }
-            }
-        }
+        let mut filter = EventFilter::of(session.num);
+        let (facts, activity) = fold_stored(&mut self.db, session, &mut filter).await?;
         session.details.last_order = session.details.last_order.max(filter.after);
         describe(session, &facts);
         self.db.save_session(session).await?;
         self.db.clear_activity(session.num).await?;
-        self.save_facts(session, &facts, &activity, true).await
+        self.save_facts(session, &facts, &activity, Saving { is_new: false, has_said: true }).await
     }
 
     /// `activity` is added to what the session has.
@@ -125,7 +113,7 @@ impl<'a> Edit<'a> {
         session: &SessionRow,
         facts: &Facts,
         activity: &Activity,
-        has_new_decisions: bool,
+        Saving { is_new, has_said }: Saving,
     ) -> Result<()> {
         self.db.save_facts(session.num, FACTS_VERSION, facts).await?;
         let rows = activity.iter().map(|((slot, model), counts)| NewActivity {
@@ -136,13 +124,13 @@ impl<'a> Edit<'a> {
             used: counts.usage,
         });
         self.db.add_activity(session.num, rows.collect()).await?;
-        if has_new_decisions && !session.is_subagent {
-            let stated = facts
-                .conversation
-                .decisions
-                .iter()
-                .map(|stated| NewDecision { decision: &stated.decision, at: stated.at });
-            self.db.save_decisions(session, false, &stated.collect::<Vec<_>>()).await?;
+        let observations = observation_rows(session.num, facts.observations(session));
+        self.db.save_observations(session, &observations, is_new).await?;
+        if has_said && !session.is_subagent {
+            let said = facts.conversation.statements.all.iter().filter(|_| !session.is_automated());
+            let said =
+                said.map(|it| NewDecision { kind: it.kind, decision: &it.decision, at: it.at });
+            self.db.save_decisions(session, false, &Vec::from_iter(said)).await?;
         }
         Ok(())
     }
@@ -155,7 +143,7 @@ pub(super) fn describe(session: &mut SessionRow, facts: &Facts) {
     session.ended_at = tally.last_at.unwrap_or(session.ended_at);
     session.message_count = tally.messages as i64;
     session.user_turns = tally.user_turns as i64;
-    let has_changed_files = !facts.work.files.is_empty() || !facts.work.commits.is_empty();
+    let has_changed_files = facts.work.edits > 0 || !facts.work.commits.is_empty();
     session.is_trivial = facts.is_trivial() || (session.is_automated() && !has_changed_files);
     session.has_work = facts.work.has_news();
     let details = &mut *session.details;
@@ -166,7 +154,7 @@ pub(super) fn describe(session: &mut SessionRow, facts: &Facts) {
     details.tool_calls = tally.tool_calls;
     details.tokens_estimate = tally.tokens_estimate();
     details.usage.clone_from(&tally.usage);
-    details.files_edited = facts.work.files.keys().cloned().collect();
+    details.files_edited = facts.work.files_edited().cloned().collect();
     details.commits.clone_from(&facts.work.commits);
     add_branches(details, &facts.work.switches);
 }

@@ -1,7 +1,7 @@
 //! Keeps what models made of a session: its summary and its vectors.
 
 use super::Edit;
-use crate::model::{SessionNum, Summary};
+use crate::model::{SessionNum, StatementKind, Summary};
 use crate::store::{Change, ChangeKind, Json, NewDecision, NewJob, SessionRow, VectorRow};
 use crate::wire::Result;
 
@@ -28,7 +28,11 @@ impl Edit<'_> {
             return Ok(());
         }
         let decisions: Vec<_> = (summary.decisions.iter())
-            .map(|decision| NewDecision { decision, at: summarised.ended_at })
+            .map(|decision| NewDecision {
+                kind: StatementKind::Decision,
+                decision,
+                at: summarised.ended_at,
+            })
             .collect();
         self.db.save_decisions(session, true, &decisions).await?;
         session.summary_title = Some(summary.title.clone());

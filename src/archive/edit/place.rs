@@ -15,6 +15,7 @@ impl Edit<'_> {
         self.has_new_place |= self.db.add_place(&session.place).await?;
         self.places_left.insert(from.id());
         self.db.save_session(session).await?;
+        self.db.move_observations(session).await?;
         Ok(self.db.move_decisions(session).await?)
     }
 

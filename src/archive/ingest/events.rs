@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use super::Prepared;
 use super::findings::Step;
 use crate::agents::{is_stub, tools_of};
-use crate::archive::edit::{Edit, describe};
+use crate::archive::edit::{Edit, Saving, describe};
 use crate::model::{Checkpoint, EventId, EventRange, Role, SessionNum};
 use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, OpenCall, Order, Origin, SessionRow};
 use crate::wire::Result;
-use crate::work::facts::{Activity, FACTS_VERSION, Facts};
+use crate::work::facts::{Activity, FACTS_VERSION, Facts, Reading};
 
 const MAX_OPEN_CALLS: usize = 64;
 
@@ -139,10 +139,8 @@ impl Edit<'_> {
             !arrival.is_rearranged && fresh.first().is_some_and(|new| Some(order_of(new)) >= end);
         session.details.last_order = end.max(fresh.last().map(order_of));
         let facts = match is_new {
-            true => Some(Facts::in_repository(session.place.repo_root.as_deref())),
-            false if appends => {
-                self.db.facts(vec![session.num], Some(FACTS_VERSION)).await?.remove(&session.num)
-            }
+            true => Some(Facts::in_place(&session.place)),
+            false if appends => self.db.facts(session.num, FACTS_VERSION).await?,
             false => None,
         };
         let folded = facts.map(|facts| fold(session, facts, fresh));
@@ -161,8 +159,8 @@ impl Edit<'_> {
         }
         let added = self.add_events(session, part, fresh).await?;
         match folded {
-            Some(Folded { facts, activity, has_decided }) => {
-                self.save_facts(session, &facts, &activity, has_decided).await?
+            Some(Folded { facts, activity, has_said }) => {
+                self.save_facts(session, &facts, &activity, Saving { is_new, has_said }).await?
             }
             None if arrival.has_changed() => self.refold(session).await?,
             None => {}
@@ -282,15 +280,16 @@ struct Folded {
     facts: Facts,
     /// What those events add.
     activity: Activity,
-    has_decided: bool,
+    has_said: bool,
 }
 
 fn fold(session: &mut SessionRow, mut facts: Facts, fresh: &[&NewEvent]) -> Folded {
-    let (decided, mut activity) = (facts.conversation.decisions.clone(), Activity::new());
-    for new in fresh {
-        facts.add(&new.event, tools_of(&session.provider), session.cwd.as_deref(), &mut activity);
+    let (said, mut activity) = (facts.conversation.statements.all.clone(), Activity::new());
+    let (tools, cwd) = (tools_of(&session.provider), session.cwd.as_deref());
+    for NewEvent { event, key, .. } in fresh {
+        facts.add(Reading { event, key: *key, is_undone: false, tools, cwd }, &mut activity);
     }
     describe(session, &facts);
-    let has_decided = facts.conversation.decisions != decided;
-    Folded { facts, activity, has_decided }
+    let has_said = facts.conversation.statements.all != said;
+    Folded { facts, activity, has_said }
 }

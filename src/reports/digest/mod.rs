@@ -9,15 +9,16 @@ use chrono::NaiveDate;
 
 pub use self::mail::Mailer;
 use super::{Reports, clean_line};
-use crate::model::{SessionNum, Timestamp, Zone};
-use crate::processing::text::clip;
-use crate::project::{self, NO_PROJECT};
-use crate::store::{ActivityFilter, Db, SessionFilter};
+use crate::model::{Commit, SessionNum, Span, Timestamp, Zone};
+use crate::project::NO_PROJECT;
+use crate::store::{ActivityFilter, Db, EventFilter, SessionFilter, SessionRow};
 use crate::wire::{Digest, DigestProject, DigestQuery, DigestSession, Error, Result};
-use crate::work::{Episode, Inquiry, episodes, recent_episodes};
+use crate::work::facts::fold_stored;
+use crate::work::items::Committed;
+use crate::work::wording::Clock;
+use crate::work::{Asker, Evidence, Gatherer, Inquiry};
 
-/// Read for each project, to see what has been settled since.
-const LATER_SESSIONS: usize = 20;
+const AT_ONCE: usize = 256;
 
 impl Reports {
     pub async fn digest(&self, query: DigestQuery) -> Result<Digest> {
@@ -47,12 +48,11 @@ impl Reports {
         // Newest first, so each session is left with its first slot.
         let first_active: HashMap<SessionNum, Timestamp> =
             db.messages(&filter).await?.into_iter().map(|row| (row.session, row.slot)).collect();
-        let mut by_project: BTreeMap<String, Vec<Episode>> = BTreeMap::new();
-        for nums in Vec::from_iter(first_active.keys().copied()).chunks(256) {
-            let sessions = db.sessions_numbered(nums.to_vec()).await?.into_values().collect();
-            for episode in episodes(&mut db, sessions).await? {
-                let name = episode.session.project_name.as_deref().unwrap_or(NO_PROJECT);
-                by_project.entry(clean_line(name)).or_default().push(episode);
+        let mut by_project: BTreeMap<String, Vec<SessionRow>> = BTreeMap::new();
+        for nums in Vec::from_iter(first_active.keys().copied()).chunks(AT_ONCE) {
+            for session in db.sessions_numbered(nums.to_vec()).await?.into_values() {
+                let name = session.project_name.as_deref().unwrap_or(NO_PROJECT);
+                by_project.entry(clean_line(name)).or_default().push(session);
             }
         }
         let mut digest = Digest {
@@ -61,59 +61,83 @@ impl Reports {
             session_count: first_active.len(),
             ..Digest::default()
         };
-        for (name, mut episodes) in by_project {
-            let start = |episode: &Episode| {
-                first_active
-                    .get(&episode.session.num)
-                    .copied()
-                    .max(Some(episode.session.started_at))
-                    .unwrap_or_default()
-            };
-            episodes.sort_by_key(start);
-            let unfinished = self.still_open(&mut db, &episodes, &first_active).await?;
-            let sessions =
-                episodes.iter().map(|episode| entry(episode, start(episode), day, zone)).collect();
+        let start = |row: &SessionRow| {
+            first_active.get(&row.num).map_or(row.started_at, |it| row.started_at.max(*it))
+        };
+        for (name, mut rows) in by_project {
+            rows.sort_by_key(start);
+            let mut sessions = Vec::new();
+            for some in rows.chunks(AT_ONCE) {
+                let each =
+                    Gatherer { db: &mut db, settings: &self.settings }.of_each(some, span).await?;
+                for (row, evidence) in some.iter().zip(each) {
+                    let time = zone.clock(start(row)).format("%H:%M").to_string();
+                    sessions
+                        .push(DigestSession { time, ..entry(&mut db, row, evidence, span).await? });
+                }
+            }
+            let unfinished = self.still_open(&mut db, &rows, span, zone).await?;
             digest.projects.push(DigestProject { name, sessions, unfinished });
         }
         (digest.text, digest.html) = (render::text(&digest), render::page(&digest));
         Ok(digest)
     }
 
-    /// What the day's sessions left open in the project of `episodes`, and none has settled since.
+    /// What a project's sessions left open that day, and none has settled since.
     async fn still_open(
         &self,
         db: &mut Db,
-        episodes: &[Episode],
-        of_the_day: &HashMap<SessionNum, Timestamp>,
+        sessions: &[SessionRow],
+        day: Span,
+        zone: Zone,
     ) -> Result<Vec<String>> {
-        let Some(first) = episodes.first() else { return Ok(Vec::new()) };
-        let places = project::places_beside(db, &first.session).await?;
-        let episodes = &recent_episodes(db, &self.settings, places, LATER_SESSIONS).await?;
-        let is_wanted = &|episode: &Episode| of_the_day.contains_key(&episode.session.num);
-        let inquiry = Inquiry { episodes, is_wanted, changed: None, now: Timestamp::now() };
-        Ok(inquiry.unfinished().items.iter().map(|item| clean_line(item)).collect())
+        let Some(first) = sessions.first() else { return Ok(Vec::new()) };
+        let (places, now) = (db.places_beside(first.place.id()).await?, Timestamp::now());
+        let mut gatherer = Gatherer { db, settings: &self.settings };
+        let ids = places.iter().map(|row| row.id).collect();
+        let recent =
+            gatherer.recent_sessions(ids, self.settings.briefing.sessions as usize).await?;
+        let evidence = gatherer.of_project(&places, &recent, &Asker::default(), now).await?;
+        let is_listed = |id| sessions.iter().any(|session| session.id == id);
+        let mut open = Inquiry::about(&evidence, now).open();
+        open.retain(|item| day.contains(item.at) && is_listed(item.session));
+        Ok(open.iter().map(|item| clean_line(&item.line(Clock { now, zone }, None))).collect())
     }
 }
 
-fn entry(episode: &Episode, start: Timestamp, day: NaiveDate, zone: Zone) -> DigestSession {
-    let session = &episode.session;
-    let summary =
-        session.summary.clone().or(episode.outcome().map(|last| clip(&last.outcome(), 300)));
-    let commits = episode.facts.work.commits.iter().filter(|commit| zone.day_of(commit.at) == day);
-    DigestSession {
+/// What a session did on one day, given the evidence of that day.
+async fn entry(
+    db: &mut Db,
+    session: &SessionRow,
+    mut evidence: Evidence,
+    day: Span,
+) -> Result<DigestSession> {
+    let mut entry = DigestSession {
         id: session.id,
         provider: clean_line(&session.provider),
-        time: zone.clock(start).format("%H:%M").to_string(),
-        title: clean_line(session.headline()),
-        summary: clean_line(summary.as_deref().unwrap_or_default()),
         user_messages: session.user_turns as u64,
         assistant_messages: session.details.assistant_texts,
         tool_calls: session.details.tool_calls,
-        commits: commits
-            .map(|commit| crate::model::Commit {
-                subject: clean_line(&commit.subject),
-                ..commit.clone()
-            })
-            .collect(),
+        ..DigestSession::default()
+    };
+    if !day.contains(session.started_at) || !day.contains(session.ended_at) {
+        let mut events = EventFilter { span: day, ..EventFilter::of(session.num) };
+        let (facts, _) = fold_stored(db, session, &mut events).await?;
+        entry.user_messages = facts.tally.user_turns;
+        entry.assistant_messages = facts.tally.assistant_texts;
+        entry.tool_calls = facts.tally.tool_calls;
+        evidence.narrow_to(session, &facts);
     }
+    let inquiry = Inquiry::about(&evidence, Timestamp::now());
+    let mut account = inquiry.accounts().pop().map(|it| it.item).unwrap_or_default();
+    let commit = |Committed { hash, subject, at, branch }| Commit {
+        hash,
+        subject: clean_line(&subject),
+        at,
+        branch,
+    };
+    entry.commits = account.commits.drain(..).map(commit).collect();
+    entry.summary = clean_line(&account.outcome().unwrap_or_default());
+    entry.title = clean_line(&inquiry.headline(session));
+    Ok(entry)
 }

@@ -5,13 +5,13 @@ mod folder;
 pub use self::folder::write_memories;
 use super::{Reports, clean_line};
 use crate::model::{Span, Timestamp, Zone};
-use crate::processing::text::{clip, one_line};
+use crate::processing::text::one_line;
 use crate::project;
-use crate::store::{FeedPosition, SessionFilter};
+use crate::store::{FeedPosition, SessionFilter, SessionRow};
 use crate::wire::{MemoriesQuery, Memory, MemoryList, Result, blocking, page_size};
-use crate::work::facts::Facts;
 use crate::work::facts::gist::headline;
-use crate::work::{Episode, episodes};
+use crate::work::items::Account;
+use crate::work::{Gatherer, Inquiry};
 
 const FOLDER: &str = "episodes";
 /// Only files that hold this are ever removed.
@@ -42,12 +42,12 @@ impl Reports {
             .await?;
         let mut memories = Vec::new();
         for sessions in sessions.chunks(256) {
-            memories.extend(
-                episodes(&mut db, sessions.to_vec())
-                    .await?
-                    .iter()
-                    .map(|episode| memory(episode, zone)),
-            );
+            let mut gatherer = Gatherer { db: &mut db, settings: &self.settings };
+            for (session, evidence) in
+                sessions.iter().zip(gatherer.of_each(sessions, Span::default()).await?)
+            {
+                memories.push(memory(session, &Inquiry::about(&evidence, Timestamp::now()), zone));
+            }
         }
         Ok(MemoryList { memories, total: db.count_sessions(&filter).await? })
     }
@@ -69,18 +69,22 @@ impl Reports {
     }
 }
 
-fn memory(episode: &Episode, zone: Zone) -> Memory {
-    let (session, facts) = (&episode.session, &episode.facts);
+fn memory(session: &SessionRow, inquiry: &Inquiry, zone: Zone) -> Memory {
+    let account = inquiry.accounts().pop().map(|it| it.item).unwrap_or_default();
     let summary = session.summary_details.as_deref().cloned().unwrap_or_default();
+    let kept = |text: String| Some(inquiry.quotable(&text)).filter(|text| !text.is_empty());
 
-    let title = clean_line(session.headline());
-    let first = facts.conversation.exchanges.iter().find(|exchange| exchange.is_substantial);
-    let topic = summary.topic.or(first.map(|exchange| headline(&exchange.request, 100)));
-    let outcome = summary
-        .outcome
-        .or(session.summary.clone())
-        .or(episode.outcome().map(|last| clip(&last.outcome(), 220)));
-    let bullets = if summary.bullets.is_empty() { bullets_from(facts) } else { summary.bullets };
+    let title = clean_line(&inquiry.headline(session));
+    let topic = summary.topic.and_then(kept).or(account
+        .turns
+        .iter()
+        .find(|it| !it.request.is_empty())
+        .map(|it| headline(&it.request, 100)));
+    let outcome = summary.outcome.and_then(kept).or_else(|| account.outcome());
+    let bullets = match summary.bullets.is_empty() {
+        true => bullets_from(&account),
+        false => summary.bullets.into_iter().filter_map(kept).collect(),
+    };
     let own_tags = [session.project_name.clone(), Some(session.provider.clone())]
         .into_iter()
         .flatten()
@@ -105,15 +109,12 @@ fn memory(episode: &Episode, zone: Zone) -> Memory {
     Memory { session_id: session.id, path, title, content }
 }
 
-/// For a session with no summary: its first exchanges, then its last commits.
-fn bullets_from(facts: &Facts) -> Vec<String> {
-    let commits = &facts.work.commits[facts.work.commits.len().saturating_sub(MAX_BULLETS / 2)..];
-    let exchanges = facts.conversation.exchanges.iter().filter(|exchange| exchange.is_substantial);
-    let told = exchanges.take(MAX_BULLETS - commits.len()).map(|exchange| {
-        let text = format!("{} → {}", clip(&exchange.request, 160), clip(&exchange.outcome(), 220));
-        text.trim_end_matches([' ', '→']).to_owned()
-    });
-    told.chain(commits.iter().map(|commit| format!("Committed: {}", commit.subject))).collect()
+/// For a session with no summary: its last turns, then its last commits.
+fn bullets_from(account: &Account) -> Vec<String> {
+    let commits = &account.commits[account.commits.len().saturating_sub(MAX_BULLETS / 2)..];
+    let turns = &account.turns[account.turns.len().saturating_sub(MAX_BULLETS - commits.len())..];
+    let commits = commits.iter().map(|commit| format!("Committed: {}", commit.subject));
+    turns.iter().map(|told| told.text()).chain(commits).collect()
 }
 
 fn project_line(project: &str) -> String {

@@ -2,264 +2,241 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::decisions::{self, StatedDecision};
-use super::filler::is_stock;
+use super::filler::is_courtesy;
 use super::gist::{self, Block};
 use super::next_steps::next_steps;
-use crate::agents::slash_command;
-use crate::model::{Action, Event, Notice, Role, Timestamp};
+use super::quotes;
+use super::statements::Statements;
+use super::titles::Titles;
+use crate::agents::{recap_in, slash_command};
+use crate::model::{Action, Event, Notice, Role};
 use crate::processing::{strip_noise, text};
+use crate::work::observation::{Ending, Moment, Turn};
 
-const REQUEST_CHARS: usize = 400;
-const REPLY_CHARS: usize = 600;
-const THIN_REPLY_BYTES: usize = 100;
-/// A prompt that begins as the last one did, and got no answer, was corrected and sent again.
-const RESENT_BYTES: usize = 60;
 const FIRST_PROMPT_CHARS: usize = 80;
-/// The first few say why a session began; the rest are its latest, because sessions drift.
-const FIRST_EXCHANGES: usize = 2;
-const MAX_EXCHANGES: usize = 12;
-const MAX_DECISIONS: usize = 50;
-/// Next steps are named at a reply's end.
+/// The first says why a session began; the rest are its latest, because sessions drift.
+const MAX_TURNS: usize = 8;
+/// Questions and next steps stand at a reply's end.
 const CLOSING_BYTES: usize = 2500;
+const PLANNED: &str = "Planned: ";
+const NUDGE_BYTES: usize = 30;
+const RECAP_CHARS: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub first_prompt: Option<String>,
-    pub exchanges: Vec<Exchange>,
-    pub ending: Ending,
-    /// Named in the last reply.
-    pub next_steps: Vec<String>,
-    pub decisions: Vec<StatedDecision>,
-    /// The last prompt, while nothing has answered it.
-    awaiting: Option<String>,
-    /// A slash command, which is a request only if the model answers it.
+    /// Those worth telling of, and the last.
+    pub turns: Vec<DatedTurn>,
+    pub statements: Statements,
+    pub titles: Titles,
+    pub was_asked: bool,
+    /// A slash command or a shell escape, which is a request only if the model answers it.
     command: Option<String>,
-    was_asked: bool,
-    /// A plan that the person may yet turn down.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    proposal: Option<Proposal>,
+    /// The call that the person has yet to answer or approve.
+    asking: Option<Asking>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DatedTurn {
+    pub turn: Turn,
+    /// Of its last event.
+    pub moment: Moment,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Proposal {
+struct Asking {
     call_id: Option<String>,
-    /// As they were without it.
-    exchange: Option<Exchange>,
-    decisions: Vec<StatedDecision>,
-}
-
-/// A request and its outcome. "Yes" and "go on" belong to the request before them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Exchange {
-    pub request: String,
-    /// The request says what the work is, unlike "ship it".
-    pub is_substantial: bool,
-    /// The request begins with its own heading, as a plan does.
-    pub is_headed: bool,
-    pub reply: String,
-    pub reply_rank: ReplyRank,
-    /// The fullest thing said before a reply that is only "The tests pass now."
-    finding: String,
-    /// Of the request or the reply, whichever came last.
-    pub at: Timestamp,
-}
-
-impl Exchange {
-    /// What came of the request.
-    pub fn outcome(&self) -> String {
-        let separator = if self.reply.ends_with(['.', '!', '?']) { " " } else { ". " };
-        if self.finding.is_empty() {
-            self.reply.clone()
-        } else {
-            [&self.reply, separator, &self.finding].concat()
-        }
-    }
-
-    fn answer(&mut self, reply: String, rank: ReplyRank, at: Timestamp) {
-        let earlier = std::mem::replace(&mut self.reply, reply);
-        if self.reply.len() >= THIN_REPLY_BYTES {
-            self.finding.clear();
-        } else if self.reply_rank > ReplyRank::Filler
-            && earlier.len() > self.finding.len().max(self.reply.len())
-        {
-            self.finding = text::clip(&earlier, REPLY_CHARS / 2);
-        }
-        (self.reply_rank, self.at) = (rank, at);
-    }
-}
-
-/// A reply takes the place of an earlier one that does not outrank it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
-pub enum ReplyRank {
-    #[default]
-    Filler,
-    /// Said on the way, before more tool calls.
-    Remark,
-    Outcome,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Ending {
-    #[default]
-    Answered,
-    /// The agent was using tools when the log ends.
-    Working,
-    Unanswered,
-    Interrupted,
-    Failed,
+    is_plan: bool,
 }
 
 impl Conversation {
-    pub fn was_asked(&self) -> bool {
-        self.was_asked
+    pub fn is_open(&self) -> bool {
+        self.turns.last().is_some_and(|last| last.turn.is_open())
     }
 
-    /// The last request, if it got no answer.
-    pub fn open_request(&self) -> Option<&str> {
-        let is_open = !matches!(self.ending, Ending::Answered | Ending::Working);
-        self.awaiting.as_deref().filter(|_| is_open)
-    }
-
-    pub(super) fn add(&mut self, event: &Event, actions: &[Action]) {
-        let at = event.timestamp.unwrap_or_default();
+    pub(super) fn add(&mut self, event: &Event, actions: &[Action], now: Moment) {
         match (event.role, event.notice) {
-            (Role::User, Some(Notice::Feedback | Notice::Answer)) => {
-                self.note_decisions(&gist::opening_blocks(event.text()), at)
+            (Role::User, Some(Notice::Feedback)) => {
+                self.statements.add_feedback(event.text(), now.at);
+                self.current(now).is_steered = true;
             }
-            (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, at),
+            (Role::User, Some(Notice::Answer)) => self.statements.add_answers(event.text(), now.at),
+            (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, now),
             (Role::System, Some(Notice::Command)) => {
                 self.was_asked = true;
-                self.command = slash_command(event.text())
-                    .map(|command| text::clip(&text::one_line(&command), REQUEST_CHARS));
+                self.command = Some(slash_command(event.text()).unwrap_or_default());
             }
             (Role::System, Some(Notice::Interrupt)) => self.stop(Ending::Interrupted),
             (Role::System, Some(Notice::ApiError)) => self.stop(Ending::Failed),
-            (Role::Assistant, _) => {
-                if let Some(command) = self.command.take() {
-                    self.request(command, false, at);
-                }
-                if !event.text().trim().is_empty() {
-                    self.reply(event.text(), at);
-                }
-                // A plan is an answer: the session often ends there, and the next one carries it out.
-                match actions.iter().find_map(proposed_plan) {
-                    Some(plan) => self.propose(&plan, event, at),
-                    None if event.is_call() => self.keep_working(),
-                    None => {}
+            (Role::System, Some(Notice::Recap)) => {
+                let recap = text::clip(&text::one_line(recap_in(event.text())), RECAP_CHARS);
+                if let Some(last) = self.turns.last_mut() {
+                    last.turn.recap = Some(recap).filter(|recap| !recap.ends_with('…'));
                 }
             }
-            (Role::Tool, _) => self.settle_proposal(event, actions),
+            (Role::Assistant, _) => {
+                if let Some(command) = self.command.take() {
+                    self.request(&command, &gist::opening_blocks(&command), now);
+                }
+                if event.is_call() {
+                    self.call(event, actions, now);
+                } else if !event.text().trim().is_empty() {
+                    self.reply(event.text(), now);
+                }
+            }
+            (Role::Tool, _) => self.answer(event, actions),
             (Role::System, _) => {}
         }
     }
 
-    fn propose(&mut self, plan: &str, call: &Event, at: Timestamp) {
-        let (exchange, decisions) = (self.exchanges.last().cloned(), self.decisions.clone());
-        self.proposal = Some(Proposal { call_id: call.tool_call_id.clone(), exchange, decisions });
-        self.reply(&format!("Planned: {plan}"), at);
+    pub(super) fn note_edit(&mut self, now: Moment) {
+        self.current(now).has_edited = true;
     }
 
-    /// A plan that was turned down was never said.
-    fn settle_proposal(&mut self, result: &Event, actions: &[Action]) {
-        let proposal = self.proposal.take_if(|proposal| proposal.call_id == result.tool_call_id);
-        if let Some(proposal) =
-            proposal.filter(|_| result.is_error || actions.contains(&Action::Refused))
-        {
-            self.exchanges.pop();
-            self.exchanges.extend(proposal.exchange);
-            self.decisions = proposal.decisions;
-            self.keep_working();
+    fn current(&mut self, now: Moment) -> &mut Turn {
+        if self.turns.is_empty() {
+            self.turns.push(DatedTurn::default());
         }
+        let last = self.turns.len() - 1;
+        self.turns[last].moment = now;
+        &mut self.turns[last].turn
     }
 
-    fn prompt(&mut self, event: &Event, at: Timestamp) {
-        let blocks = gist::opening_blocks(event.text());
+    fn prompt(&mut self, event: &Event, now: Moment) {
+        let (text, blocks) = (strip_noise(event.text()), gist::opening_blocks(event.text()));
         if event.role == Role::User {
-            self.first_prompt.get_or_insert_with(|| {
-                strip_noise(event.text()).chars().take(FIRST_PROMPT_CHARS).collect()
-            });
-            self.note_decisions(&blocks, at);
+            let is_first = self.first_prompt.is_none();
+            self.first_prompt
+                .get_or_insert_with(|| text.chars().take(FIRST_PROMPT_CHARS).collect());
+            self.statements.add_prompt(&text, &blocks, is_first, now.at);
         }
         self.was_asked = true;
         self.command = None;
-        self.request(gist::of_request(&blocks, REQUEST_CHARS), gist::is_headed(&blocks), at);
+        self.request(&text, &blocks, now);
     }
 
-    fn request(&mut self, request: String, is_headed: bool, at: Timestamp) {
-        let is_substantial = !is_stock(&request);
-        self.proposal = None;
-        self.ending = Ending::Unanswered;
-        self.awaiting = is_substantial.then(|| request.clone()).or(self.awaiting.take());
-        if !is_substantial && !self.exchanges.is_empty() {
+    fn request(&mut self, text: &str, blocks: &[Block], now: Moment) {
+        let last = self.turns.last().map(|last| &last.turn);
+        self.titles.add(
+            blocks,
+            last.is_some_and(|last| last.ending != Ending::Replied && !last.has_edited),
+        );
+        let mut turn = Turn { ending: Ending::Unanswered, ..Turn::default() };
+        if !is_courtesy(text) {
+            turn.request = quotes::of_request(text, blocks);
+            turn.is_excerpt = !quotes::is_whole(&turn.request, text, blocks);
+        }
+        turn.is_slight = quotes::is_slight(&turn.request);
+        // "Go on" takes up a turn that was cut short, and is no request of its own.
+        if let Some(cut) =
+            last.filter(|last| last.is_open() && turn.is_slight && text.len() <= NUDGE_BYTES)
+        {
+            turn = Turn { ending: turn.ending, ..cut.begun() };
+        }
+        self.close_turn();
+        self.asking = None;
+        self.turns.push(DatedTurn { turn, moment: now });
+    }
+
+    fn close_turn(&mut self) {
+        let Some(DatedTurn { turn, moment }) = self.turns.pop() else { return };
+        let is_first = self.turns.iter().all(|earlier| earlier.turn.is_slight);
+        let is_told = turn.ending == Ending::Replied
+            && !turn.reply.is_empty()
+            && (!turn.is_thin || !turn.is_slight);
+        if !is_told && !turn.has_edited && (!is_first || turn.is_slight) {
             return;
         }
-        self.next_steps.clear();
-        let start = &request[..request.floor_char_boundary(RESENT_BYTES)];
-        self.exchanges.pop_if(|last| last.reply.is_empty() && last.request.starts_with(start));
-        let repeated = self.exchanges.iter().position(|exchange| exchange.request == request);
-        let earlier = repeated.map(|index| self.exchanges.remove(index)).unwrap_or_default();
-        if self.exchanges.len() == MAX_EXCHANGES {
-            self.exchanges.remove(FIRST_EXCHANGES);
+        if self.turns.len() >= MAX_TURNS {
+            let slight = |it: &DatedTurn| !it.turn.has_edited || it.turn.reply.is_empty();
+            let earlier = &self.turns[1..MAX_TURNS - 1];
+            self.turns.remove(earlier.iter().position(slight).unwrap_or(0) + 1);
         }
-        self.exchanges.push(Exchange { request, is_substantial, is_headed, at, ..earlier });
-    }
-
-    fn reply(&mut self, text: &str, at: Timestamp) {
-        let blocks = gist::opening_blocks(text);
-        self.note_decisions(&blocks, at);
-        self.ending = Ending::Answered;
-        let gist = gist::of_reply(&blocks, REPLY_CHARS);
-        let (reply, rank) = match gist.is_empty() {
-            true => (gist::of_request(&blocks, REPLY_CHARS), ReplyRank::Filler),
-            false => (gist, ReplyRank::Outcome),
+        let turn = match is_told {
+            true => Turn { question: None, next_steps: Vec::new(), recap: None, ..turn },
+            false => Turn { ending: Ending::Dropped, ..turn.begun() },
         };
-        if rank == ReplyRank::Outcome {
-            self.next_steps = match text.len() > CLOSING_BYTES {
-                true => next_steps(&gist::blocks(
-                    &text[text.floor_char_boundary(text.len() - CLOSING_BYTES)..],
-                )),
-                false => next_steps(&blocks),
-            };
+        self.turns.push(DatedTurn { turn, moment });
+    }
+
+    fn reply(&mut self, text: &str, now: Moment) {
+        let opening = gist::opening_blocks(text);
+        self.statements.add_reply(&opening, now.at);
+        let end = (text.len() > gist::READ_BYTES).then(|| {
+            let end = &text[text.floor_char_boundary(text.len() - CLOSING_BYTES)..];
+            gist::blocks(end.split_once("\n\n").map_or(end, |(_, whole)| whole))
+        });
+        let closing = end.as_ref().unwrap_or(&opening);
+        let has_edited = self.current(now).has_edited;
+        let conclusion = quotes::of_reply(&opening, closing)
+            .or_else(|| quotes::of_report(&opening).filter(|_| has_edited));
+        let turn = self.current(now);
+        // An afterthought does not take the place of the reply that it follows.
+        if conclusion.is_some() || turn.ending != Ending::Replied || turn.reply.is_empty() {
+            turn.is_thin = conclusion.is_none();
+            turn.reply = conclusion.unwrap_or_else(|| quotes::of_thin_reply(&opening));
+            turn.next_steps = next_steps(closing);
         }
-        if self.exchanges.is_empty() {
-            self.exchanges.push(Exchange::default());
-        }
-        if let Some(exchange) = self.exchanges.last_mut().filter(|last| rank >= last.reply_rank) {
-            exchange.answer(reply, rank, at);
+        // What leads up to a call that the log no longer has is no reply.
+        let is_lead_in = text.trim_end().ends_with(':');
+        turn.ending = if is_lead_in { Ending::Working } else { Ending::Replied };
+        (turn.question, turn.recap) = (quotes::question(closing), None);
+        if is_lead_in {
+            turn.reply.clear();
         }
     }
 
-    fn keep_working(&mut self) {
-        if let Some(exchange) = self.exchanges.last_mut()
-            && self.ending == Ending::Answered
-            && exchange.reply_rank == ReplyRank::Outcome
-        {
-            exchange.reply_rank = ReplyRank::Remark;
+    /// Text that a call follows is never a result.
+    fn call(&mut self, call: &Event, actions: &[Action], now: Moment) {
+        let plan = actions.iter().find_map(|action| match action {
+            Action::ProposePlan { text } => {
+                Some(quotes::of_request(text, &gist::opening_blocks(text)))
+            }
+            _ => None,
+        });
+        let question = actions.iter().find_map(|action| match action {
+            Action::Ask { question } => Some(text::clip(&text::one_line(question), RECAP_CHARS)),
+            _ => None,
+        });
+        let asks = plan.is_some() || question.is_some();
+        self.asking =
+            asks.then(|| Asking { call_id: call.tool_call_id.clone(), is_plan: plan.is_some() });
+        let turn = self.current(now);
+        let ending = if asks { Ending::Asking } else { Ending::Working };
+        let reply = plan.filter(|it| !it.is_empty()).map(|plan| [PLANNED, &plan].concat());
+        *turn = Turn { reply: reply.unwrap_or_default(), ending, question, ..turn.begun() };
+    }
+
+    fn answer(&mut self, result: &Event, actions: &[Action]) {
+        let asked = self.asking.take_if(|asking| asking.call_id == result.tool_call_id);
+        let Some((asked, DatedTurn { turn, .. })) = asked.zip(self.turns.last_mut()) else {
+            return;
+        };
+        let is_refused = result.is_error || actions.contains(&Action::Refused);
+        turn.question = None;
+        turn.ending = match (asked.is_plan, is_refused) {
+            // A plan is an answer: the session often ends there, and the next one carries it out.
+            (true, false) => Ending::Replied,
+            (true, true) => Ending::Dropped,
+            (false, _) => Ending::Working,
+        };
+        if asked.is_plan {
+            let plan = turn.reply.strip_prefix(PLANNED).filter(|_| is_refused);
+            turn.rejected_plan = plan.map(str::to_owned);
         }
-        self.next_steps.clear();
-        self.ending = Ending::Working;
+        if is_refused {
+            turn.reply.clear();
+        }
     }
 
     /// An interruption after a full answer leaves nothing open.
     fn stop(&mut self, ending: Ending) {
-        if self.ending != Ending::Answered {
-            self.ending = ending;
+        if let Some(last) = self
+            .turns
+            .last_mut()
+            .filter(|it| !matches!(it.turn.ending, Ending::Replied | Ending::Dropped))
+        {
+            last.turn.ending = ending;
         }
     }
-
-    fn note_decisions(&mut self, blocks: &[Block], at: Timestamp) {
-        for decision in decisions::stated_in(blocks) {
-            self.decisions.retain(|known| known.decision.decision != decision.decision);
-            if self.decisions.len() == MAX_DECISIONS {
-                self.decisions.remove(0);
-            }
-            self.decisions.push(StatedDecision { decision, at });
-        }
-    }
-}
-
-fn proposed_plan(action: &Action) -> Option<String> {
-    let Action::ProposePlan { text } = action else { return None };
-    Some(gist::of_request(&gist::opening_blocks(text), REQUEST_CHARS))
 }

@@ -25,7 +25,7 @@ const STOCK_WORDS: &[&str] = &[
     "a", "again", "agreed", "ahead", "all", "and", "approved", "are", "awesome", "been", "both",
     "carry", "catch", "change", "changes", "commit", "committed", "complete", "completed",
     "continue", "cool", "do", "done", "everything", "excellent", "fine", "finished", "fixed",
-    "fully", "go", "going", "good", "got", "great", "has", "have", "i", "i've", "implementation",
+    "fully", "go", "going", "good", "got", "great", "has", "have", "hey", "understood", "noted", "welcome", "hi", "exit", "quit", "i", "i've", "implementation",
     "implemented", "is", "it", "it's", "its", "keep", "let's", "lets", "lgtm", "looks", "nice", "no", "now", "ok",
     "okay", "on", "perfect", "plan", "please", "pls", "proceed", "push", "pushed", "ready",
     "resume", "retry", "right", "ship", "sounds", "successfully", "sure", "thank", "thanks", "that",
@@ -36,10 +36,33 @@ const STOCK_WORDS: &[&str] = &[
 pub fn is_stock(text: &str) -> bool {
     (text.split(|letter: char| !letter.is_alphanumeric() && letter != '\''))
         .filter(|word| !word.is_empty())
-        .all(|word| {
-            STOCK_WORDS.iter().any(|stock| stock.eq_ignore_ascii_case(word))
-                || word.parse::<u8>().is_ok()
-        })
+        .all(is_stock_word)
+}
+
+pub fn is_stock_word(word: &str) -> bool {
+    STOCK_WORDS.iter().any(|stock| stock.eq_ignore_ascii_case(word)) || word.parse::<u8>().is_ok()
+}
+
+/// A greeting, thanks or a farewell, with no request after it.
+pub fn is_courtesy(text: &str) -> bool {
+    const MOST_BYTES: usize = 50;
+    const OPENINGS: &[&str] = &[
+        "thank",
+        "thx",
+        "cheers",
+        "hello",
+        "good morning",
+        "good night",
+        "bye",
+        "감사",
+        "고마",
+        "수고",
+    ];
+    const SEQUELS: &[&str] = &["?", "now", "please", "next", "also", "but", "can you"];
+    let lower = text[..text.floor_char_boundary(MOST_BYTES)].to_lowercase();
+    text.len() <= MOST_BYTES
+        && OPENINGS.iter().any(|word| lower.contains(word))
+        && !SEQUELS.iter().any(|word| lower.contains(word))
 }
 
 /// Whether a request is what stands for a prompt that had images and no text.

@@ -1,13 +1,13 @@
-//! The point of a prompt or reply, as one short line of plain sentences.
+//! Markdown as plain text, and the start of a request as a title.
 
 use pulldown_cmark::{Event as Markdown, Options, Parser, Tag, TagEnd};
 
-use super::filler::{is_narration, is_stock, is_stock_heading};
+use super::filler::{is_stock, is_stock_heading};
 use crate::processing::strip_noise;
 use crate::processing::text::{clip, one_line, sentences};
 
 /// A gist comes from the start of a text; a pasted log further down adds nothing.
-const READ_BYTES: usize = 6000;
+pub const READ_BYTES: usize = 6000;
 
 #[derive(Debug, PartialEq)]
 pub struct Block {
@@ -93,11 +93,10 @@ pub fn opening_blocks(text: &str) -> Vec<Block> {
     blocks(&text[..text.floor_char_boundary(READ_BYTES)])
 }
 
-/// Whether a request is a document, such as a plan, whose heading names the work.
-pub fn is_headed(blocks: &[Block]) -> bool {
-    without_lead(blocks)
-        .first()
-        .is_some_and(|first| first.kind == BlockKind::Heading && !is_stock_heading(&first.text))
+/// If a request is a document, such as a plan, the heading that names the work.
+pub fn heading(blocks: &[Block]) -> Option<&str> {
+    let first = without_lead(blocks).first().filter(|first| first.kind == BlockKind::Heading);
+    first.map(|first| first.text.as_str()).filter(|text| !is_stock_heading(text))
 }
 
 /// A short line that introduces a document matters less than its heading.
@@ -115,22 +114,17 @@ fn without_lead(blocks: &[Block]) -> &[Block] {
 }
 
 pub fn of_request(blocks: &[Block], chars: usize) -> String {
-    let gist = join(without_lead(blocks), chars, |_| true);
+    let gist = join(without_lead(blocks), chars);
     gist.strip_prefix("Plan: ").map_or_else(|| gist.clone(), str::to_owned)
 }
 
-/// Empty if the reply only narrates or says that it is done.
-pub fn of_reply(blocks: &[Block], chars: usize) -> String {
-    join(blocks, chars, |sentence| !is_stock(sentence) && !is_narration(sentence))
-}
-
-fn join(blocks: &[Block], chars: usize, keep: impl Fn(&str) -> bool) -> String {
+fn join(blocks: &[Block], chars: usize) -> String {
     let mut gist = String::new();
     for block in blocks.iter().filter(|block| !is_stock_heading(&block.text)) {
         if block.kind == BlockKind::Code && !gist.is_empty() && !gist.ends_with(':') {
             continue;
         }
-        for sentence in sentences(&block.text).filter(|sentence| keep(sentence)) {
+        for sentence in sentences(&block.text) {
             if !gist.is_empty() {
                 gist.push_str(if gist.ends_with(['.', '!', '?', ':', ';', ',', '。']) {
                     " "
@@ -138,8 +132,7 @@ fn join(blocks: &[Block], chars: usize, keep: impl Fn(&str) -> bool) -> String {
                     ". "
                 });
             }
-            let words: Vec<_> = without_numbering(sentence).split(' ').map(short_path).collect();
-            gist.push_str(&words.join(" "));
+            gist.push_str(&with_short_paths(without_numbering(sentence)));
         }
         if gist.len() > chars * 4 {
             break;
@@ -151,6 +144,10 @@ fn join(blocks: &[Block], chars: usize, keep: impl Fn(&str) -> bool) -> String {
 fn without_numbering(sentence: &str) -> &str {
     let rest = sentence.trim_start_matches(|letter: char| letter.is_ascii_digit());
     rest.strip_prefix(". ").unwrap_or(sentence)
+}
+
+pub fn with_short_paths(text: &str) -> String {
+    Vec::from_iter(text.split(' ').map(short_path)).join(" ")
 }
 
 /// Deep paths cost many tokens, and their end is enough to find the file.
@@ -180,13 +177,6 @@ mod tests {
     }
 
     #[test]
-    fn a_reply_loses_its_filler_and_markup() {
-        let reply = "Done! Here's a summary:\n\n## Changes\n1. ✅ `app/src/tides/cache.rs` holds the table\n\n| a |\n|---|\n| b |\n\n```\nx\n```\nLet me know.";
-        assert_eq!(of_reply(&opening_blocks(reply), 200), "tides/cache.rs holds the table");
-        assert_eq!(of_reply(&opening_blocks("Committed and pushed."), 200), "");
-    }
-
-    #[test]
     fn cuts_fall_on_sentence_ends() {
         assert_eq!(clip("The cache is warm. It holds a.rs and b.rs.", 30), "The cache is warm.");
         assert_eq!(clip("One long sentence with no end in sight", 20), "One long sentence…");
@@ -198,10 +188,9 @@ mod tests {
 
         #[test]
         fn gists_are_one_bounded_line(text in r"(?s)([a-c1é語。.!/ \n#*`|-]|\PC){0,120}", chars in 1..60usize) {
-            for gist in [of_request(&opening_blocks(&text), chars), of_reply(&opening_blocks(&text), chars)] {
-                prop_assert!(gist.chars().count() <= chars && !gist.contains('\n'), "{gist:?}");
-                prop_assert!(headline(&gist, chars).chars().count() <= chars);
-            }
+            let gist = of_request(&opening_blocks(&text), chars);
+            prop_assert!(gist.chars().count() <= chars && !gist.contains('\n'), "{gist:?}");
+            prop_assert!(headline(&gist, chars).chars().count() <= chars);
         }
     }
 }

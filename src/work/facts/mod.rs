@@ -1,30 +1,35 @@
-//! What a session's records say, with no model: counters, requests and outcomes, files, commits and
-//! open work. Facts are folded one event at a time, so an upload costs only what it adds.
+//! What a session's records say, with no model. Facts are folded one event at a time, so an upload
+//! costs only what it adds. Its observations are made from them.
 
 mod conversation;
-mod decisions;
 mod filler;
-mod folders;
+mod forge;
 pub mod gist;
 mod next_steps;
+mod observe;
 mod printed;
+mod quotes;
 mod shell;
-pub mod similarity;
+mod statements;
 mod tally;
-mod test_runs;
+mod titles;
+mod verdicts;
 mod work;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::conversation::{Conversation, Ending, Exchange, ReplyRank};
+use self::conversation::Conversation;
+pub use self::quotes::findings;
 pub use self::tally::{Activity, Tally};
-pub use self::test_runs::TestRun;
-pub use self::work::Work;
-use crate::agents::Tools;
-use crate::model::Event;
+use self::work::Work;
+use super::observation::Moment;
+use crate::agents::{Tools, is_memory_file, tools_of};
+use crate::model::{Action, Event, FileEdit};
+use crate::store::{self, Db, EventFilter, Place, SessionRow};
 
-/// Raised whenever the same events would give other facts. Stored facts are then worked out again.
-pub const FACTS_VERSION: i64 = 4;
+/// Raised whenever the same events would give other facts or observations. Those that are stored
+/// are then worked out again.
+pub const FACTS_VERSION: i64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -33,60 +38,87 @@ pub struct Facts {
     pub work: Work,
 }
 
+/// An event, with what is needed to read it.
+pub struct Reading<'a> {
+    pub event: &'a Event,
+    /// Its identity in its session.
+    pub key: i64,
+    /// Its turn was taken back. It was paid for, and a commit stays made.
+    pub is_undone: bool,
+    pub tools: &'a Tools,
+    pub cwd: Option<&'a str>,
+}
+
 impl Facts {
-    /// Of a session that has no events yet, in the repository whose main working tree is `root`.
-    pub fn in_repository(root: Option<&str>) -> Self {
-        Self { work: Work::in_repository(root), ..Self::default() }
+    /// Of a session that has no events yet.
+    pub fn in_place(place: &Place) -> Self {
+        let work = Work::in_repository(place.repo_root.as_deref(), place.git_repo.as_deref());
+        Self { work, ..Self::default() }
     }
 
     /// Takes in the session's next event, and adds what it counts for to `activity`.
-    pub fn add(
-        &mut self,
-        event: &Event,
-        tools: &Tools,
-        cwd: Option<&str>,
-        activity: &mut Activity,
-    ) {
+    pub fn add(&mut self, reading: Reading, activity: &mut Activity) {
+        let Reading { event, key, is_undone, tools, cwd } = reading;
+        self.tally.add(event, activity);
+        if !event.is_shown() {
+            return;
+        }
+        let (at, step) =
+            (event.timestamp.unwrap_or_default(), self.work.now.step.saturating_add(1));
+        self.work.now = Moment { at, step, event: key };
         let actions = tools.actions(event);
-        self.tally.add(event, activity);
-        self.conversation.add(event, &actions);
+        if is_undone {
+            return self.work.add_undone(event, &actions, cwd);
+        }
+        self.conversation.add(event, &actions, self.work.now);
+        let edits = self.work.edits;
         self.work.add(event, &actions, cwd);
-    }
-
-    /// The same for an event whose turn was taken back. It was paid for, and a commit stays made.
-    pub fn add_undone(
-        &mut self,
-        event: &Event,
-        tools: &Tools,
-        cwd: Option<&str>,
-        activity: &mut Activity,
-    ) {
-        self.tally.add(event, activity);
-        self.work.add_undone(event, &tools.actions(event), cwd);
+        if self.work.edits > edits {
+            self.conversation.note_edit(self.work.now);
+        }
+        let is_memory = |action: &Action| matches!(action, Action::Edit(FileEdit { path: Some(path), .. }) if is_memory_file(path));
+        if actions.iter().any(is_memory) {
+            self.conversation.statements.remember_prompt(at);
+        }
     }
 
     /// Nothing was asked or nothing was done, and nothing was left open.
     pub fn is_trivial(&self) -> bool {
-        let was_asked = self.conversation.was_asked();
-        let was_answered = self.tally.assistant_turns > 0;
-        let is_open = self.conversation.open_request().is_some() || self.work.has_open_work();
-        !(is_open || (was_asked && was_answered))
+        let was_answered = self.conversation.was_asked && self.tally.assistant_turns > 0;
+        let has_worked =
+            !self.work.files.is_empty() || self.work.plan.open_steps().next().is_some();
+        !(was_answered
+            || has_worked
+            || (self.conversation.was_asked && self.conversation.is_open()))
     }
 
     /// A title for a session that its agent gave none.
     pub fn title(&self) -> Option<String> {
-        const TITLE_CHARS: usize = 80;
-        let exchanges = &self.conversation.exchanges;
-        let request = |fits: &dyn Fn(&Exchange) -> bool| {
-            exchanges.iter().find(|exchange| fits(exchange)).map(|exchange| &exchange.request)
-        };
-        let is_typed = |exchange: &Exchange| !filler::is_only_images(&exchange.request);
-        let source = request(&|exchange| exchange.is_headed)
-            .or(request(&|it| it.is_substantial && it.request.contains(' ') && is_typed(it)))
-            .or(self.work.commits.first().map(|commit| &commit.subject))
-            .or(request(&is_typed))
-            .or(request(&|_| true))?;
-        Some(gist::headline(source, TITLE_CHARS)).filter(|title| !title.is_empty())
+        self.conversation
+            .titles
+            .best(self.work.commits.first().map(|commit| commit.subject.as_str()))
+    }
+}
+
+/// The facts of a session's own stored events, as far as `filter` lets them through. It is left
+/// after the last of them.
+pub async fn fold_stored(
+    db: &mut Db,
+    session: &SessionRow,
+    filter: &mut EventFilter,
+) -> store::Result<(Facts, Activity)> {
+    let (mut facts, mut activity) = (Facts::in_place(&session.place), Activity::new());
+    let (tools, cwd) = (tools_of(&session.provider), session.cwd.as_deref());
+    (filter.without_inherited, filter.with_hidden) = (true, true);
+    loop {
+        let rows = db.next_events(filter).await?;
+        if rows.is_empty() {
+            return Ok((facts, activity));
+        }
+        for row in rows {
+            let (event, key, is_undone) = (&row.event()?, row.key, row.is_undone);
+            facts.add(Reading { event, key, is_undone, tools, cwd }, &mut activity);
+        }
     }
 }
 

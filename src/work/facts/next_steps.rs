@@ -13,10 +13,12 @@ const NEXT_STEP_LABELS: &[&str] = &[
     "still open",
 ];
 
+pub fn is_label(text: &str) -> bool {
+    NEXT_STEP_LABELS.iter().any(|label| label.eq_ignore_ascii_case(text.trim_end_matches(':')))
+}
+
 /// What stands under, or after, a label such as "Next steps".
 pub fn next_steps(blocks: &[Block]) -> Vec<String> {
-    let is_label =
-        |text: &str| NEXT_STEP_LABELS.iter().any(|label| label.eq_ignore_ascii_case(text));
     let mut steps = Vec::new();
     let mut is_listing = false;
     for block in blocks.iter().filter(|block| block.kind != BlockKind::Code) {
@@ -30,16 +32,15 @@ pub fn next_steps(blocks: &[Block]) -> Vec<String> {
             let split = [": ", " is to ", " are to ", " would be to "]
                 .iter()
                 .find_map(|word| plain.split_once(word));
-            is_listing = is_label(plain.trim_end_matches(':'));
+            is_listing = is_label(plain);
             steps.extend(split.filter(|(label, _)| is_label(label)).map(|(_, step)| step));
         }
     }
     let says_none = |step: &&str| {
         ["none", "nothing", "n/a"].iter().any(|none| step.to_lowercase().starts_with(none))
     };
-    let steps = steps.into_iter().filter(|step| !says_none(step) && !is_stock(step));
-    steps
-        .take(MAX_NEXT_STEPS)
-        .map(|step| text::clip(step.trim_end_matches(':'), NEXT_STEP_CHARS))
-        .collect()
+    let is_whole = |step: &&str| !step.ends_with(':') && step.chars().count() <= NEXT_STEP_CHARS;
+    let steps =
+        steps.into_iter().filter(|step| !says_none(step) && !is_stock(step) && is_whole(step));
+    steps.take(MAX_NEXT_STEPS).map(str::to_owned).collect()
 }

@@ -4,11 +4,13 @@ use serde_json::json;
 
 use super::*;
 use crate::model::{Notice, RawJson, Role, Usage};
+use crate::work::observation::{Check, Seen, Verdict};
 
 fn facts(events: impl IntoIterator<Item = Event>) -> Facts {
     let mut facts = Facts::default();
     for event in events {
-        facts.add(&event, &Tools::COMMON, Some("/code/app"), &mut Activity::new());
+        let (event, tools, cwd) = (&event, &Tools::COMMON, Some("/code/app"));
+        facts.add(Reading { event, key: 0, is_undone: false, tools, cwd }, &mut Activity::new());
         // As between two uploads.
         facts = serde_json::from_str(&serde_json::to_string(&facts).unwrap()).unwrap();
     }
@@ -61,9 +63,7 @@ fn only_what_worked_is_an_edit_or_a_commit() {
         .concat(),
     )
     .work;
-    let files: Vec<_> =
-        work.files.iter().map(|(path, file)| (&**path, file.is_uncommitted)).collect();
-    assert_eq!(files, [("/code/app/a.rs", false), ("/code/app/b.rs", true)]);
+    assert_eq!(Vec::from_iter(work.files_edited()), ["/code/app/a.rs", "/code/app/b.rs"]);
     assert_eq!(
         work.commits,
         [crate::model::Commit {
@@ -75,9 +75,23 @@ fn only_what_worked_is_an_edit_or_a_commit() {
     );
 }
 
+fn failed(work: &Work) -> Vec<String> {
+    let failed = |noted: &work::Noted| match &noted.seen {
+        Seen::Check(Check { line, verdict: Verdict::Failed(_), .. }) => Some(line.clone()),
+        _ => None,
+    };
+    work.log.iter().filter_map(failed).collect()
+}
+
 fn failed_tests(steps: &[[Event; 2]]) -> Vec<String> {
-    let tests = facts(steps.concat()).work.tests;
-    tests.iter().filter(|run| run.failed).map(|run| run.command.clone()).collect()
+    failed(&facts(steps.concat()).work)
+}
+
+#[test]
+fn a_failure_outlasts_any_number_of_other_runs() {
+    let others = (0..100).map(|number| shell(&format!("pytest t{number}.py"), "", false));
+    let steps = Vec::from_iter([shell("cargo test", "", true)].into_iter().chain(others));
+    assert_eq!(failed_tests(&steps), ["cargo test"]);
 }
 
 #[test]
@@ -103,21 +117,6 @@ fn a_failed_run_stands_until_its_own_tests_pass() {
 }
 
 #[test]
-fn filler_never_replaces_the_request_or_the_outcome() {
-    let facts = facts([
-        user("Round the invoice total once."),
-        reply("Totals are now rounded once.\n\nNext steps:\n- Backfill old invoices"),
-        user("ship it"),
-        reply("Committed."),
-    ]);
-    let [exchange] = &facts.conversation.exchanges[..] else { panic!("{facts:?}") };
-    assert!(exchange.reply.starts_with("Totals are now rounded once."));
-    assert_eq!(facts.title().unwrap(), "Round the invoice total once");
-    assert_eq!(facts.conversation.next_steps, ["Backfill old invoices"]);
-    assert_eq!(facts.conversation.open_request(), None);
-}
-
-#[test]
 fn trivial_is_never_a_matter_of_length() {
     let command = Event::notice(Notice::Command, "<command-name>/cost</command-name>");
     assert!(facts([command]).is_trivial());
@@ -130,7 +129,7 @@ fn trivial_is_never_a_matter_of_length() {
 fn only_explicit_statements_are_decisions() {
     let said =
         "Should we use Redis? Maybe we could. We decided to use SQLite because it needs no server.";
-    let [stated] = &facts([user(said)]).conversation.decisions[..] else { panic!() };
+    let [stated] = &facts([user(said)]).conversation.statements.all[..] else { panic!() };
     assert_eq!(stated.decision.decision, "We decided to use SQLite");
     assert_eq!(stated.decision.reason.as_deref(), Some("it needs no server"));
 }
@@ -144,27 +143,13 @@ fn a_plan_is_built_step_by_step() {
         tool("TaskUpdate", json!({"taskId": 1, "status": "completed"}), "", false),
         tool("TaskUpdate", json!({"taskId": "2", "subject": "Draw"}), "", false),
     ];
-    assert_eq!(Vec::from_iter(facts(steps.concat()).work.open_items()), ["Draw"]);
+    assert_eq!(Vec::from_iter(facts(steps.concat()).work.plan.open_steps()), ["Draw"]);
 }
 
 #[test]
 fn an_exit_status_in_a_result_fails_its_test_run() {
     assert_eq!(failed_tests(&[shell("pytest", "Exit code: 1", false)]), ["pytest"]);
     assert!(failed_tests(&[shell("pytest", "Exit code: 0", false)]).is_empty());
-}
-
-#[test]
-fn work_that_version_1_stored_is_carried_on() {
-    let mut stored = serde_json::to_value(Work::default()).unwrap();
-    stored["plan"] = json!([{"text": "Parse", "done": false}]);
-    stored["tasks"] = json!({"1": 0});
-    stored["open_calls"] = json!([{"id": null, "edits": [], "commands": [], "new_task": "Draw"}]);
-    let mut facts = Facts { work: serde_json::from_value(stored).unwrap(), ..Facts::default() };
-    let [update, _] = tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}), "", false);
-    for event in [Event::result("Task #2 created", false, None), update] {
-        facts.add(&event, &Tools::COMMON, None, &mut Activity::new());
-    }
-    assert_eq!(Vec::from_iter(facts.work.open_items()), ["Draw"]);
 }
 
 fn call(id: &str, command: &str) -> Event {
@@ -176,11 +161,11 @@ fn result(id: &str, output: &str, failed: bool) -> Event {
 }
 
 #[test]
-fn only_its_own_repository_settles_a_session() {
+fn only_its_own_repositorys_commits_are_a_sessions() {
     let commits = |command: &str| {
         let steps = [edit("a.rs", false), shell(command, "[fix 1a2b3c4] Add a", false)];
         let work = facts(steps.concat()).work;
-        assert_eq!(work.commits.is_empty(), work.has_open_work(), "{command}");
+
         work.commits.iter().any(|commit| commit.branch.as_deref() == Some("fix"))
     };
     for own in [
@@ -223,7 +208,7 @@ fn a_call_takes_all_its_results_in_any_order() {
     .work;
     assert_eq!(Vec::from_iter(work.switches.iter().map(|visit| &*visit.name)), ["fix"]);
     assert_eq!(work.commits.len(), 1);
-    assert_eq!(Vec::from_iter(work.tests.iter().map(|run| run.failed)), [true]);
+    assert_eq!(failed(&work), ["pytest"]);
 }
 
 /// The hash and subject of each commit, after commands that exited with 0.

@@ -1,76 +1,76 @@
-//! What a call's commands did to the repository, and how its tests went.
+//! What a call's commands did to the repository and its working tree.
 
 use super::{OpenCall, Work};
-use crate::model::{BranchVisit, Commit, Timestamp, paths};
-use crate::work::facts::printed;
-use crate::work::facts::shell::{Committing, Intent, Step};
-use crate::work::facts::test_runs::TestRun;
+use crate::model::{BranchVisit, paths};
+use crate::work::facts::shell::{Intent, Step, Verb};
+use crate::work::facts::{printed, verdicts};
+use crate::work::observation::{Check, Files, Seen, Sweep, Verdict};
 
 const MAX_SWITCHES: usize = 200;
 const MAX_WORKTREES: usize = 16;
 
+/// What one result says of its call's commands.
+#[derive(Clone, Copy)]
+pub(super) struct Report<'a> {
+    pub output: &'a str,
+    pub failed: bool,
+    pub is_running: bool,
+    pub cwd: Option<&'a str>,
+}
+
 impl Work {
     /// Leaves the steps of which a later result may tell. Returns whether a commit was made.
-    pub(super) fn follow_git(&mut self, call: &mut OpenCall, report: &Report) -> bool {
+    pub(super) fn follow_commands(&mut self, call: &mut OpenCall, report: &Report) -> bool {
+        if report.failed && printed::was_stopped(report.output) && !report.output.contains("] ") {
+            call.steps.clear();
+        }
         let mut announced = printed::announced_commits(report.output);
         let mut switches = printed::switches(report.output);
-        let (mut has_committed, has_worked) = (false, !report.failed && !report.is_running);
+        let count =
+            |fits: fn(&Intent) -> bool| call.steps.iter().filter(|it| fits(&it.intent)).count();
+        let commits = count(|intent| matches!(intent, Intent::Commit(_)));
+        let looks = count(|intent| matches!(intent, Intent::Pull(it) if it.verb == Verb::Look));
+        call.has_stashed |= count(|intent| matches!(intent, Intent::Stash(_))) > 0;
+        let mut has_committed = false;
         call.steps.retain(|step| {
             let is_done = match &step.intent {
                 Intent::Commit(command) => {
-                    let announced = announced.next();
-                    let branch = announced.as_ref().and_then(|it| it.branch);
-                    let subject = self.subject_of(command, step);
-                    let commit = report.commit(announced, subject, command);
-                    let is_made = commit.is_some();
-                    if let Some(commit) = commit {
-                        let is_own = self.is_own(step, branch, report.cwd);
-                        // Later commands there may print no branch to know it by.
-                        if is_own && !self.is_own(step, None, report.cwd) {
-                            self.add_checkout(step.folder.clone());
-                        }
-                        let is_new = !is_own || self.commit(commit, command.amends, step, &call.id);
-                        if is_new {
-                            self.settle(step, is_own, report.at);
-                        }
-                    }
+                    let is_made =
+                        self.follow_commit(command, announced.next(), step, report, &call.id);
                     has_committed |= is_made;
                     is_made
                 }
-                Intent::Reset(target) => {
-                    let went_on = printed::announced_commits(report.output).next().is_some();
-                    let has_failed = report.failed || report.output.contains("fatal:");
-                    if (went_on || !has_failed) && self.is_own(step, None, report.cwd) {
-                        self.reset(target, step);
+                Intent::Run(_) if commits == 0 && !report.failed && !report.is_running => {
+                    while let Some(made) =
+                        printed::files_changed(report.output).and_then(|_| announced.next())
+                    {
+                        has_committed |= self.follow_script(made, step, report, &call.id);
                     }
                     true
                 }
-                Intent::Discard if has_worked => {
-                    self.settle(step, self.is_own(step, None, report.cwd), report.at);
-                    true
-                }
-                Intent::Switch => {
+                Intent::Switch(files) => {
                     let name = switches.next();
                     // Git says this when it checks out a file.
-                    if name.is_some() || !report.output.contains("Updated ") {
-                        self.switch(name, step, report);
+                    match files
+                        .clone()
+                        .filter(|_| name.is_none() && report.output.contains("Updated "))
+                    {
+                        Some(files) => self.sweep(step, report, Sweep::Cleared(files)),
+                        None => self.switch(name, step, report),
+                    }
+                    if name.is_some_and(|name| printed::is_up_to_date(report.output, name))
+                        && self.is_own(step, name, report.cwd)
+                    {
+                        self.note(step.folder.clone(), name, Seen::Shared { ahead: 0 });
                     }
                     name.is_some()
                 }
-                Intent::SwitchQuietly(name) if has_worked => {
-                    if !printed::reports_error(report.output) {
-                        self.switch(Some(name), step, report);
-                    }
-                    true
+                Intent::Pull(command) => {
+                    self.follow_pull(command, step, report, looks == 1);
+                    false
                 }
-                Intent::AddWorktree(folder) => {
-                    if self.is_own(step, None, report.cwd) {
-                        self.add_checkout(Some(paths::resolve(step.folder.as_deref(), folder)));
-                    }
-                    true
-                }
-                Intent::Discard | Intent::SwitchQuietly(_) => false,
-                Intent::Test(_) => return true,
+                Intent::Check(..) => return true,
+                _ => self.follow_step(step, report),
             };
             !is_done && report.is_running
         });
@@ -80,100 +80,130 @@ impl Work {
         has_committed
     }
 
-    /// A run that seems to have passed is left, since a later result may yet fail it.
-    pub(super) fn follow_tests(&mut self, call: &mut OpenCall, report: &Report) {
-        let own_test = |step: &Step| match &step.intent {
-            Intent::Test(command) if self.is_own(step, None, report.cwd) => Some(command.clone()),
-            _ => None,
-        };
-        let tests: Vec<String> = call.steps.iter().filter_map(own_test).collect();
-        if tests.is_empty() || printed::did_not_finish(report.output) {
+    /// Returns whether no later result can add to it.
+    fn follow_step(&mut self, step: &Step, report: &Report) -> bool {
+        let (output, is_own) = (report.output, self.is_own(step, None, report.cwd));
+        let has_worked = !report.failed && !report.is_running;
+        match &step.intent {
+            Intent::Stage(files) if is_own => {
+                self.staged =
+                    Some(self.staged.take().map_or(files.clone(), |it| it.with(files.clone())));
+            }
+            Intent::Reset(target) if is_own => {
+                let went_on = printed::announced_commits(output).next().is_some();
+                if went_on || !(report.failed || output.contains("fatal:")) {
+                    self.reset(target, step);
+                }
+            }
+            Intent::Write(_) | Intent::SwitchQuietly(_) if !has_worked => return false,
+            Intent::Write(files) => {
+                files.iter().for_each(|file| self.edit(file.clone(), 0, report.cwd))
+            }
+            Intent::SwitchQuietly(name) if !printed::reports_error(output) => {
+                self.switch(Some(name), step, report);
+            }
+            // What failed may be a later command, and then to claim the edits would be false.
+            Intent::Discard(files) => self.sweep(step, report, Sweep::Cleared(files.clone())),
+            Intent::Stash(files) => self.sweep(step, report, Sweep::Stashed(files.clone())),
+            Intent::Unstash => self.sweep(step, report, Sweep::Unstashed),
+            Intent::Rebase if output.contains("Successfully rebased") => {
+                self.sweep(step, report, Sweep::Rebased);
+            }
+            Intent::AddWorktree(folder) if is_own => {
+                self.add_checkout(Some(paths::resolve(step.folder.as_deref(), folder)));
+            }
+            Intent::Status { is_short } if has_worked => {
+                self.follow_status(*is_short, step, report)
+            }
+            Intent::Share(named) if !printed::push_failed(output) => {
+                self.share(named, step, report)
+            }
+            Intent::Log if is_own => {
+                let pulls = Vec::from_iter(printed::logged_pulls(output));
+                if !pulls.is_empty() {
+                    self.note(None, None, Seen::Logged(pulls));
+                }
+            }
+            Intent::Run(line) if is_own && report.failed => {
+                let program = line.split(' ').next().unwrap_or_default();
+                if let Some(why) = verdicts::missing(output, program) {
+                    let (line, verdict) = (program.to_owned(), Verdict::Broken(why));
+                    let check =
+                        Check { line, start: 0, folder: String::new(), is_test: false, verdict };
+                    self.note(step.folder.clone(), None, Seen::Check(check));
+                }
+            }
+            Intent::Status { .. } | Intent::Rebase | Intent::Run(_) => return false,
+            _ => {}
+        }
+        true
+    }
+
+    fn follow_status(&mut self, is_short: bool, step: &Step, report: &Report) {
+        let status = printed::status(report.output, is_short);
+        if !self.is_own(step, status.branch, report.cwd) {
             return;
         }
-        let says_failed = printed::reports_failed_tests(report.output);
-        if !says_failed && (report.is_running || (report.failed && call.has_bystanders)) {
-            return;
+        if let Some(branch) = status.branch {
+            self.visit(branch);
         }
-        let failed = report.failed || says_failed;
-        // Which of several failed is not known. The last is named, and nothing said of the rest.
-        let unknown = if failed { tests.len() - 1 } else { 0 };
-        for command in tests.into_iter().skip(unknown) {
-            self.tests.record(TestRun { command, failed, at: report.at });
+        if let Some(files) = status.unchanged {
+            self.note(step.folder.clone(), status.branch, Seen::Sweep(Sweep::Cleared(files)));
         }
-        if failed {
-            call.steps.retain(|step| !matches!(step.intent, Intent::Test(_)));
+        if let Some(ahead) = status.ahead {
+            self.note(step.folder.clone(), status.branch, Seen::Shared { ahead });
+        }
+    }
+
+    fn share(&mut self, named: &[String], step: &Step, report: &Report) {
+        let printed = printed::pushed_branches(report.output);
+        let mut branches =
+            Vec::from_iter(named.iter().map(String::as_str).chain(printed).map(Some));
+        // A hook may push a branch of its own first, and the rest may not be printed.
+        branches.extend(named.is_empty().then_some(None));
+        for branch in branches.into_iter().take(MAX_WORKTREES) {
+            if self.is_own(step, branch, report.cwd) {
+                self.note(step.folder.clone(), branch, Seen::Shared { ahead: 0 });
+            }
+        }
+    }
+
+    fn sweep(&mut self, step: &Step, report: &Report, sweep: Sweep) {
+        // Files that are named are in whichever tree their paths say.
+        let names_files = matches!(sweep, Sweep::Cleared(Files::Only(_)));
+        if names_files || self.is_own(step, None, report.cwd) {
+            self.is_stashed = match sweep {
+                Sweep::Stashed(_) => true,
+                Sweep::Unstashed => false,
+                _ => self.is_stashed,
+            };
+            self.note(step.folder.clone(), None, Seen::Sweep(sweep));
         }
     }
 
     /// Whether a step is in the session's own repository, as far as can be told.
-    fn is_own(&self, step: &Step, branch: Option<&str>, cwd: Option<&str>) -> bool {
+    pub(super) fn is_own(&self, step: &Step, branch: Option<&str>, cwd: Option<&str>) -> bool {
         let Some(cwd) = cwd else { return true };
         let Some(folder) = step.folder.as_deref() else { return false };
         let mut own = std::iter::once(cwd).chain(self.checkouts.iter().map(String::as_str));
         own.any(|own| paths::may_share_repository(own, folder, branch))
     }
 
-    fn add_checkout(&mut self, folder: Option<String>) {
+    pub(super) fn add_checkout(&mut self, folder: Option<String>) {
         if self.checkouts.len() < MAX_WORKTREES {
             self.checkouts.extend(folder);
         }
     }
 
     fn switch(&mut self, name: Option<&str>, step: &Step, report: &Report) {
-        if !self.is_own(step, name, report.cwd) {
-            return;
-        }
-        self.tip.leave(step);
-        if let Some(name) = name {
-            self.switches.drain(..self.switches.len().saturating_sub(MAX_SWITCHES));
-            self.switches.push(BranchVisit { since: report.at, name: name.to_owned() });
+        if self.is_own(step, name, report.cwd) {
+            self.tip.leave(step);
+            name.inspect(|name| self.visit(name));
         }
     }
 
-    /// A step in another repository settles only the files that were edited there.
-    fn settle(&mut self, step: &Step, is_own: bool, at: Timestamp) {
-        if is_own {
-            self.settled_at = Some(at);
-        }
-        let is_there =
-            |path| step.folder.as_ref().is_some_and(|it| paths::below(path, it).is_some());
-        for (path, file) in &mut self.files {
-            file.is_uncommitted &= !is_own && !is_there(path);
-        }
-    }
-}
-
-/// What one result says of its call's commands.
-#[derive(Clone, Copy)]
-pub(super) struct Report<'a> {
-    pub output: &'a str,
-    pub failed: bool,
-    pub is_running: bool,
-    pub at: Timestamp,
-    pub cwd: Option<&'a str>,
-}
-
-impl Report<'_> {
-    /// The commit that a command made, if it made one. Its subject is empty if it is not known.
-    fn commit(
-        &self,
-        announced: Option<printed::Announcement>,
-        subject: Option<&str>,
-        command: &Committing,
-    ) -> Option<Commit> {
-        let at = self.at;
-        if let Some(printed::Announcement { branch, hash, subject }) = announced {
-            let (hash, branch) = (Some(hash.to_owned()), branch.map(str::to_owned));
-            return Some(Commit { hash, subject, at, branch });
-        }
-        let hash = subject.and_then(|subject| printed::logged_hash(self.output, subject));
-        let is_unannounced = command.is_heard && !printed::may_hide_commit(self.output);
-        let is_doubtful =
-            self.is_running || is_unannounced || printed::commit_was_refused(self.output);
-        if self.failed || (hash.is_none() && is_doubtful) {
-            return None;
-        }
-        let subject = subject.unwrap_or_default().to_owned();
-        Some(Commit { hash: hash.map(str::to_owned), subject, at, branch: None })
+    fn visit(&mut self, branch: &str) {
+        self.switches.drain(..self.switches.len().saturating_sub(MAX_SWITCHES));
+        self.switches.push(BranchVisit { since: self.now.at, name: branch.to_owned() });
     }
 }

@@ -21,11 +21,7 @@ pub(super) struct Tip {
 
 impl Tip {
     fn is_tree_of(&self, step: &Step) -> bool {
-        self.folder.as_deref().zip(step.folder.as_deref()).is_none_or(|(own, other)| {
-            let between = paths::below(own, other).or(paths::below(other, own));
-            // As in `.worktrees/fix`.
-            between.is_some_and(|between| !between.contains("trees"))
-        })
+        paths::may_share_tree(self.folder.as_deref(), step.folder.as_deref())
     }
 
     /// How many of the last commits lead up to the `HEAD` that a step works on.
@@ -104,7 +100,7 @@ impl Work {
         true
     }
 
-    fn amended_by(&self, commit: &Commit, step: &Step) -> Option<usize> {
+    pub(super) fn amended_by(&self, commit: &Commit, step: &Step) -> Option<usize> {
         let last = self.commits.last()?;
         if self.tip.commits_under(step) > 0 && may_share_branch(last, commit) {
             return Some(self.commits.len() - 1);

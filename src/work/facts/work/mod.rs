@@ -1,7 +1,12 @@
-//! What the tools did: files edited, commits, test runs and the plan.
+//! What the tools did: files edited, commits, checks, pull requests and the plan.
 
+mod checks;
 mod commands;
 mod commits;
+mod committing;
+mod log;
+mod plan;
+mod pulls;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,66 +14,61 @@ use serde::{Deserialize, Serialize};
 
 use self::commands::Report;
 use self::commits::Tip;
+pub use self::log::Noted;
+pub use self::plan::Plan;
 use super::printed;
-use super::shell::{self, Step};
-use super::test_runs::TestRuns;
-use crate::model::{
-    Action, BranchVisit, Commit, Event, FileEdit, PlanItem, Role, Timestamp, paths,
-};
-use crate::processing::text;
+use super::shell::{self, Intent, Pulling, Step, Verb};
+use crate::agents::shell_escape;
+use crate::model::{Action, BranchVisit, Change, Commit, Event, FileEdit, Notice, Role, paths};
+use crate::work::observation::{Files, Moment, Pull, PullState, Seen, Sweep};
 
 const MAX_OPEN_CALLS: usize = 128;
 const MAX_ANSWERED_CALLS: usize = 16;
 const MAX_EARLY_RESULTS: usize = 4;
 const MAX_FILES: usize = 5000;
-const MAX_PLAN_ITEMS: usize = 100;
-const PLAN_ITEM_CHARS: usize = 200;
-const STEP_ID_CHARS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub files: BTreeMap<String, FileEdits>,
     pub commits: Vec<Commit>,
-    /// The branches that git said it had switched to.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// The branches that git said it was on.
     pub switches: Vec<BranchVisit>,
-    /// When the working tree was last committed, stashed or reset.
-    pub settled_at: Option<Timestamp>,
-    pub tests: TestRuns,
-    pub plan: Vec<PlanItem>,
-    /// For plans built step by step: where in `plan` the step with each id is.
-    #[serde(rename = "tasks")]
-    step_indexes: BTreeMap<String, usize>,
+    pub plan: Plan,
+    /// All else that was seen, in order.
+    pub log: Vec<Noted>,
+    /// Of the event that is being taken in.
+    pub now: Moment,
+    /// How often one of the project's files was edited.
+    pub edits: u64,
+    /// Folders besides the session's own that are known to hold its repository.
+    pub checkouts: Vec<String>,
+    /// The last part of the name of the repository's remote.
+    remote: Option<String>,
     open_calls: VecDeque<OpenCall>,
     /// Those of which a later result may say more.
-    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
     answered_calls: VecDeque<OpenCall>,
     /// Those whose call may yet follow.
-    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
     early_results: VecDeque<Event>,
+    /// Of a command that the person ran, until its output follows.
+    escape: Vec<Step>,
+    /// What has been staged since the last commit.
+    staged: Option<Files>,
+    is_stashed: bool,
     /// The call that made the last of `commits`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     committing_call: Option<String>,
-    #[serde(default)]
     tip: Tip,
     /// How many of `commits` a reset may have taken back.
-    #[serde(default)]
     commits_before_reset: usize,
     /// The latest commits that no longer stand, whose messages may be used again.
-    #[serde(default, skip_serializing_if = "VecDeque::is_empty")]
     replaced_commits: VecDeque<Commit>,
-    /// Folders besides the session's own that are known to hold its repository.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    checkouts: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileEdits {
+    /// By a tool for editing, and not through the shell.
     pub count: u64,
-    pub last_at: Timestamp,
-    /// No commit in this session followed the last edit.
-    pub is_uncommitted: bool,
+    pub last: Moment,
 }
 
 /// A call is only an intention until its result says that it worked.
@@ -76,31 +76,45 @@ pub struct FileEdits {
 struct OpenCall {
     id: Option<String>,
     edits: Vec<String>,
-    #[serde(default)]
+    /// Those of `edits` that it deletes.
+    removals: Vec<String>,
     steps: Vec<Step>,
-    /// It runs other commands besides those of `steps`, which may be what failed.
-    #[serde(default)]
+    /// It runs several scripts, any of which may be what failed.
     has_bystanders: bool,
-    #[serde(rename = "new_task")]
+    has_stashed: bool,
     new_step: Option<String>,
+    /// Its script, in a few words.
+    shown: Option<String>,
 }
 
 impl Work {
-    pub(super) fn in_repository(root: Option<&str>) -> Self {
-        Self { checkouts: Vec::from_iter(root.map(str::to_owned)), ..Self::default() }
+    pub(super) fn in_repository(root: Option<&str>, remote: Option<&str>) -> Self {
+        Self {
+            checkouts: Vec::from_iter(root.map(str::to_owned)),
+            remote: remote.and_then(paths::last_part).map(str::to_owned),
+            ..Self::default()
+        }
     }
 
-    pub fn open_items(&self) -> impl Iterator<Item = &str> {
-        self.plan.iter().filter(|item| !item.done).map(|item| item.text.as_str())
-    }
-
-    pub fn has_open_work(&self) -> bool {
-        self.open_items().next().is_some() || self.files.values().any(|file| file.is_uncommitted)
+    /// Those that a tool for editing changed.
+    pub fn files_edited(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|(_, edits)| edits.count > 0).map(|(path, _)| path)
     }
 
     /// Whether there is anything here that a briefing would tell.
     pub fn has_news(&self) -> bool {
-        !self.files.is_empty() || self.settled_at.is_some() || !self.tests.is_empty()
+        !self.files.is_empty() || !self.log.is_empty()
+    }
+
+    /// The script that has no result yet.
+    pub fn under_way(&self) -> Option<&str> {
+        self.open_calls.back()?.shown.as_deref()
+    }
+
+    /// Where a commit may or may not have been made, since its result is missing.
+    pub fn doubtful_commits(&self) -> impl Iterator<Item = &Step> {
+        let steps = self.open_calls.iter().chain(&self.answered_calls).flat_map(|call| &call.steps);
+        steps.chain(&self.escape).filter(|step| matches!(step.intent, Intent::Commit(_)))
     }
 
     pub(super) fn add(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) {
@@ -108,10 +122,30 @@ impl Work {
             self.add_call(event, actions, cwd);
         } else if event.role == Role::Tool {
             self.add_result(event, actions, cwd);
-        } else if matches!(event.role, Role::User | Role::Assistant) {
+        } else if event.notice == Some(Notice::PullRequest) {
+            self.link_pull(event.text(), cwd);
+        } else if event.role == Role::System {
+            self.add_escape(event.text(), cwd);
+        } else {
             // With no id, a call still open when the conversation goes on would take another's result.
             self.open_calls.retain(|call| call.id.is_some());
+            self.open_calls.iter_mut().for_each(|call| call.shown = None);
             self.early_results.clear();
+            self.hear_of_merges(event);
+        }
+    }
+
+    /// People commit and push by hand from inside their agent, too.
+    fn add_escape(&mut self, text: &str, cwd: Option<&str>) {
+        let escape = shell_escape(text);
+        if let Some(script) = escape.command {
+            self.escape = shell::steps(script, cwd);
+            // Its exit status is not logged.
+            self.escape.retain(|step| !matches!(step.intent, Intent::Check(..)));
+        }
+        if let Some(output) = escape.output {
+            let call = OpenCall { steps: std::mem::take(&mut self.escape), ..OpenCall::default() };
+            self.complete(call, &Event::result(output, false, None), &[], cwd);
         }
     }
 
@@ -140,7 +174,8 @@ impl Work {
                 None => self.keep_early(result, actions),
             };
         }
-        let done = self.intention(result, actions, cwd);
+        let mut done = self.intention(result, actions, cwd);
+        done.removals.extend(call.iter().flat_map(|call| call.removals.clone()));
         let ran_commands = actions.iter().any(|action| matches!(action, Action::Command { .. }));
         self.complete(done, result, actions, cwd);
         // A script's commands are answered apart from its edits.
@@ -154,14 +189,14 @@ impl Work {
             let failed = was_refused(result, actions) || exited_badly(actions);
             let id = result.tool_call_id.clone();
             let kept = Event::result(printed::ends(result.output()), failed, id);
-            let kept = Event { timestamp: result.timestamp, ..kept };
             push_within(MAX_EARLY_RESULTS, &mut self.early_results, kept);
         }
     }
 
     fn await_more(&mut self, call: OpenCall) {
         if call.id.is_some() && !call.steps.is_empty() {
-            let call = OpenCall { edits: Vec::new(), new_step: None, ..call };
+            let OpenCall { id, steps, has_bystanders, .. } = call;
+            let call = OpenCall { id, steps, has_bystanders, ..OpenCall::default() };
             push_within(MAX_ANSWERED_CALLS, &mut self.answered_calls, call);
         }
     }
@@ -170,41 +205,39 @@ impl Work {
     pub(super) fn add_undone(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) {
         let is_lasting =
             |action: &&Action| matches!(action, Action::Command { .. } | Action::Exited { .. });
-        let tests = std::mem::take(&mut self.tests);
+        let before = self.now;
         self.add(event, &Vec::from_iter(actions.iter().filter(is_lasting).cloned()), cwd);
-        self.tests = tests;
+        self.log.retain(|noted| noted.moment <= before || !matches!(noted.seen, Seen::Check(_)));
     }
 
     /// Changes to the plan take effect at once. The rest waits for the result.
     fn intention(&mut self, event: &Event, actions: &[Action], cwd: Option<&str>) -> OpenCall {
         let mut call = OpenCall { id: event.tool_call_id.clone(), ..OpenCall::default() };
-        let clipped = |text: &str| text::clip(text, PLAN_ITEM_CHARS);
         for action in actions {
             match action {
-                Action::Edit(FileEdit { path: Some(path), .. }) if path.len() <= MAX_PATH_BYTES => {
-                    call.edits.push(paths::resolve(cwd, path))
+                Action::Edit(FileEdit { path: Some(path), changes })
+                    if path.len() <= MAX_PATH_BYTES =>
+                {
+                    let path = paths::resolve(cwd, path);
+                    call.removals.extend(changes.contains(&Change::Delete).then(|| path.clone()));
+                    call.edits.push(path);
                 }
                 Action::Command { line, folder } => {
                     let folder = folder.as_deref().map(|folder| paths::resolve(cwd, folder));
-                    let steps = shell::steps(line, folder.as_deref().or(cwd));
-                    call.has_bystanders |= steps.is_empty();
-                    call.steps.extend(steps);
+                    call.has_bystanders |= call.shown.is_some();
+                    call.shown = shell::in_short(line);
+                    call.steps.extend(shell::steps(line, folder.as_deref().or(cwd)));
                 }
-                Action::Plan(items) => {
-                    self.step_indexes.clear();
-                    self.plan = (items.iter().take(MAX_PLAN_ITEMS))
-                        .map(|item| PlanItem { text: clipped(&item.text), ..*item })
-                        .collect();
+                Action::OpenPullRequest { title, head, is_draft } => {
+                    let state = Some(if *is_draft { PullState::Draft } else { PullState::Open });
+                    let (title, head) = (title.clone(), head.clone());
+                    let pull = Pull { number: 0, state, title, head, is_own: true };
+                    let intent =
+                        Intent::Pull(Pulling { verb: Verb::Create, pull, repository: None });
+                    call.steps.push(Step { intent, folder: None });
                 }
-                Action::AddStep { text } => call.new_step = Some(clipped(text)),
-                Action::UpdateStep { id, text, done } => {
-                    let index = self.step_indexes.get(id);
-                    if let Some(step) = index.and_then(|index| self.plan.get_mut(*index)) {
-                        step.text = clipped(text.as_ref().unwrap_or(&step.text));
-                        step.done = done.unwrap_or(step.done);
-                    }
-                }
-                _ => {}
+                Action::AddStep { text } => call.new_step = Some(text.clone()),
+                _ => self.plan.follow(action, self.now),
             }
         }
         call
@@ -217,30 +250,41 @@ impl Work {
         actions: &[Action],
         cwd: Option<&str>,
     ) {
-        let (failed, at) = (was_refused(result, actions), result.timestamp.unwrap_or_default());
-        for path in call.edits.drain(..).filter(|_| !failed) {
-            if self.files.len() < MAX_FILES || self.files.contains_key(&path) {
-                let file = self.files.entry(path).or_default();
-                *file = FileEdits { count: file.count + 1, last_at: at, is_uncommitted: true };
+        let failed = was_refused(result, actions);
+        if !failed {
+            for path in call.edits.drain(..) {
+                self.edit(path, 1, cwd);
             }
-        }
-        if let Some(text) =
-            call.new_step.take().filter(|_| !failed && self.plan.len() < MAX_PLAN_ITEMS)
-        {
-            for action in actions {
-                if let Action::StepAdded { id } = action {
-                    self.step_indexes.insert(text::clip(id, STEP_ID_CHARS), self.plan.len());
-                }
+            // It may have been made only for a trial, and then is no change.
+            for path in call.removals.drain(..) {
+                let folder = paths::parent(&path).map(str::to_owned);
+                self.note(folder, None, Seen::Sweep(Sweep::Cleared(Files::Only(vec![path]))));
             }
-            self.plan.push(PlanItem { text, done: false });
+            if let Some(text) = call.new_step.take() {
+                self.plan.add_step(&text, actions, self.now);
+            }
         }
         if !call.steps.is_empty() {
             let (output, failed) = (result.output(), failed || exited_badly(actions));
             let is_running = !failed && printed::is_running(output);
-            let report = Report { output, failed, is_running, at, cwd };
-            let has_committed = self.follow_git(&mut call, &report);
-            self.follow_tests(&mut call, &Report { failed: failed && !has_committed, ..report });
+            let report = Report { output, failed, is_running, cwd };
+            let has_committed = self.follow_commands(&mut call, &report);
+            self.follow_checks(&mut call, &Report { failed: failed && !has_committed, ..report });
             self.await_more(call);
+        }
+    }
+
+    fn is_own_file(&self, path: &str, cwd: Option<&str>) -> bool {
+        let mut own = cwd.into_iter().chain(self.checkouts.iter().map(String::as_str));
+        cwd.is_none() || own.any(|own| paths::may_share_repository(own, path, None))
+    }
+
+    fn edit(&mut self, path: String, count: u64, cwd: Option<&str>) {
+        if self.files.len() < MAX_FILES || self.files.contains_key(&path) {
+            let last = self.tick();
+            self.edits += u64::from(self.is_own_file(&path, cwd));
+            let file = self.files.entry(path).or_default();
+            *file = FileEdits { count: file.count + count, last };
         }
     }
 }

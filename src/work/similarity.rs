@@ -27,9 +27,13 @@ impl Words {
         self.0.is_empty()
     }
 
+    pub fn shared_with(&self, other: &Words) -> usize {
+        self.0.intersection(&other.0).count()
+    }
+
     /// The share of these words that `other` has too.
     pub fn share_in(&self, other: &Words) -> f32 {
-        self.0.intersection(&other.0).count() as f32 / self.0.len().max(1) as f32
+        self.shared_with(other) as f32 / self.0.len().max(1) as f32
     }
 
     /// Each has most of the other's words.

@@ -61,6 +61,12 @@ impl<'a> Folders<'a> {
             .then(|| paths::resolve(current.as_deref(), &path))
     }
 
+    /// None for a pattern, or a path that cannot be worked out.
+    pub fn path(&self, folder: Option<&str>, path: &str) -> Option<String> {
+        let path = self.expanded(path).filter(|it| !it.contains(['*', '?', '$', '`', '{', ':']))?;
+        Some(paths::resolve(folder, &path)).filter(|_| folder.is_some() || self.start.is_none())
+    }
+
     /// A path without the variable that it begins with.
     pub fn expanded(&self, path: &str) -> Option<String> {
         let (first, rest) = path.split_at(path.find('/').unwrap_or(path.len()));

@@ -1,10 +1,6 @@
-//! A session's test runs, and which of them answer for which.
+//! Which runs of tests and linters answer for which.
 
-use serde::{Deserialize, Serialize};
-
-use crate::model::Timestamp;
-
-const MAX_RUNS: usize = 12;
+use super::observation::Check;
 
 /// Each language's programs. Any other, such as `make` or a script, may run the tests of them all.
 #[rustfmt::skip]
@@ -41,49 +37,16 @@ const NARROWING_OPTIONS: &[&str] = &[
     "-Dtest",
 ];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TestRun {
-    pub command: String,
-    pub failed: bool,
-    pub at: Timestamp,
+/// Whether `later` plausibly checked all that `earlier` did.
+pub fn covers(later: &Check, earlier: &Check) -> bool {
+    let (own, other) = (later.command(), earlier.command());
+    later.is_test == earlier.is_test
+        && (own == other || Selection::of(own).includes(&Selection::of(other)))
 }
 
-/// The runs that no later one has repeated, oldest first.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TestRuns(Vec<TestRun>);
-
-impl TestRun {
-    /// Whether this plausibly ran every test that `other` did.
-    pub fn covers(&self, other: &TestRun) -> bool {
-        self.command == other.command
-            || Selection::of(&self.command).includes(&Selection::of(&other.command))
-    }
-}
-
-impl TestRuns {
-    pub fn iter(&self) -> std::slice::Iter<'_, TestRun> {
-        self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(super) fn record(&mut self, run: TestRun) {
-        self.0.retain(|earlier| !run.covers(earlier));
-        if self.0.len() >= MAX_RUNS {
-            self.0.remove(self.0.iter().position(|earlier| !earlier.failed).unwrap_or(0));
-        }
-        self.0.push(run);
-    }
-
-    /// Takes in the runs of a subagent or a fork.
-    pub fn absorb(&mut self, other: &TestRuns) {
-        let mut runs = std::mem::take(&mut self.0);
-        runs.extend(other.iter().cloned());
-        runs.sort_by_key(|run| run.at);
-        runs.into_iter().for_each(|run| self.record(run));
-    }
+/// Whether it picks out no particular files or tests.
+pub fn is_general(check: &Check) -> bool {
+    !Selection::of(check.command()).is_narrowed
 }
 
 /// The tests that a command picks out. With no paths and no names, that is all of them.
@@ -94,6 +57,8 @@ struct Selection {
     paths: Vec<String>,
     /// A test matches all of these. `a|b` is either.
     names: Vec<String>,
+    /// By more than its task's name.
+    is_narrowed: bool,
 }
 
 impl Selection {
@@ -112,7 +77,7 @@ impl Selection {
                 }
                 Some(_) => {}
                 None if NEUTRAL_OPTIONS.contains(&word) => drop(words.next()),
-                None if NARROWING_FLAGS.contains(&word) => selection.names.push(word.to_owned()),
+                None if NARROWING_FLAGS.contains(&word) => selection.pick(word),
                 None if word.starts_with(|first: char| first == '-' || first.is_ascii_digit()) => {}
                 None if expects_task && (toolchain.is_some() || TASK_RUNNERS.contains(&name)) => {
                     selection.toolchain = toolchain;
@@ -135,6 +100,8 @@ impl Selection {
     }
 
     fn pick(&mut self, word: &str) {
+        let name = word.trim_matches(['.', '/']);
+        self.is_narrowed |= name != "src" && !GENERAL_WORDS.contains(&name);
         if is_path(word) || GENERAL_WORDS.contains(&word) {
             self.paths.push(word.trim_start_matches("./").trim_matches(['.', '/']).to_owned());
         } else {
@@ -170,8 +137,11 @@ mod tests {
 
     use super::*;
 
-    fn run(command: &str, failed: bool) -> TestRun {
-        TestRun { command: command.to_owned(), failed, at: Timestamp::default() }
+    use crate::work::observation::Verdict;
+
+    fn run(command: &str) -> Check {
+        let (line, folder) = (command.to_owned(), String::new());
+        Check { line, start: 0, folder, is_test: true, verdict: Verdict::Passed }
     }
 
     #[test]
@@ -190,7 +160,7 @@ mod tests {
             ("./scripts/run_tests.sh", "pytest -k dates"),
             ("pytest", "make test"),
         ] {
-            assert!(run(later, false).covers(&run(earlier, true)), "{later} after {earlier}");
+            assert!(covers(&run(later), &run(earlier)), "{later} after {earlier}");
         }
     }
 
@@ -210,19 +180,8 @@ mod tests {
             ("npm run test:unit", "npm run test:e2e"),
             ("make test-unit", "make test"),
         ] {
-            assert!(!run(later, false).covers(&run(earlier, true)), "{later} after {earlier}");
+            assert!(!covers(&run(later), &run(earlier)), "{later} after {earlier}");
         }
-    }
-
-    #[test]
-    fn a_failure_outlasts_any_number_of_other_runs() {
-        let mut runs = TestRuns::default();
-        runs.record(run("cargo test", true));
-        (0..100).for_each(|number| runs.record(run(&format!("pytest t{number}.py"), false)));
-        assert_eq!(
-            (runs.iter().len(), runs.iter().next()),
-            (MAX_RUNS, Some(&run("cargo test", true)))
-        );
     }
 
     proptest! {
@@ -230,8 +189,8 @@ mod tests {
 
         #[test]
         fn a_plain_run_covers_any_other(rest in r#"(go |test |-run|--lib|a|é|[ ./|:='"]){0,12}"#) {
-            let earlier = run(&format!("go test {rest}"), true);
-            prop_assert!(run("go test", false).covers(&earlier));
+            let earlier = run(&format!("go test {rest}"));
+            prop_assert!(covers(&run("go test"), &earlier));
         }
     }
 }

@@ -1,0 +1,178 @@
+//! Which items go in which section of a briefing, and which come first when not all fit.
+
+use super::layout::{Layout, Need, Section};
+use crate::model::StatementKind;
+use crate::work::items::{Account, Cited, Open, State, Stop};
+use crate::work::wording::{self, Clock, quoted};
+
+/// Besides those of the session where work stopped.
+const MAX_OTHER_OPEN: usize = 4;
+const FULLY_TOLD: usize = 2;
+/// How many commits or turns a session's line has at its fullest.
+const FULL: usize = 3;
+
+pub struct Sections<'a> {
+    pub layout: &'a mut Layout,
+    pub state: &'a State,
+    pub clock: Clock,
+    /// The asker's.
+    pub branch: Option<&'a str>,
+}
+
+impl Sections<'_> {
+    /// For a session that starts.
+    pub fn offer_all(&mut self, limit: usize) {
+        let stop = self.state.stop.as_ref().filter(|_| limit > 0);
+        if let Some(stop) = stop {
+            let pull = stop.pull.map(|number| format!(", PR #{number}")).unwrap_or_default();
+            let byline = Account::byline(&stop.account, self.clock, true);
+            self.stop(stop, format!("Where it stopped ({byline}{pull}):"));
+        }
+        self.open(stop);
+        self.branches();
+        self.said();
+        self.commands();
+        let count = limit - usize::from(stop.is_some());
+        self.sessions(Section::Recent, self.state.sessions.iter().take(count));
+    }
+
+    /// For a session that is resumed: only what others did meanwhile.
+    pub fn offer_news(&mut self, limit: usize) {
+        self.open(None);
+        self.branches();
+        let stop =
+            self.state.stop.iter().map(|stop| &stop.account).filter(|it| !it.item.is_empty());
+        self.sessions(Section::Meanwhile, stop.chain(&self.state.sessions).take(limit));
+    }
+
+    /// For a session that has lost its own context.
+    pub fn offer_own(&mut self) {
+        if let Some(stop) = &self.state.stop {
+            self.stop(stop, format!("This session so far ({}):", stop.account.session.short()));
+        }
+        self.branches();
+        self.said();
+        self.commands();
+    }
+
+    fn stop(&mut self, stop: &Stop, heading: String) {
+        let account = &stop.account.item;
+        let open =
+            Vec::from_iter(self.state.open.iter().filter(|it| it.session == stop.account.session));
+        let mut lines = Vec::new();
+        lines.extend(account.summary.as_ref().map(|it| (Need::Core, format!("Summary: {it}"))));
+        let mut turns = account.uncommitted_turns(FULL + 1);
+        turns.retain(|told| {
+            !told.is_open || !open.iter().any(|it| matches!(it.item, Open::Request { .. }))
+        });
+        turns.extend(account.last_answer().filter(|answer| !turns.contains(answer)));
+        if !account.commits.is_empty() {
+            turns = Vec::from_iter(turns.pop().or(account.report()));
+        }
+        let is_finished = !open.iter().any(|it| matches!(it.item, Open::Request { .. }));
+        for (index, told) in turns.iter().enumerate() {
+            let is_last = index + 1 == turns.len();
+            let label = match () {
+                _ if told.reply.is_empty() => "It ",
+                _ if is_last
+                    && is_finished
+                    && account
+                        .turns
+                        .iter()
+                        .rfind(|it| !it.is_thin || it.has_edited)
+                        .is_none_or(|it| it == *told) =>
+                {
+                    "Last result: "
+                }
+                _ => "Earlier: ",
+            };
+            lines.push((
+                if is_last || index == 0 { Need::Core } else { Need::Detail },
+                format!("{label}{}", told.text()),
+            ));
+        }
+        lines.extend(account.rejection().map(|text| (Need::Core, text)));
+        lines.extend(account.commits_text(FULL).map(|text| (Need::Core, text)));
+        lines.extend(
+            account.recap.as_ref().map(|it| (Need::Core, format!("Its recap: {}", quoted(it)))),
+        );
+        for item in open {
+            let place = Cited {
+                elsewhere: item
+                    .elsewhere
+                    .clone()
+                    .filter(|_| item.elsewhere != stop.account.elsewhere),
+                ..item.clone()
+            };
+            let place = place.whereabouts(stop.account.branch.as_deref());
+            let separator = if place.is_empty() { "" } else { "," };
+            lines.push((Need::Core, format!("{}{separator}{place}", item.item.text())));
+        }
+        let said = Vec::from_iter(lines.iter().map(|(_, text)| text.as_str())).join(" ");
+        let topic = account.title_beside(&said).map(|title| format!("Topic: {title}"));
+        self.layout.head_stop(&heading);
+        for (need, text) in topic.map(|it| (Need::Core, it)).into_iter().chain(lines) {
+            self.layout.offer(Section::Stop, need, text);
+        }
+    }
+
+    fn open(&mut self, stop: Option<&Stop>) {
+        let is_other =
+            |item: &&Cited<Open>| stop.is_none_or(|stop| stop.account.session != item.session);
+        let branch = self.branch.or(stop.and_then(|stop| stop.account.branch.as_deref()));
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            self.state.open.iter().filter(is_other).partition(|it| it.elsewhere.is_none());
+        // Of other working trees, only the one that was last worked in.
+        let last = elsewhere.first().map(|it| &it.elsewhere);
+        let elsewhere = elsewhere.iter().copied().filter(|it| Some(&it.elsewhere) == last);
+        for item in here.into_iter().chain(elsewhere).take(MAX_OTHER_OPEN) {
+            self.layout.offer(Section::Open, Need::Useful, item.line(self.clock, branch));
+        }
+    }
+
+    fn branches(&mut self) {
+        for branch in &self.state.branches {
+            self.layout.offer(Section::Branches, Need::Useful, branch.line(self.clock));
+        }
+    }
+
+    fn said(&mut self) {
+        for said in &self.state.said {
+            let (section, need) = match said.item.kind {
+                StatementKind::Instruction | StatementKind::Correction => {
+                    (Section::Said, Need::Core)
+                }
+                StatementKind::Answer => (Section::Said, Need::Useful),
+                StatementKind::Decision => (Section::Decisions, Need::Useful),
+            };
+            self.layout.offer(section, need, said.line(self.clock));
+        }
+    }
+
+    fn commands(&mut self) {
+        let dead_ends = self.state.dead_ends.iter().map(|dead_end| dead_end.line());
+        for text in wording::passing(&self.state.passing).into_iter().chain(dead_ends) {
+            self.layout.offer(Section::Commands, Need::Useful, text);
+        }
+    }
+
+    fn sessions<'a>(
+        &mut self,
+        section: Section,
+        accounts: impl Iterator<Item = &'a Cited<Account>>,
+    ) {
+        for (index, account) in accounts.enumerate() {
+            let line =
+                self.layout.offer(section, Need::Useful, session_line(account, self.clock, 1));
+            let count = match index < FULLY_TOLD || account.item.summary.is_some() {
+                true => FULL,
+                false => account.item.commits.len().clamp(1, 2),
+            };
+            self.layout.reword(line, Need::Detail, session_line(account, self.clock, count));
+        }
+    }
+}
+
+pub fn session_line(account: &Cited<Account>, clock: Clock, count: usize) -> String {
+    format!("{}: {}", Account::byline(account, clock, false), account.item.line(count))
+}

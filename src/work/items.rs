@@ -1,0 +1,157 @@
+//! The state of a project's work, as typed items. Briefings, pages, the digest and memory files
+//! only word them.
+
+use super::observation::{Ending, PullState};
+use crate::model::{SessionId, StatementKind, Timestamp};
+
+#[derive(Debug, Default)]
+pub struct State {
+    /// The session whose work the asker most likely goes on with.
+    pub stop: Option<Stop>,
+    /// The asker's own working tree and branch first, then the newest.
+    pub open: Vec<Cited<Open>>,
+    pub branches: Vec<Cited<Branch>>,
+    pub said: Vec<Cited<Said>>,
+    pub passing: Vec<Cited<String>>,
+    pub dead_ends: Vec<Cited<DeadEnd>>,
+    /// Without the one of `stop`.
+    pub sessions: Vec<Cited<Account>>,
+    pub for_git: ForGit,
+}
+
+/// What the logs say and git can check.
+#[derive(Debug, Default)]
+pub struct ForGit {
+    /// The whole paths of the files that were edited lately.
+    pub edited: Vec<String>,
+    /// Those of them that are called uncommitted.
+    pub uncommitted: Vec<String>,
+    /// The last commit of each branch that is called unpushed.
+    pub unpushed: Vec<String>,
+}
+
+/// An item, and where it comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cited<Item> {
+    pub item: Item,
+    pub session: SessionId,
+    pub at: Timestamp,
+    pub branch: Option<String>,
+    /// Its working tree or device, unless that is the asker's.
+    pub elsewhere: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Stop {
+    pub account: Cited<Account>,
+    /// Of its branch.
+    pub pull: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Open {
+    /// The request is empty if it cannot be quoted.
+    Request {
+        request: String,
+        ending: Ending,
+        during: Option<String>,
+        is_running: bool,
+    },
+    Failing {
+        command: String,
+        test: Option<String>,
+        is_edited_since: bool,
+    },
+    CommitRefused(String),
+    Edits {
+        files: Vec<String>,
+        is_confirmed: bool,
+    },
+    PlanSteps(Vec<String>),
+    NextSteps(Vec<String>),
+    Question(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Branch {
+    pub pull: Option<PullRequest>,
+    /// Commits of which no push was seen.
+    pub unpushed: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PullRequest {
+    pub number: u32,
+    pub title: Option<String>,
+    pub state: Option<PullState>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Said {
+    pub id: String,
+    pub kind: StatementKind,
+    /// Empty unless a model named it.
+    pub subject: String,
+    pub text: String,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeadEnd {
+    pub command: String,
+    pub error: String,
+    pub sessions: usize,
+    /// What worked next.
+    pub instead: Option<String>,
+}
+
+/// What one session came to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Account {
+    pub provider: String,
+    pub title: Option<String>,
+    pub summary: Option<String>,
+    /// In order: those that no summary covers and no later work has overtaken.
+    pub turns: Vec<Told>,
+    /// In order.
+    pub commits: Vec<Committed>,
+    /// With any that were not read.
+    pub commit_count: usize,
+    pub recap: Option<String>,
+    /// In its last turn.
+    pub rejected_plan: Option<String>,
+    pub is_running: bool,
+}
+
+/// A reply, and the request that it answers, if that can be quoted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Told {
+    pub request: String,
+    /// Empty for a change of which it said nothing that can be quoted.
+    pub reply: String,
+    /// The reply says little without the request.
+    pub is_thin: bool,
+    pub has_edited: bool,
+    pub is_open: bool,
+    /// A commit followed, whose subject tells of the same work.
+    pub is_committed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Committed {
+    /// Unknown if git did not print it, or a rebase has changed it.
+    pub hash: Option<String>,
+    pub subject: String,
+    pub at: Timestamp,
+    pub branch: Option<String>,
+}
+
+impl Account {
+    pub fn is_empty(&self) -> bool {
+        self.summary.is_none()
+            && self.turns.is_empty()
+            && self.commits.is_empty()
+            && self.recap.is_none()
+            && self.rejected_plan.is_none()
+    }
+}

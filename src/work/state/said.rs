@@ -1,0 +1,84 @@
+//! What the user laid down and chose, and what they asked to have forgotten.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use super::Inquiry;
+use crate::model::StatementKind;
+use crate::processing::text::sentences;
+use crate::store::SessionRow;
+use crate::work::Source;
+use crate::work::items::{Cited, Said};
+use crate::work::standing::Statement;
+
+const MAX_INSTRUCTIONS: usize = 6;
+const MAX_CHOICES: usize = 4;
+/// An answer is to a question of its day, and matters for this long before the latest session.
+const ANSWER_AGE: TimeDelta = TimeDelta::days(5);
+/// A shorter text may be part of a forgotten one by chance.
+const TELLING_BYTES: usize = 20;
+
+impl Inquiry<'_> {
+    /// Instructions, then choices, the newest first.
+    pub(super) fn said(&self, standing: &[&Statement<Arc<Source>>]) -> Vec<Cited<Said>> {
+        let latest = self.latest();
+        let (mut instructions, mut choices) = (Vec::new(), Vec::new());
+        for statement in standing {
+            let (row, source) = (&statement.row, &statement.source);
+            let is_own = self.asker.session == Some(source.num);
+            let is_current = match row.kind {
+                StatementKind::Correction => is_own,
+                StatementKind::Answer => is_own || row.at > latest - ANSWER_AGE,
+                // Another person's rules are for their own agent.
+                StatementKind::Instruction => {
+                    self.can_reach(source) || self.elsewhere(source, None).is_some()
+                }
+                StatementKind::Decision => true,
+            };
+            if !is_current || !source.may_be_told || self.quotable(&row.decision).is_empty() {
+                continue;
+            }
+            let (subject, text, reason) =
+                (row.subject.clone(), row.decision.clone(), row.reason.clone());
+            let item = Said { id: row.shown_id(), kind: row.kind, subject, text, reason };
+            let elsewhere = self.elsewhere(source, None);
+            let cited = Cited { item, session: source.id, at: row.at, branch: None, elsewhere };
+            match row.kind {
+                StatementKind::Instruction | StatementKind::Correction => instructions.push(cited),
+                StatementKind::Decision | StatementKind::Answer => choices.push(cited),
+            }
+        }
+        instructions.truncate(MAX_INSTRUCTIONS);
+        choices.truncate(MAX_CHOICES);
+        instructions.into_iter().chain(choices).collect()
+    }
+
+    pub fn headline(&self, session: &SessionRow) -> String {
+        let headline = Some(self.quotable(session.headline())).filter(|it| !it.is_empty());
+        headline.unwrap_or_else(|| SessionRow::UNTITLED.to_owned())
+    }
+
+    /// A text without the sentences that were forgotten.
+    pub fn quotable(&self, text: &str) -> String {
+        if self.evidence.forgotten.is_empty() {
+            return text.to_owned();
+        }
+        let plain = |text: &str| {
+            let words =
+                text.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty());
+            Vec::from_iter(words).join(" ").to_lowercase()
+        };
+        let forgotten = Vec::from_iter(
+            self.evidence.forgotten.iter().map(|it| plain(it)).filter(|it| !it.is_empty()),
+        );
+        let is_kept = |sentence: &&str| {
+            let sentence = plain(sentence);
+            let holds = |it: &String| {
+                sentence.contains(it) || (sentence.len() >= TELLING_BYTES && it.contains(&sentence))
+            };
+            !forgotten.iter().any(holds)
+        };
+        Vec::from_iter(sentences(text).filter(is_kept)).join(" ")
+    }
+}
