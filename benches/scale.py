@@ -4,6 +4,7 @@
 import argparse
 import json
 import random
+import subprocess
 import tempfile
 import threading
 import time
@@ -23,6 +24,7 @@ SHAPES = {
     "one-project": (20_000, 8, 1, 8),
     "long-session": (1, 500_000, 1, 2000),
 }
+BUSY_SESSIONS = 20_000
 SHIPPERS = 50
 LOAD_SECONDS = 20
 NOW = datetime.now(timezone.utc)
@@ -133,10 +135,59 @@ def load_figures(machine):
     yield "Peak memory, MB", machine.server_mb("VmHWM")
 
 
+def working_session(number, folder):
+    """Six turns that edit, test, commit and push, and a seventh that is left uncommitted."""
+    dice, branch, events = random.Random(number), f"work-{number // 3}", []
+
+    def run(command, output):
+        events.append({"role": "assistant", "tool_name": "Bash", "tool_input_json": {"command": command}})
+        events.append({"role": "tool", "tool_output_text": output})
+
+    for turn in range(7):
+        events.append({"role": "user", "content_text": f"Always {text(dice, 6)}" if turn == number % 20 else text(dice, 15)})
+        files = [f"src/{word}.rs" for word in dice.sample(WORDS[:200], 3)]
+        for file in files:
+            events.append({"role": "assistant", "tool_name": "Edit", "tool_input_json": {"file_path": file}})
+            events.append({"role": "tool", "tool_output_text": "ok"})
+        run(f"cargo test {dice.choice(['', *WORDS[:3]])} && cargo clippy", dice.choice(["9 passed", "9 passed", "1 failed"]))
+        if turn < 6 and turn % 2:
+            subject = text(dice, 6)
+            run(f"git add -A && git commit -m '{subject}' && git push", f"[{branch} {dice.getrandbits(32):08x}] {subject}")
+        events.append({"role": "assistant", "content_text": f"{text(dice, 20)} {text(dice, 20)}"})
+    run(f"gh pr create --title '{text(dice, 5)}'", f"https://example.com/dev/p0/pull/{number + 1}")
+    events.append({"role": "assistant", "content_text": text(dice, 30)})
+    for index, event in enumerate(events):
+        event["timestamp"] = (NOW - timedelta(hours=1 + number) + timedelta(seconds=index)).isoformat()
+    return {"provider": "claude", "cwd": str(folder), "repo_root": str(folder), "git_branch": branch, "events": events}
+
+
+def briefing_figures(machine):
+    folder = machine.home / "p0"
+    (folder / "src").mkdir(parents=True)
+    for word in WORDS[:200]:
+        (folder / f"src/{word}.rs").write_text(word)
+    for command in ("init -q -b work-0", "add .", "-c user.name=a -c user.email=a@example.com commit -q -m a"):
+        subprocess.run(["git", *command.split()], cwd=folder, env=machine.environment, check=True)
+
+    def ship(share):
+        connection = machine.connect()
+        for number in range(share, BUSY_SESSIONS, 16):
+            machine.request("/api/agents/ingest", working_session(number, folder), connection)
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(ship, range(16)))
+    machine.wait_until_idle()
+    hook = partial(machine.run, [machine.product.binary, "hook", "session-start"], json.dumps({"cwd": str(folder)}).encode())
+    if b"Where it stopped" not in hook():
+        raise RuntimeError("the hook gave no briefing")
+    yield "`briefing?project=p0`, ms", machine.median(["/api/agents/briefing?project=p0"] * 200)
+    yield "Hook in a repository, whole process, ms", machine.median([hook] * 100)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("shapes", nargs="+", choices=[*SHAPES, "load"])
+    parser.add_argument("shapes", nargs="+", choices=[*SHAPES, "load", "busy-project"])
     parser.add_argument("--database-url", default="", help="an empty Postgres database, for one shape")
     args = parser.parse_args()
     table = {}
@@ -144,7 +195,8 @@ def main():
         with tempfile.TemporaryDirectory() as home:
             machine = Machine(Longhouse(args.binary.resolve()), home, LONGHOUSE_DATABASE_URL=args.database_url)
             with machine.serving():
-                for figure, value in load_figures(machine) if shape == "load" else shape_figures(machine, *SHAPES[shape]):
+                special = {"load": load_figures, "busy-project": briefing_figures}.get(shape)
+                for figure, value in special(machine) if special else shape_figures(machine, *SHAPES[shape]):
                     table.setdefault(figure, {})[shape] = f"{value:,.{0 if value >= 20 else 1}f}"
     print(f"| | {' | '.join(args.shapes)} |\n|{'---|' * (len(args.shapes) + 1)}")
     for figure, values in table.items():
