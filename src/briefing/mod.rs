@@ -148,7 +148,7 @@ impl Briefer {
         let project = project::named(&mut self.store.read().await?, &String::from(project)).await?;
         let (limit, now) = (self.sessions_named(None), Timestamp::now());
         let evidence = self.evidence(&project.places, None, &Asker::default(), limit).await?;
-        Ok(unfinished(&Inquiry::about(&evidence, now).open(), Clock { now, zone }))
+        Ok(unfinished(&Inquiry::about(&evidence, now).state().open, Clock { now, zone }))
     }
 
     async fn evidence(

@@ -1,7 +1,7 @@
 //! Which items go in which section of a briefing, and which come first when not all fit.
 
 use super::layout::{Layout, Need, Section};
-use crate::model::StatementKind;
+use crate::model::{StatementKind, paths};
 use crate::work::items::{Account, Cited, Open, State, Stop};
 use crate::work::wording::{self, Clock, quoted};
 
@@ -61,35 +61,18 @@ impl Sections<'_> {
             Vec::from_iter(self.state.open.iter().filter(|it| it.session == stop.account.session));
         let mut lines = Vec::new();
         lines.extend(account.summary.as_ref().map(|it| (Need::Core, format!("Summary: {it}"))));
-        let mut turns = account.uncommitted_turns(FULL + 1);
-        turns.retain(|told| {
-            !told.is_open || !open.iter().any(|it| matches!(it.item, Open::Request { .. }))
-        });
-        turns.extend(account.last_answer().filter(|answer| !turns.contains(answer)));
+        let is_cut_short = open.iter().any(|it| matches!(it.item, Open::Request { .. }));
+        let mut turns = account.uncommitted_changes(FULL + 1);
+        turns.retain(|told| !(told.is_open && is_cut_short));
+        turns.extend(account.last_answer());
         if !account.commits.is_empty() {
             turns = Vec::from_iter(turns.pop().or(account.report()));
         }
-        let is_finished = !open.iter().any(|it| matches!(it.item, Open::Request { .. }));
         for (index, told) in turns.iter().enumerate() {
-            let is_last = index + 1 == turns.len();
-            let label = match () {
-                _ if told.reply.is_empty() => "It ",
-                _ if is_last
-                    && is_finished
-                    && account
-                        .turns
-                        .iter()
-                        .rfind(|it| !it.is_thin || it.has_edited)
-                        .is_none_or(|it| it == *told) =>
-                {
-                    "Last result: "
-                }
-                _ => "Earlier: ",
-            };
-            lines.push((
-                if is_last || index == 0 { Need::Core } else { Need::Detail },
-                format!("{label}{}", told.text()),
-            ));
+            let label = if told.is_last && !is_cut_short { "Last result" } else { "Earlier" };
+            let need =
+                if index == 0 || index + 1 == turns.len() { Need::Core } else { Need::Detail };
+            lines.push((need, format!("{label}: {}", told.text())));
         }
         lines.extend(account.rejection().map(|text| (Need::Core, text)));
         lines.extend(account.commits_text(FULL).map(|text| (Need::Core, text)));
@@ -122,9 +105,15 @@ impl Sections<'_> {
         let branch = self.branch.or(stop.and_then(|stop| stop.account.branch.as_deref()));
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             self.state.open.iter().filter(is_other).partition(|it| it.elsewhere.is_none());
-        // Of other working trees, only the one that was last worked in.
+        // Of other working trees, only the one that was last worked in, unless it is another person's.
         let last = elsewhere.first().map(|it| &it.elsewhere);
-        let elsewhere = elsewhere.iter().copied().filter(|it| Some(&it.elsewhere) == last);
+        let own_home = stop.and_then(|it| it.home.as_deref());
+        let is_own =
+            |tree: &str| own_home.zip(paths::home_of(tree)).is_none_or(|(own, other)| own == other);
+        let elsewhere = elsewhere
+            .iter()
+            .copied()
+            .filter(|it| Some(&it.elsewhere) == last && it.elsewhere.as_deref().is_none_or(is_own));
         for item in here.into_iter().chain(elsewhere).take(MAX_OTHER_OPEN) {
             self.layout.offer(Section::Open, Need::Useful, item.line(self.clock, branch));
         }

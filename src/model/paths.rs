@@ -158,6 +158,10 @@ pub fn is_home(path: &str) -> bool {
     matches!(parts[..], [] | ["root"] | ["home" | "Users"] | ["home" | "Users", _])
 }
 
+pub fn home_of(path: &str) -> Option<&str> {
+    ancestors(path).find(|folder| is_home(folder))
+}
+
 /// A git remote as `host/owner/name`, whichever protocol it was written with, and without
 /// credentials.
 pub fn normalise_remote(remote: &str) -> Option<String> {

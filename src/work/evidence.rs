@@ -75,7 +75,7 @@ impl Record {
     /// Whether it shows that the project's files changed.
     pub fn is_change(&self) -> bool {
         match &self.seen {
-            Seen::Turn(turn) => turn.has_edited,
+            Seen::Turn(turn) => turn.has_edited(),
             seen => matches!(seen, Seen::Edit(_) | Seen::Commit { .. }),
         }
     }
@@ -88,8 +88,9 @@ pub struct Recent {
     pub provider: String,
     pub tree: Option<String>,
     pub branch: Option<String>,
-    /// One that a person, its agent or a model gave it.
+    /// One that a person or a model gave it.
     pub title: Option<String>,
+    pub agents_title: Option<String>,
     pub summary: Option<String>,
     /// Unless the summary covers all of it.
     pub summarised_until: Option<Timestamp>,
@@ -102,14 +103,14 @@ pub struct Recent {
 impl Recent {
     pub fn of(row: &SessionRow, source: Arc<Source>) -> Self {
         let details = &*row.details;
-        let titles =
-            [&details.custom_title, &details.given_title, &row.summary_title, &details.agent_title];
+        let titles = [&details.custom_title, &details.given_title, &row.summary_title];
         let is_covered = row.is_summary_current() && source.ended_at == row.ended_at;
         Self {
             provider: row.provider.clone(),
             tree: row.working_tree().map(str::to_owned),
             branch: row.branch().map(str::to_owned),
             title: titles.into_iter().find_map(Clone::clone),
+            agents_title: details.agent_title.clone(),
             summary: row.summary.clone(),
             summarised_until: details.summarised_until.filter(|_| !is_covered),
             commit_count: details.commits.len(),

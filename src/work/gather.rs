@@ -106,7 +106,12 @@ impl Gatherer<'_> {
         let others =
             rows.iter().map(|row| row.session).chain(statements.iter().map(|row| row.session));
         let family = self.family(&sessions, others.collect()).await?;
-        let sources = family.sources(&sessions, |member| self.may_be_told(member, places), places);
+        let sources = family.sources(
+            &sessions,
+            asker.session,
+            |member| self.may_be_told(member, places),
+            places,
+        );
         let mut observations =
             Vec::from_iter(rows.into_iter().map(|row| (row.session, observation(row))));
         let horizon = |kinds: &[ObservationKind]| {
@@ -241,34 +246,38 @@ impl Gatherer<'_> {
 }
 
 impl Family {
-    /// A subagent is part of its parent, and so is a fork if both are among the `recent`.
+    /// A subagent is part of its parent, and so is a fork if both are among the `recent` and neither is `apart`. They go by the
+    /// id of the one that ended last.
     fn sources(
         &self,
         recent: &[SessionRow],
+        apart: Option<SessionNum>,
         is_allowed: impl Fn(&Witness) -> bool,
         places: &[PlaceRow],
     ) -> HashMap<SessionNum, Arc<Source>> {
-        let is_recent = |member: &Witness| recent.iter().any(|row| row.num == member.num);
+        let is_recent = |member: &Witness| {
+            Some(member.num) != apart && recent.iter().any(|row| row.num == member.num)
+        };
         let parent = |member: &&Witness| {
             let parent = self.members.get(&member.parent_id?)?;
             (member.is_subagent || (is_recent(member) && is_recent(parent))).then_some(parent)
         };
         let line = |member| std::iter::successors(Some(member), parent).take(MAX_DEPTH);
-        let mut ends = HashMap::<SessionNum, Timestamp>::new();
+        let mut latest = HashMap::<SessionNum, &Witness>::new();
         for member in self.members.values().filter(|member| !member.is_subagent) {
-            let end =
-                ends.entry(line(member).last().unwrap_or(member).num).or_insert(member.ended_at);
-            *end = member.ended_at.max(*end);
+            let known = latest.entry(line(member).last().unwrap_or(member).num).or_insert(member);
+            *known = std::cmp::max_by_key(*known, member, |it| (it.ended_at, it.num));
         }
         let source = |member| {
             let top: &Witness = line(member).last().unwrap_or(member);
+            let last = latest.get(&top.num).copied().unwrap_or(top);
             let place = places.iter().find(|row| row.id == top.place);
             Arc::new(Source {
                 num: top.num,
-                id: top.id,
+                id: last.id,
                 device: place.and_then(|row| row.place.device_id.clone()),
                 cwd: top.cwd.clone(),
-                ended_at: ends.get(&top.num).copied().unwrap_or(top.ended_at),
+                ended_at: last.ended_at,
                 may_be_told: !top.is_subagent && !top.is_trivial && line(member).all(&is_allowed),
             })
         };

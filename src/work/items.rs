@@ -46,6 +46,8 @@ pub struct Stop {
     pub account: Cited<Account>,
     /// Of its branch.
     pub pull: Option<u32>,
+    /// The home folder that it worked in.
+    pub home: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,8 +113,10 @@ pub struct Account {
     pub provider: String,
     pub title: Option<String>,
     pub summary: Option<String>,
-    /// In order: those that no summary covers and no later work has overtaken.
-    pub turns: Vec<Told>,
+    /// In order: those that no summary covers and no later turn has redone.
+    pub changes: Vec<Told>,
+    /// Its last answer, if no change followed.
+    pub answer: Option<Told>,
     /// In order.
     pub commits: Vec<Committed>,
     /// With any that were not read.
@@ -123,16 +127,20 @@ pub struct Account {
     pub is_running: bool,
 }
 
-/// A reply, and the request that it answers, if that can be quoted.
+/// What came of a request.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Told {
+    /// Empty if it cannot be quoted, or adds nothing to the reply.
     pub request: String,
     /// Empty for a change of which it said nothing that can be quoted.
     pub reply: String,
-    /// The reply says little without the request.
-    pub is_thin: bool,
-    pub has_edited: bool,
+    /// The names of the first few that it edited.
+    pub files: Vec<String>,
+    /// Of a change: the reply does not say what it was. Of an answer: neither text says much.
+    pub is_slight: bool,
     pub is_open: bool,
+    /// No turn that is told follows it.
+    pub is_last: bool,
     /// A commit followed, whose subject tells of the same work.
     pub is_committed: bool,
 }
@@ -147,9 +155,15 @@ pub struct Committed {
 }
 
 impl Account {
+    pub fn is_slight(&self) -> bool {
+        self.answer.as_ref().is_some_and(|it| it.is_slight)
+            && Self { answer: None, ..self.clone() }.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.summary.is_none()
-            && self.turns.is_empty()
+            && self.changes.is_empty()
+            && self.answer.is_none()
             && self.commits.is_empty()
             && self.recap.is_none()
             && self.rejected_plan.is_none()

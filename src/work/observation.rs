@@ -44,6 +44,10 @@ pub enum Seen {
     Pull(Pull),
     /// Git's log, or a message, suggests that these pull requests were merged.
     Logged(Vec<u32>),
+    /// Git's log shows that these branches were merged.
+    Merged(Vec<String>),
+    /// No other pull request is open.
+    OnlyOpen(Vec<u32>),
 }
 
 impl Seen {
@@ -65,7 +69,11 @@ impl Seen {
             Self::Sweep(_) => ObservationKind::Sweep,
             Self::Check(Check { verdict: Verdict::Broken(_), .. }) => ObservationKind::BrokenCheck,
             Self::Check(_) => ObservationKind::Check,
-            Self::Shared { .. } | Self::Pull(_) | Self::Logged(_) => ObservationKind::Remote,
+            Self::Shared { .. }
+            | Self::Pull(_)
+            | Self::Logged(_)
+            | Self::Merged(_)
+            | Self::OnlyOpen(_) => ObservationKind::Remote,
         }
     }
 }
@@ -85,7 +93,7 @@ pub struct Turn {
     pub is_excerpt: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub reply: String,
-    /// The reply says little, as "The tests pass." does.
+    /// The reply concludes nothing, or does not say what was changed.
     #[serde(skip_serializing_if = "is_default")]
     pub is_thin: bool,
     /// The person said more on the way, so the reply may not be to the request.
@@ -93,8 +101,9 @@ pub struct Turn {
     pub is_steered: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Ending,
+    /// The names of the first few that it edited.
     #[serde(skip_serializing_if = "is_default")]
-    pub has_edited: bool,
+    pub files: Vec<String>,
     /// The heading of a plan that the person turned down, unless another followed.
     #[serde(skip_serializing_if = "is_default")]
     pub rejected_plan: Option<String>,
@@ -112,19 +121,18 @@ pub struct Turn {
 }
 
 impl Turn {
+    pub const MOST_FILES: usize = 4;
+
+    pub fn has_edited(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     /// Without its outcome.
     pub fn begun(&self) -> Self {
-        let Self { is_slight, is_excerpt, is_steered, has_edited, .. } = *self;
+        let Self { is_slight, is_excerpt, is_steered, .. } = *self;
+        let files = self.files.clone();
         let (request, rejected_plan) = (self.request.clone(), self.rejected_plan.clone());
-        Self {
-            request,
-            rejected_plan,
-            is_slight,
-            is_excerpt,
-            is_steered,
-            has_edited,
-            ..Self::default()
-        }
+        Self { request, rejected_plan, is_slight, is_excerpt, is_steered, files, ..Self::default() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -265,6 +273,8 @@ pub enum Verdict {
     Failed(Option<String>),
     /// It ran, and its result was hidden.
     Unclear,
+    /// It may be what failed, among the commands that ran with it.
+    Suspect,
     /// It could not run, in these words.
     Broken(String),
 }

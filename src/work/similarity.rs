@@ -41,3 +41,9 @@ impl Words {
         self.share_in(other).min(other.share_in(self)) >= 0.75
     }
 }
+
+/// Whether `text` adds nothing to `said`.
+pub fn repeats(text: &str, said: &str) -> bool {
+    const REPEATED_SHARE: f32 = 0.6;
+    Words::of(text).share_in(&Words::of(said)) >= REPEATED_SHARE
+}

@@ -32,6 +32,36 @@ pub fn standing<Source>(
     standing
 }
 
+/// A ban with no reason given is mostly for the task at hand.
+pub fn is_bare_ban(kind: StatementKind, text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let is_ban = ["don't ", "don’t ", "dont ", "do not "].iter().any(|it| lower.starts_with(it));
+    kind == StatementKind::Instruction
+        && is_ban
+        && ![",", ";", " because ", " since ", " ever "].iter().any(|it| lower.contains(it))
+}
+
+/// Whether a later request takes up an answer or a bare ban again, so that it may no longer hold.
+pub fn is_reopened(kind: StatementKind, text: &str, request: &str) -> bool {
+    /// A longer request shares words with anything.
+    const MOST_BYTES: usize = 400;
+    if request.len() > MOST_BYTES {
+        return false;
+    }
+    let (lower, request) = (|| request.to_lowercase(), || Words::of(request));
+    if let Some((_, answer)) = text.rsplit_once(" → ").filter(|_| kind == StatementKind::Answer) {
+        let (request, answer) = (request(), Words::of(answer));
+        let denies = ["not ", "n't ", "instead"].iter().any(|it| lower().contains(it));
+        let is_repeated = answer.share_in(&request) == 1.0 && !denies;
+        return !is_repeated
+            && Words::of(text).shared_with(&request) + answer.shared_with(&request).min(1) >= 3;
+    }
+    let banned = || text.split_once("t ").map_or(text, |(_, rest)| rest);
+    is_bare_ban(kind, text)
+        && !request().is_empty()
+        && Words::of(banned()).share_in(&request()) == 1.0
+}
+
 /// A statement of the form "use CHOICE instead of REJECTED for PURPOSE".
 #[derive(Default)]
 struct Gist {

@@ -99,7 +99,7 @@ impl Reports {
             gatherer.recent_sessions(ids, self.settings.briefing.sessions as usize).await?;
         let evidence = gatherer.of_project(&places, &recent, &Asker::default(), now).await?;
         let is_listed = |id| sessions.iter().any(|session| session.id == id);
-        let mut open = Inquiry::about(&evidence, now).open();
+        let mut open = Inquiry::about(&evidence, now).state().open;
         open.retain(|item| day.contains(item.at) && is_listed(item.session));
         Ok(open.iter().map(|item| clean_line(&item.line(Clock { now, zone }, None))).collect())
     }

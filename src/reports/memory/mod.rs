@@ -76,8 +76,9 @@ fn memory(session: &SessionRow, inquiry: &Inquiry, zone: Zone) -> Memory {
 
     let title = clean_line(&inquiry.headline(session));
     let topic = summary.topic.and_then(kept).or(account
-        .turns
+        .changes
         .iter()
+        .chain(&account.answer)
         .find(|it| !it.request.is_empty())
         .map(|it| headline(&it.request, 100)));
     let outcome = summary.outcome.and_then(kept).or_else(|| account.outcome());
@@ -112,7 +113,8 @@ fn memory(session: &SessionRow, inquiry: &Inquiry, zone: Zone) -> Memory {
 /// For a session with no summary: its last turns, then its last commits.
 fn bullets_from(account: &Account) -> Vec<String> {
     let commits = &account.commits[account.commits.len().saturating_sub(MAX_BULLETS / 2)..];
-    let turns = &account.turns[account.turns.len().saturating_sub(MAX_BULLETS - commits.len())..];
+    let turns = Vec::from_iter(account.changes.iter().chain(&account.answer));
+    let turns = &turns[turns.len().saturating_sub(MAX_BULLETS - commits.len())..];
     let commits = commits.iter().map(|commit| format!("Committed: {}", commit.subject));
     turns.iter().map(|told| told.text()).chain(commits).collect()
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::filler::is_courtesy;
 use super::gist::{self, Block};
 use super::next_steps::next_steps;
-use super::quotes;
 use super::statements::Statements;
 use super::titles::Titles;
+use super::{replies, requests};
 use crate::agents::{recap_in, slash_command};
 use crate::model::{Action, Event, Notice, Role};
 use crate::processing::{strip_noise, text};
@@ -89,8 +89,13 @@ impl Conversation {
         }
     }
 
-    pub(super) fn note_edit(&mut self, now: Moment) {
-        self.current(now).has_edited = true;
+    pub(super) fn note_edits<'a>(&mut self, names: impl Iterator<Item = &'a str>, now: Moment) {
+        let files = &mut self.current(now).files;
+        for name in names {
+            if files.len() < Turn::MOST_FILES && !files.iter().any(|known| known == name) {
+                files.push(text::clip(name, FIRST_PROMPT_CHARS));
+            }
+        }
     }
 
     fn current(&mut self, now: Moment) -> &mut Turn {
@@ -119,14 +124,14 @@ impl Conversation {
         let last = self.turns.last().map(|last| &last.turn);
         self.titles.add(
             blocks,
-            last.is_some_and(|last| last.ending != Ending::Replied && !last.has_edited),
+            last.is_some_and(|last| last.ending != Ending::Replied && !last.has_edited()),
         );
         let mut turn = Turn { ending: Ending::Unanswered, ..Turn::default() };
         if !is_courtesy(text) {
-            turn.request = quotes::of_request(text, blocks);
-            turn.is_excerpt = !quotes::is_whole(&turn.request, text, blocks);
+            turn.request = requests::quote(text, blocks);
+            turn.is_excerpt = !requests::is_whole(&turn.request, text, blocks);
         }
-        turn.is_slight = quotes::is_slight(&turn.request);
+        turn.is_slight = requests::is_slight(&turn.request);
         // "Go on" takes up a turn that was cut short, and is no request of its own.
         if let Some(cut) =
             last.filter(|last| last.is_open() && turn.is_slight && text.len() <= NUDGE_BYTES)
@@ -144,11 +149,11 @@ impl Conversation {
         let is_told = turn.ending == Ending::Replied
             && !turn.reply.is_empty()
             && (!turn.is_thin || !turn.is_slight);
-        if !is_told && !turn.has_edited && (!is_first || turn.is_slight) {
+        if !is_told && !turn.has_edited() && (!is_first || turn.is_slight) {
             return;
         }
         if self.turns.len() >= MAX_TURNS {
-            let slight = |it: &DatedTurn| !it.turn.has_edited || it.turn.reply.is_empty();
+            let slight = |it: &DatedTurn| !it.turn.has_edited() || it.turn.reply.is_empty();
             let earlier = &self.turns[1..MAX_TURNS - 1];
             self.turns.remove(earlier.iter().position(slight).unwrap_or(0) + 1);
         }
@@ -167,20 +172,22 @@ impl Conversation {
             gist::blocks(end.split_once("\n\n").map_or(end, |(_, whole)| whole))
         });
         let closing = end.as_ref().unwrap_or(&opening);
-        let has_edited = self.current(now).has_edited;
-        let conclusion = quotes::of_reply(&opening, closing)
-            .or_else(|| quotes::of_report(&opening).filter(|_| has_edited));
         let turn = self.current(now);
+        let conclusion = replies::conclusion(&opening, closing);
+        let (full, lesser) = match turn.has_edited() {
+            true => (replies::report(&opening), conclusion.filter(|it| !it.contains("; "))),
+            false => (conclusion, None),
+        };
         // An afterthought does not take the place of the reply that it follows.
-        if conclusion.is_some() || turn.ending != Ending::Replied || turn.reply.is_empty() {
-            turn.is_thin = conclusion.is_none();
-            turn.reply = conclusion.unwrap_or_else(|| quotes::of_thin_reply(&opening));
+        if full.is_some() || turn.ending != Ending::Replied || turn.reply.is_empty() {
+            turn.is_thin = full.is_none();
+            turn.reply = full.or(lesser).unwrap_or_else(|| replies::thin(&opening));
             turn.next_steps = next_steps(closing);
         }
         // What leads up to a call that the log no longer has is no reply.
         let is_lead_in = text.trim_end().ends_with(':');
         turn.ending = if is_lead_in { Ending::Working } else { Ending::Replied };
-        (turn.question, turn.recap) = (quotes::question(closing), None);
+        (turn.question, turn.recap) = (replies::question(closing), None);
         if is_lead_in {
             turn.reply.clear();
         }
@@ -190,7 +197,7 @@ impl Conversation {
     fn call(&mut self, call: &Event, actions: &[Action], now: Moment) {
         let plan = actions.iter().find_map(|action| match action {
             Action::ProposePlan { text } => {
-                Some(quotes::of_request(text, &gist::opening_blocks(text)))
+                Some(requests::quote(text, &gist::opening_blocks(text)))
             }
             _ => None,
         });

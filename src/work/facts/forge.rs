@@ -6,7 +6,7 @@ use super::shell::SUBJECT_CHARS;
 use crate::processing::text;
 use crate::work::observation::{Pull, PullState};
 
-const MAX_LISTED: usize = 30;
+pub const MAX_LISTED: usize = 30;
 
 /// The address of a pull request.
 pub struct Address<'a> {

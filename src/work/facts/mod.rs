@@ -8,7 +8,9 @@ pub mod gist;
 mod next_steps;
 mod observe;
 mod printed;
-mod quotes;
+mod prose;
+mod replies;
+mod requests;
 mod shell;
 mod statements;
 mod tally;
@@ -19,12 +21,12 @@ mod work;
 use serde::{Deserialize, Serialize};
 
 use self::conversation::Conversation;
-pub use self::quotes::findings;
+pub use self::prose::findings;
 pub use self::tally::{Activity, Tally};
 use self::work::Work;
 use super::observation::Moment;
 use crate::agents::{Tools, is_memory_file, tools_of};
-use crate::model::{Action, Event, FileEdit};
+use crate::model::{Action, Event, FileEdit, paths};
 use crate::store::{self, Db, EventFilter, Place, SessionRow};
 
 /// Raised whenever the same events would give other facts or observations. Those that are stored
@@ -74,7 +76,9 @@ impl Facts {
         let edits = self.work.edits;
         self.work.add(event, &actions, cwd);
         if self.work.edits > edits {
-            self.conversation.note_edit(self.work.now);
+            let fresh = self.work.files.iter().filter(|(_, edits)| edits.last.step > step);
+            self.conversation
+                .note_edits(fresh.filter_map(|(path, _)| paths::last_part(path)), self.work.now);
         }
         let is_memory = |action: &Action| matches!(action, Action::Edit(FileEdit { path: Some(path), .. }) if is_memory_file(path));
         if actions.iter().any(is_memory) {

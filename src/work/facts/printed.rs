@@ -209,6 +209,21 @@ pub fn logged_pulls(output: &str) -> impl Iterator<Item = u32> {
     })
 }
 
+/// As merge commits in a log name them.
+pub fn merged_branches(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().take(Files::MOST).filter_map(|line| {
+        let (_, source) = line.split_once("Merge pull request #")?.1.split_once(" from ")?;
+        source.split_once('/')?.1.split_whitespace().next()
+    })
+}
+
+/// Other tools push too.
+pub fn speaks_of_push(output: &str) -> bool {
+    ["Pushed branch ", "Pushed to ", "* [new branch]"]
+        .iter()
+        .any(|sign| preamble(output).contains(sign))
+}
+
 /// The person or the agent's own rules kept the command from running, or stopped it.
 pub fn was_stopped(output: &str) -> bool {
     #[rustfmt::skip]

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::gist::{self, Block, BlockKind};
-use super::quotes::{is_prose, telling_words};
+use super::prose::{is_prose, telling_words};
 use crate::agents::answers_in;
 use crate::model::{Decision, StatementKind, Timestamp};
 use crate::processing::text;
+use crate::work::standing::is_reopened;
 
 const MAX_STATEMENTS: usize = 50;
 const STATEMENT_CHARS: usize = 260;
@@ -59,7 +60,7 @@ const PASSING_WORDS: &[&str] = &[
 #[rustfmt::skip]
 const PROCEDURE: &[&str] = &[
     "proceed", "next", "ready", "commit", "push", "merge", "rebase", "approve", "continue", "now",
-    "first", "when", "running", "pr", "승인", "머지", "진행", "커밋", "다음", "푸시",
+    "first", "when", "running", "run", "wait", "bump", "pr", "승인", "머지", "진행", "커밋", "다음", "푸시",
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +86,7 @@ impl Statements {
         at: Timestamp,
     ) {
         let is_short = text.chars().nth(SHORT_PROMPT_CHARS).is_none();
+        self.all.retain(|it| !is_reopened(it.kind, &it.decision.decision, text));
         self.prompt = is_short.then(|| text::one_line(text));
         for (index, sentence) in prose(blocks).enumerate() {
             // A ban that follows a task is a condition of that task.
@@ -129,8 +131,11 @@ impl Statements {
                 .split([' ', ','])
                 .take(2)
                 .any(|word| ["all", "both", "option", "1", "2", "3"].contains(&word));
-            let is_spent =
-                points_at_options || lower.contains("want me to") || words.any(is_procedure);
+            let is_spent = points_at_options
+                || ["want me to", "would you like to", "how to handle", "background"]
+                    .iter()
+                    .any(|it| lower.contains(it))
+                || words.any(is_procedure);
             let kind = if is_spent { StatementKind::Correction } else { StatementKind::Answer };
             let said = format!("{question} → {answer}");
             if said.chars().count() <= STATEMENT_CHARS {
@@ -144,11 +149,12 @@ impl Statements {
         let is_known = |prompt: &String| {
             self.all.last().is_some_and(|it| prompt.contains(&it.decision.decision))
         };
-        if let Some(prompt) = self
-            .prompt
-            .clone()
-            .filter(|it| !is_known(it) && !it.ends_with('?') && telling_words(it) > FEWEST_WORDS)
-        {
+        if let Some(prompt) = self.prompt.clone().filter(|it| {
+            !is_known(it)
+                && !it.ends_with('?')
+                && !["the ", "this ", "that ", "it "].iter().any(|word| after(it, word).is_some())
+                && telling_words(it) > FEWEST_WORDS * 2
+        }) {
             self.add_said(StatementKind::Instruction, &prompt, at);
         }
     }

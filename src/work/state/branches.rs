@@ -10,14 +10,15 @@ use crate::work::observation::{Pull, PullState, Seen};
 
 const MAX_BRANCHES: usize = 4;
 /// One that was not seen for this long before the latest session has most likely been merged.
-const PULL_AGE: chrono::TimeDelta = chrono::TimeDelta::days(7);
+const PULL_AGE: chrono::TimeDelta = chrono::TimeDelta::days(4);
 
 /// All that was seen of a pull request.
 struct Tracked<'a> {
     pull: Pull,
     /// The last that gave its state.
     record: &'a Record,
-    is_logged: bool,
+    /// Something since suggests that it is no longer open, and does not say what it is.
+    is_in_doubt: bool,
 }
 
 impl<'a> Inquiry<'a> {
@@ -30,16 +31,16 @@ impl<'a> Inquiry<'a> {
                 && self.records().any(|it| it.branch == *head && it.is_change() && claims(it))
         };
         let (latest, mut lines) = (self.latest(), Vec::new());
-        for Tracked { pull, record, is_logged } in pulls.values() {
+        for Tracked { pull, record, is_in_doubt } in pulls.values() {
             let is_open = !matches!(pull.state, Some(PullState::Merged | PullState::Closed));
             let is_ours = (pull.is_own && is_open && claims(record))
                 || (is_worked_on(&pull.head) && self.tells(&record.source));
-            // Git's log may name it for another reason, so it is not called merged either.
+
             let is_stale = record.at() < latest - PULL_AGE
                 && (pull.head.is_none() || pull.head != self.asker.branch);
             if is_ours
                 && !is_stale
-                && !(is_open && *is_logged)
+                && !(is_open && *is_in_doubt)
                 && (pull.head.is_some() || pull.title.is_some())
             {
                 let title =
@@ -97,7 +98,7 @@ impl<'a> Inquiry<'a> {
                     let fresh = Tracked {
                         pull: Pull { number, ..Pull::default() },
                         record,
-                        is_logged: false,
+                        is_in_doubt: false,
                     };
                     let known = pulls.entry(number).or_insert(fresh);
                     let pull = &mut known.pull;
@@ -113,12 +114,18 @@ impl<'a> Inquiry<'a> {
                         .or(pull.title.take());
                     pull.is_own |= seen.is_own && record.source.may_be_told;
                     if seen.state.is_some() {
-                        (pull.state, known.record, known.is_logged) = (seen.state, record, false);
+                        (pull.state, known.record, known.is_in_doubt) = (seen.state, record, false);
                     }
                 }
                 Seen::Logged(numbers) => {
                     for known in pulls.values_mut().filter(|it| numbers.contains(&it.pull.number)) {
-                        known.is_logged = true;
+                        known.is_in_doubt = true;
+                    }
+                }
+                Seen::OnlyOpen(numbers) => {
+                    for known in pulls.values_mut().filter(|it| !numbers.contains(&it.pull.number))
+                    {
+                        known.is_in_doubt = true;
                     }
                 }
                 _ => {}
@@ -141,6 +148,9 @@ impl<'a> Inquiry<'a> {
             self.records().any(|it| matches!(it.seen, Seen::Shared { .. } | Seen::Pull(_)));
         let mut branches = BTreeMap::<&str, (&Record, usize, Option<String>)>::new();
         for record in self.records().filter(|_| pushes || self.evidence.has_remote) {
+            if let Seen::Merged(merged) = &record.seen {
+                branches.retain(|name, _| !merged.iter().any(|it| it == name));
+            }
             let Some(branch) = record.observation.branch.as_deref() else { continue };
             match &record.seen {
                 Seen::Commit { hash, .. } if !self.is_replaced(record) => {
@@ -170,8 +180,25 @@ impl<'a> Inquiry<'a> {
             Some(unpushed) => hash.as_deref().is_some_and(|hash| unpushed.contains(hash)),
             None => hash.is_some() || !self.git.will_be_asked,
         };
+        // People push by hand. With no word from git, that has most likely happened once the branch
+        // has a pull request, another tree has had it, or days have passed.
+        let is_checked = self.git.unpushed.is_some() || self.git.will_be_asked;
+        let may_be_pushed = |record: &Record| {
+            let shows_it = |later: &Record| match &later.seen {
+                Seen::Pull(pull) => {
+                    pull.head == record.branch
+                        || (pull.head.is_none() && later.branch == record.branch)
+                }
+                _ => {
+                    later.branch == record.branch
+                        && later.source.num != record.source.num
+                        && !share_tree(record, later)
+                }
+            };
+            record.at() < self.latest() - PULL_AGE || self.after(record).any(shows_it)
+        };
         let stands = |(record, _, hash): &(&Record, usize, Option<String>)| {
-            claims(record) && is_confirmed(hash)
+            claims(record) && is_confirmed(hash) && (is_checked || !may_be_pushed(record))
         };
         branches.into_values().filter(stands).collect()
     }

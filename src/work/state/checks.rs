@@ -79,7 +79,7 @@ impl<'a> Inquiry<'a> {
             Seen::Edit(edit) => later.source.num == failure.source.num || is_its_file(&edit.path),
             // The edits themselves may be too old to have been read.
             Seen::Turn(turn) => {
-                turn.has_edited
+                turn.has_edited()
                     && later.source.num == failure.source.num
                     && self.records_of(&failure.source).all(|it| !matches!(it.seen, Seen::Edit(_)))
             }
@@ -113,7 +113,7 @@ impl<'a> Inquiry<'a> {
         let (mut general, mut narrow) = (Vec::<(&Record, &Check)>::new(), None);
         let mut broken = BTreeSet::new();
         for (record, check) in self.checks().rev() {
-            if matches!(check.verdict, Verdict::Broken(_)) {
+            if matches!(check.verdict, Verdict::Broken(_) | Verdict::Failed(_) | Verdict::Suspect) {
                 broken.insert(&check.line);
             }
             let is_reusable =

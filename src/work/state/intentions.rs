@@ -78,7 +78,7 @@ impl<'a> Inquiry<'a> {
                 .any(|it| is_commit(it) && self.goes_on_with(record, it))
             || self.after(record).any(is_asked_again)
             || self.has_lapsed(record)
-            || (turn.has_edited && self.is_left_behind(record))
+            || (turn.has_edited() && self.is_left_behind(record))
             || self.after_there(record).any(|later| self.goes_on_with(record, later))
     }
 

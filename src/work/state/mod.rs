@@ -9,13 +9,14 @@ mod intentions;
 mod said;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
 use super::evidence::{Evidence, Recent, Record, Source};
-use super::items::{Account, Cited, ForGit, Open, State, Stop};
+use super::items::{Account, Cited, ForGit, Open, PullRequest, State, Stop};
 use super::observation::{Seen, Sweep};
 use super::standing::standing;
 use crate::model::{SessionNum, Timestamp, paths};
@@ -63,62 +64,59 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn state(&self) -> State {
-        let mut for_git = ForGit::default();
-        let stopped = self.stopped();
-        let open = self.open_after(stopped, &mut for_git);
-        let branches = self.branches(&mut for_git);
         let standing = standing(&self.evidence.statements, |_, _| true);
         let stands = |text: &&str| standing.iter().any(|it| it.row.decision == *text);
         let all = self.evidence.statements.iter().map(|it| it.row.decision.as_str());
         let reversed = Vec::from_iter(all.filter(|text| !stands(text)));
-        let account = |recent| {
-            let mut account = self.account(recent);
-            account.item.turns.retain(|told| {
-                !reversed.iter().any(|it| told.reply.contains(it) || told.request.contains(it))
-            });
-            account
+        let mut for_git = ForGit::default();
+        let mut open = self.open_items(&mut for_git);
+        let mut accounts =
+            Vec::from_iter(self.ranked().into_iter().map(|it| (it, self.account(it, &reversed))));
+        // "test prompt" and "Received." are worth a line only where nothing else was done.
+        let has_changes = self.records().any(Record::is_change);
+        let is_told =
+            |it: &Cited<Account>| !it.item.is_empty() && !(has_changes && it.item.is_slight());
+        let leaves_open = |recent: &Recent| {
+            open.iter().any(|it| it.session == recent.source.id) || !self.left_by(recent).is_empty()
         };
-        let stop = stopped.map(|recent| {
-            let account = account(recent);
+        accounts.retain(|(recent, account)| is_told(account) || leaves_open(recent));
+        let stopped = self.stopped(&Vec::from_iter(accounts.iter().map(|(recent, _)| *recent)));
+        let stopped = stopped.map(|index| accounts.remove(index));
+        open.extend(stopped.iter().flat_map(|(recent, _)| self.left_by(recent)));
+        self.put_in_order(&mut open);
+        let mut branches = self.branches(&mut for_git);
+        let stop = stopped.map(|(recent, account)| {
             let own = branches.iter().find(|it| it.branch.is_some() && it.branch == account.branch);
-            Stop { account, pull: own.and_then(|it| Some(it.item.pull.as_ref()?.number)) }
+            let home = recent.tree.as_deref().and_then(paths::home_of).map(str::to_owned);
+            Stop { account, home, pull: own.and_then(|it| Some(it.item.pull.as_ref()?.number)) }
         });
-        let is_other =
-            |recent: &&Recent| stopped.is_none_or(|it| it.source.num != recent.source.num);
-        let sessions = self.ranked().into_iter().filter(is_other).map(account);
-        let passing = self.passing(&open);
+        // A number alone is told with where the work stopped.
+        let is_known = |pull: &PullRequest| pull.state.is_some() || pull.title.is_some();
+        branches.retain(|it| it.item.unpushed > 0 || it.item.pull.as_ref().is_some_and(is_known));
         State {
-            stop: stop.filter(|it| {
-                !it.account.item.is_empty()
-                    || open.iter().any(|open| open.session == it.account.session)
-            }),
-            sessions: sessions.filter(|it| !it.item.is_empty()).collect(),
+            stop,
+            sessions: accounts.into_iter().map(|(_, account)| account).filter(is_told).collect(),
             said: self.said(&standing),
+            passing: self.passing(&open),
             dead_ends: self.dead_ends(),
-            passing,
             open,
             branches,
             for_git,
         }
     }
 
-    pub fn open(&self) -> Vec<Cited<Open>> {
-        self.open_after(self.stopped(), &mut ForGit::default())
-    }
-
     /// In the order of the evidence, and also those that have nothing to tell.
     pub fn accounts(&self) -> Vec<Cited<Account>> {
-        self.evidence.sessions.iter().map(|recent| self.account(recent)).collect()
+        self.evidence.sessions.iter().map(|recent| self.account(recent, &[])).collect()
     }
 
-    fn open_after(&self, stopped: Option<&Recent>, for_git: &mut ForGit) -> Vec<Cited<Open>> {
+    fn open_items(&self, for_git: &mut ForGit) -> Vec<Cited<Open>> {
         let edits = self.uncommitted(for_git);
         let mut open = self.requests();
         open.extend(self.failing());
         open.extend(self.refused_commits(&edits));
         open.extend(edits);
         open.extend(self.plan_steps());
-        open.extend(stopped.map(|recent| self.left_by(recent)).unwrap_or_default());
         // With no word from git, what was left in another tree days ago has most likely been dealt with.
         let is_checked = self.git.will_be_asked || self.git.changed.is_some();
         open.retain(|it| {
@@ -126,6 +124,10 @@ impl<'a> Inquiry<'a> {
                 || it.at > self.latest() - AGE_ELSEWHERE
                 || (is_checked && matches!(it.item, Open::Edits { .. }))
         });
+        open
+    }
+
+    fn put_in_order(&self, open: &mut [Cited<Open>]) {
         let ends = |item: &Cited<Open>| {
             let sources = self.evidence.records.iter().map(|record| &record.source);
             sources.filter(|source| source.id == item.session).map(|source| source.ended_at).next()
@@ -134,7 +136,6 @@ impl<'a> Inquiry<'a> {
             let is_off_branch = self.asker.branch.is_some() && item.branch != self.asker.branch;
             (item.elsewhere.is_some(), is_off_branch, std::cmp::Reverse(ends(item)))
         });
-        open
     }
 
     /// The asker's working tree and branch first, unless that work is old. Then the newest.
@@ -166,14 +167,13 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Sessions that only asked questions do not hide the work before them.
-    fn stopped(&self) -> Option<&'a Recent> {
+    fn stopped(&self, ranked: &[&'a Recent]) -> Option<usize> {
         const QUESTIONS_FOR: TimeDelta = TimeDelta::days(3);
-        let ranked = self.ranked();
         let first = *ranked.first()?;
-        let has_worked = |recent: &&Recent| {
+        let has_worked = |recent: &Recent| {
             self.records_of(&recent.source).any(|record| match &record.seen {
                 Seen::Turn(turn) => {
-                    turn.has_edited || turn.is_open() || !turn.next_steps.is_empty()
+                    turn.has_edited() || turn.is_open() || !turn.next_steps.is_empty()
                 }
                 _ => record.is_change(),
             })
@@ -184,7 +184,7 @@ impl<'a> Inquiry<'a> {
                 && self.last_branches(recent).contains(&first.branch.as_deref())
                 && paths::may_share_tree(recent.tree.as_deref(), first.tree.as_deref())
         };
-        ranked.iter().copied().take_while(is_beside).find(has_worked).or(Some(first))
+        ranked.iter().copied().take_while(is_beside).position(has_worked).or(Some(0))
     }
 
     /// When the latest session ended.
@@ -203,13 +203,11 @@ impl<'a> Inquiry<'a> {
 
     /// What is open on another device, or in another person's home, cannot be finished by the asker.
     fn can_reach(&self, source: &Source) -> bool {
-        let home = |folder: &'_ Option<String>| {
-            let home = paths::ancestors(folder.as_deref()?).find(|it| paths::is_home(it))?;
-            Some(home.to_lowercase())
-        };
-        let homes = home(&self.asker.tree).zip(home(&source.cwd));
+        let [own, other] =
+            [&self.asker.tree, &source.cwd].map(|it| it.as_deref().and_then(paths::home_of));
+        let homes = own.zip(other);
         is_same_device(self.asker.device.as_deref(), source.device.as_deref())
-            && homes.is_none_or(|(own, other)| own == other)
+            && homes.is_none_or(|(own, other)| paths::is_same(own, other))
     }
 
     /// Whether a record may still leave something open for the asker.

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::Inquiry;
+use super::intentions::turn_in;
 use crate::model::StatementKind;
 use crate::processing::text::sentences;
 use crate::store::SessionRow;
 use crate::work::Source;
+use crate::work::evidence::{Recent, Record};
 use crate::work::items::{Cited, Said};
-use crate::work::standing::Statement;
+use crate::work::standing::{Statement, is_bare_ban, is_reopened};
 
 const MAX_INSTRUCTIONS: usize = 6;
 const MAX_CHOICES: usize = 4;
@@ -27,14 +29,26 @@ impl Inquiry<'_> {
         for statement in standing {
             let (row, source) = (&statement.row, &statement.source);
             let is_own = self.asker.session == Some(source.num);
+            let is_fresh = is_own || (row.at > latest - ANSWER_AGE && self.is_among_latest(source));
+            let reopens = |later: &Record| {
+                later.at() > row.at
+                    && later.source.num != source.num
+                    && turn_in(later)
+                        .is_some_and(|it| is_reopened(row.kind, &row.decision, &it.request))
+            };
             let is_current = match row.kind {
                 StatementKind::Correction => is_own,
-                StatementKind::Answer => is_own || row.at > latest - ANSWER_AGE,
-                // Another person's rules are for their own agent.
-                StatementKind::Instruction => {
-                    self.can_reach(source) || self.elsewhere(source, None).is_some()
-                }
                 StatementKind::Decision => true,
+                // Another person's rules are for their own agent.
+                StatementKind::Instruction
+                    if !self.can_reach(source) && self.elsewhere(source, None).is_none() =>
+                {
+                    false
+                }
+                StatementKind::Instruction if !is_bare_ban(row.kind, &row.decision) => true,
+                StatementKind::Instruction | StatementKind::Answer => {
+                    is_fresh && !self.records().any(reopens)
+                }
             };
             if !is_current || !source.may_be_told || self.quotable(&row.decision).is_empty() {
                 continue;
@@ -52,6 +66,13 @@ impl Inquiry<'_> {
         instructions.truncate(MAX_INSTRUCTIONS);
         choices.truncate(MAX_CHOICES);
         instructions.into_iter().chain(choices).collect()
+    }
+
+    fn is_among_latest(&self, source: &Source) -> bool {
+        const LATEST: usize = 4;
+        let has_worked = |it: &&Recent| self.records_of(&it.source).any(Record::is_change);
+        let later = self.evidence.sessions.iter().filter(|it| it.source.ended_at > source.ended_at);
+        later.filter(has_worked).count() < LATEST
     }
 
     pub fn headline(&self, session: &SessionRow) -> String {

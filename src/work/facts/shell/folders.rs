@@ -83,7 +83,7 @@ impl<'a> Folders<'a> {
     }
 
     fn home(&self) -> Option<String> {
-        paths::ancestors(self.start?).find(|folder| paths::is_home(folder)).map(str::to_owned)
+        paths::home_of(self.start?).map(str::to_owned)
     }
 
     /// As the script itself sets it.

@@ -69,7 +69,8 @@ impl Git<'_> {
                 )
             }
             ["branch", "-d" | "-D" | "--delete", ..] => Intent::Share(self.operands()),
-            ["rebase" | "pull", ..] => Intent::Rebase,
+            ["rebase", ..] if has("--abort") => return None,
+            [verb @ ("rebase" | "pull"), ..] => Intent::Rebase { is_pull: *verb == "pull" },
             ["log" | "show", ..] => Intent::Log,
             ["diff" | "fetch" | "branch" | "rev-parse" | "grep" | "blame" | "reset", ..] => {
                 return None;

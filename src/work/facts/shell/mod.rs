@@ -44,7 +44,9 @@ pub enum Intent {
     },
     /// Pushes or deletes these branches; with none, the current one.
     Share(Vec<String>),
-    Rebase,
+    Rebase {
+        is_pull: bool,
+    },
     Log,
     Pull(Pulling),
     Check(Check, Exit),

@@ -7,6 +7,9 @@ use super::script::SimpleCommand;
 use crate::processing::text;
 use crate::work::observation::{Pull, PullState};
 
+/// Unless `gh pr list` is told otherwise.
+const LISTED: usize = 30;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pulling {
     pub verb: Verb,
@@ -21,6 +24,8 @@ pub enum Verb {
     Create,
     Change,
     Look,
+    /// Lists those that are open, up to so many.
+    ListOpen(usize),
 }
 
 /// `words` begin with `gh`.
@@ -33,6 +38,9 @@ pub fn pulling(words: &[&str], command: &SimpleCommand) -> Option<Pulling> {
         let apart = arguments.iter().skip_while(|word| !names.contains(&word.as_str())).nth(1);
         joined.or(apart.map(String::as_str)).filter(|value| !value.contains(['$', '`']))
     };
+    let is_plain = |word: &str| {
+        ["--limit", "-L", "--state", "open"].contains(&word) || word.parse::<usize>().is_ok()
+    };
     let (verb, state) = match *verb {
         "create" if has("--draft") || has("-d") => (Verb::Create, Some(PullState::Draft)),
         "create" => (Verb::Create, Some(PullState::Open)),
@@ -43,6 +51,12 @@ pub fn pulling(words: &[&str], command: &SimpleCommand) -> Option<Pulling> {
         "ready" if has("--undo") => (Verb::Change, Some(PullState::Draft)),
         "ready" | "reopen" => (Verb::Change, Some(PullState::Open)),
         "edit" => (Verb::Change, None),
+        "list" if arguments.iter().all(|it| is_plain(it)) && !command.is_diverted() => (
+            Verb::ListOpen(
+                value(["--limit", "-L"]).and_then(|it| it.parse().ok()).unwrap_or(LISTED),
+            ),
+            None,
+        ),
         "view" | "list" => (Verb::Look, None),
         _ => return None,
     };
@@ -69,7 +83,7 @@ pub fn pulling(words: &[&str], command: &SimpleCommand) -> Option<Pulling> {
             .filter(|_| verb == Verb::Create)
             .and_then(|it| it.rsplit(':').next())
             .map(str::to_owned),
-        is_own: verb != Verb::Look,
+        is_own: matches!(verb, Verb::Create | Verb::Change),
     };
     let repository = value(["--repo", "-R"]).or(in_address).and_then(|it| it.rsplit('/').next());
     Some(Pulling { verb, pull, repository: repository.map(str::to_owned) })

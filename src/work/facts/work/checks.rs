@@ -60,6 +60,7 @@ impl Report<'_> {
         let has_passed = exit != Exit::Hidden || verdicts::says_passed(output, check.is_test);
         match has_passed && !says_failed && !self.failed && !self.is_running {
             true => Verdict::Passed,
+            false if self.failed || says_failed => Verdict::Suspect,
             false => Verdict::Unclear,
         }
     }

@@ -29,6 +29,7 @@ impl Work {
         let count =
             |fits: fn(&Intent) -> bool| call.steps.iter().filter(|it| fits(&it.intent)).count();
         let commits = count(|intent| matches!(intent, Intent::Commit(_)));
+        let runs = count(|intent| matches!(intent, Intent::Run(_)));
         let looks = count(|intent| matches!(intent, Intent::Pull(it) if it.verb == Verb::Look));
         call.has_stashed |= count(|intent| matches!(intent, Intent::Stash(_))) > 0;
         let mut has_committed = false;
@@ -74,6 +75,9 @@ impl Work {
             };
             !is_done && report.is_running
         });
+        if runs > 0 && printed::speaks_of_push(report.output) {
+            self.note(None, None, Seen::Shared { ahead: 0 });
+        }
         if has_committed {
             self.learn_hashes(report.output);
         }
@@ -106,7 +110,13 @@ impl Work {
             Intent::Discard(files) => self.sweep(step, report, Sweep::Cleared(files.clone())),
             Intent::Stash(files) => self.sweep(step, report, Sweep::Stashed(files.clone())),
             Intent::Unstash => self.sweep(step, report, Sweep::Unstashed),
-            Intent::Rebase if output.contains("Successfully rebased") => {
+            Intent::Rebase { is_pull }
+                if output.contains("Successfully rebased")
+                    || (has_worked
+                        && !is_pull
+                        && !printed::reports_error(output)
+                        && !output.contains("up to date")) =>
+            {
                 self.sweep(step, report, Sweep::Rebased);
             }
             Intent::AddWorktree(folder) if is_own => {
@@ -119,6 +129,12 @@ impl Work {
                 self.share(named, step, report)
             }
             Intent::Log if is_own => {
+                let merged = Vec::from_iter(
+                    printed::merged_branches(output).take(MAX_WORKTREES).map(str::to_owned),
+                );
+                if !merged.is_empty() {
+                    self.note(None, None, Seen::Merged(merged));
+                }
                 let pulls = Vec::from_iter(printed::logged_pulls(output));
                 if !pulls.is_empty() {
                     self.note(None, None, Seen::Logged(pulls));
@@ -133,7 +149,7 @@ impl Work {
                     self.note(step.folder.clone(), None, Seen::Check(check));
                 }
             }
-            Intent::Status { .. } | Intent::Rebase | Intent::Run(_) => return false,
+            Intent::Status { .. } | Intent::Rebase { .. } | Intent::Run(_) => return false,
             _ => {}
         }
         true

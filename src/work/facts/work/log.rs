@@ -48,7 +48,9 @@ impl Noted {
             (Seen::Shared { .. }, Seen::Shared { .. }) => {
                 self.branch.is_some() && self.branch == earlier.branch
             }
-            (Seen::Pull(_) | Seen::Logged(_), _) => self.seen == earlier.seen,
+            (Seen::Pull(_) | Seen::Logged(_) | Seen::Merged(_) | Seen::OnlyOpen(_), _) => {
+                self.seen == earlier.seen
+            }
             _ if self.folder != earlier.folder => false,
             (Seen::Check(own), Seen::Check(earlier)) => repeats(own, earlier),
             (Seen::Sweep(own), Seen::Sweep(earlier)) => matches!(
@@ -69,7 +71,8 @@ fn repeats(later: &Check, earlier: &Check) -> bool {
     match (&later.verdict, &earlier.verdict) {
         (_, Verdict::Broken(_)) => later.line == earlier.line,
         // That a command once worked is worth keeping.
-        (Verdict::Broken(_), _) | (Verdict::Unclear, Verdict::Passed) => false,
+        (Verdict::Broken(_), _) | (Verdict::Unclear | Verdict::Suspect, Verdict::Passed) => false,
+        (Verdict::Unclear, Verdict::Suspect) => false,
         (_, Verdict::Passed) if is_general(earlier) => later.line == earlier.line,
         _ => covers(later, earlier),
     }

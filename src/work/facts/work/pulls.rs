@@ -37,6 +37,19 @@ impl Work {
             // It may have been merged before the branch failed to be deleted.
             Verb::Change if report.failed => Vec::new(),
             Verb::Change => vec![given.clone()],
+            Verb::ListOpen(limit) => {
+                let open = forge::pulls(report.output);
+                if (1..limit.min(forge::MAX_LISTED)).contains(&open.len())
+                    && !report.output.contains("truncated")
+                {
+                    self.note(
+                        None,
+                        None,
+                        Seen::OnlyOpen(open.iter().map(|it| it.number).collect()),
+                    );
+                }
+                open
+            }
             Verb::Look => {
                 let mut seen = forge::pulls(report.output);
                 match &mut seen[..] {

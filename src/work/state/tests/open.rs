@@ -199,7 +199,7 @@ fn a_session_that_was_killed_leaves_its_request_open() {
     };
     let item = "Log ends with no reply: \"Migrate the station table\"; last call, with no result: `./migrate --all`";
     assert_eq!(open(&[killed()]), [item]);
-    assert!(state(&[killed()]).stop.unwrap().account.item.turns.is_empty());
+    assert!(state(&[killed()]).stop.unwrap().account.item.is_empty());
     let alike = asked("What does the station table migrate to?")
         .replies("It would move to the second schema version.");
     assert_eq!(open(&[killed(), alike]), [item]);

@@ -1,0 +1,60 @@
+//! How much a text says, and how much of it can be quoted.
+
+use super::filler::is_stock_word;
+use super::printed::is_hash;
+use crate::model::is_stop_word;
+
+/// A quote takes no further sentence that would make it longer than this.
+pub const QUOTE_CHARS: usize = 260;
+pub const SENTENCE_CHARS: usize = 400;
+
+/// How many of a text's words tell what it is about. In scripts that pack a word into two or three
+/// letters, or set no spaces, so many letters count as one.
+pub fn telling_words(text: &str) -> usize {
+    let lower = text.to_lowercase().replace('’', "'");
+    let words = lower.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
+    let weight = |word: &str| match word.chars().filter(|letter| *letter >= '\u{2e80}').count() {
+        0 => usize::from(word.len() > 1 && !is_stop_word(word) && !is_stock_word(word)),
+        letters => letters.div_ceil(4),
+    };
+    words.map(weight).sum()
+}
+
+/// Unlike a log, code or data.
+pub fn is_prose(text: &str) -> bool {
+    let is_word = |word: &&str| {
+        let word = word.trim_matches(|letter: char| "\"'`“”()*.,;:!?".contains(letter));
+        word.chars().all(|letter| letter.is_alphabetic() || "'’-".contains(letter))
+    };
+    let words = || text.split(' ');
+    !text.starts_with(['{', '[', '<', '$', '❯', '|', '+', ':', '-'])
+        && words().filter(is_word).count() * 2 >= words().count()
+}
+
+/// That the checks pass, or where a commit is, says nothing of what was done.
+pub fn findings(sentence: &str) -> usize {
+    #[rustfmt::skip]
+    const ROUTINE: &[&str] = &[
+        "test", "tests", "pass", "passes", "passed", "passing", "lint", "linter", "linting", "clean", "cleanly",
+        "including", "unit", "integration", "issues", "checks", "green", "build", "summary", "branch",
+        "status", "fix", "errors", "error", "run", "implement", "option", "options",
+    ];
+    let words = || sentence.split(|letter: char| !letter.is_alphanumeric());
+    let routine =
+        words().filter(|word| ROUTINE.iter().any(|it| it.eq_ignore_ascii_case(word))).count();
+    let has_hash = words().any(|word| word.len() >= 40 && is_hash(word));
+    if has_hash { 0 } else { telling_words(sentence).saturating_sub(routine) }
+}
+
+/// As many as fit.
+pub fn leading<'a>(sentences: impl Iterator<Item = &'a str>) -> String {
+    let mut quote = String::new();
+    for sentence in sentences {
+        let room = if quote.is_empty() { SENTENCE_CHARS } else { QUOTE_CHARS };
+        if quote.chars().count() + sentence.chars().count() > room {
+            break;
+        }
+        quote.extend([if quote.is_empty() { "" } else { " " }, sentence]);
+    }
+    quote
+}

@@ -1,0 +1,170 @@
+//! Which of a session's turns are told, without what later work has overtaken.
+
+use super::intentions::turn_in;
+use super::{Inquiry, share_branch, share_tree};
+use crate::model::paths;
+use crate::processing::text::sentences;
+use crate::work::evidence::{Recent, Record};
+use crate::work::facts::findings;
+use crate::work::items::Told;
+use crate::work::observation::{Ending, Seen, Sweep, Turn};
+use crate::work::similarity::{Words, repeats};
+
+/// A sentence with one of these tells the state of the repository, which the next commit changes.
+const PASSING_STATE: &[&str] =
+    &["commit", "staged", "pushed", "working tree", "worktree is", "커밋", "푸시"];
+/// A request with one of these, and a short reply, only moved the repository along.
+const UPKEEP: &[&str] = &["origin", "rebase", "pull", "push", "commit", "merge", "pr"];
+/// With these many findings, a request says what it is about.
+const REQUEST_WORDS: usize = 2;
+/// A longer one is not quoted beside a report of the change.
+const REQUEST_BYTES: usize = 200;
+/// A request is short, so it takes most of its words for a report to have said it all.
+const SAID_SHARE: f32 = 0.9;
+
+impl Inquiry<'_> {
+    /// Its changes, and the answer that followed them.
+    pub(super) fn turns(&self, recent: &Recent, reversed: &[&str]) -> (Vec<Told>, Option<Told>) {
+        let own = self.records_of(&recent.source).filter(|record| record.source.may_be_told);
+        let turns = Vec::from_iter(own.filter_map(|record| Some((record, turn_in(record)?))));
+        let is_told = |(index, (record, turn)): &(usize, &(&Record, &Turn))| {
+            let is_news = recent.summary.is_none()
+                || recent.summarised_until.is_some_and(|until| record.at() > until);
+            let is_reversed =
+                reversed.iter().any(|it| turn.reply.contains(it) || turn.request.contains(it));
+            // A reply to what was forgotten would repeat it.
+            let is_forgotten = self.quotable(&turn.request) != turn.request;
+            // As "You're welcome." does, a short reply to no request says nothing.
+            let is_courtesy =
+                turn.is_thin && turn.request.is_empty() && *index > 0 && !turn.has_edited();
+            is_news && !is_reversed && !is_forgotten && !is_courtesy
+        };
+        let last_change = turns.iter().rposition(|(_, turn)| turn.has_edited());
+        let (mut changes, mut answers) = (Vec::<Told>::new(), Vec::new());
+        for (index, (record, turn)) in turns.iter().enumerate().filter(is_told) {
+            if !turn.has_edited() {
+                answers.extend(self.answer(record, turn).filter(|_| !recent.is_automated));
+            } else if let Some(told) =
+                self.change(record, turn, changes.is_empty(), Some(index) == last_change)
+            {
+                let text = |it: &Told| [&*it.request, &it.reply].join(" ");
+                if !changes.iter().any(|earlier| repeats(&text(&told), &text(earlier))) {
+                    changes.push(told);
+                }
+            }
+        }
+        let best = answers.iter().rposition(|(stands_alone, _)| *stands_alone);
+        let only = answers.len().checked_sub(1).filter(|_| changes.is_empty());
+        let answer =
+            best.or(only).map(|index| Told { is_last: true, ..answers.swap_remove(index).1 });
+        changes.iter_mut().for_each(|told| told.is_last &= answer.is_none());
+        (changes, answer)
+    }
+
+    fn change(&self, record: &Record, turn: &Turn, is_first: bool, is_last: bool) -> Option<Told> {
+        // What it quotes of a pasted error or review means little beside a report of the change.
+        let is_quoted = !turn.is_steered
+            && (!turn.is_excerpt
+                || (is_first
+                    && is_last
+                    && turn.is_thin
+                    && turn.request.len() <= REQUEST_BYTES / 4))
+            && turn.request.len() <= REQUEST_BYTES;
+        let mut request = if is_quoted { turn.request.clone() } else { String::new() };
+        // What a session said last is news even if it tells of no change: it may have failed.
+        let is_news = is_last
+            && !request.is_empty()
+            && findings(&turn.reply) >= REQUEST_WORDS
+            && turn.reply.starts_with(char::is_alphanumeric);
+        let reply = if !turn.is_thin || is_news { self.reply(record, turn) } else { String::new() };
+        let is_said =
+            !turn.is_thin && Words::of(&request).share_in(&Words::of(&reply)) >= SAID_SHARE;
+        if is_said || (!reply.is_empty() && !turn.is_thin && findings(&request) < REQUEST_WORDS) {
+            request.clear();
+        }
+        let is_edit = |it: &&Record| matches!(it.seen, Seen::Edit(_)) && it.moment <= record.moment;
+        let last_edit = self.records_of(&record.source).rfind(is_edit);
+        let says_what = findings(&request) >= REQUEST_WORDS
+            || (is_first && is_last && !request.is_empty() && !turn.is_slight);
+        (!reply.is_empty() || says_what).then(|| Told {
+            request,
+            reply,
+            files: turn.files.clone(),
+            is_slight: turn.is_thin,
+            is_open: turn.is_open(),
+            is_last,
+            is_committed: self.is_committed_after(last_edit.unwrap_or(record)),
+        })
+    }
+
+    /// With whether it can be understood alone.
+    fn answer(&self, record: &Record, turn: &Turn) -> Option<(bool, Told)> {
+        let is_upkeep = turn.is_thin
+            && turn.request.to_lowercase().split([' ', ',']).any(|word| UPKEEP.contains(&word));
+        let is_said = matches!(turn.ending, Ending::Replied | Ending::Asking);
+        (is_said && !is_upkeep && !self.is_overtaken(record, turn)).then_some(())?;
+        let request = if turn.is_steered { String::new() } else { turn.request.clone() };
+        let reply = Some(self.reply(record, turn))
+            .filter(|it| findings(it) > 0 || !(it.is_empty() || request.is_empty()))?;
+        let stands_alone =
+            !turn.is_thin && (request.is_empty() || findings(&request) > REQUEST_WORDS);
+        let is_slight = turn.is_thin && findings(&request) < REQUEST_WORDS;
+        let is_committed = self.is_committed_after(record);
+        Some((stands_alone, Told { request, reply, is_slight, is_committed, ..Told::default() }))
+    }
+
+    fn is_committed_after(&self, record: &Record) -> bool {
+        self.after(record)
+            .any(|it| it.source.num == record.source.num && matches!(it.seen, Seen::Commit { .. }))
+    }
+
+    /// Up to where it tells of the repository's state, if that has changed since or is told apart.
+    fn reply(&self, record: &Record, turn: &Turn) -> String {
+        let moves_on = |later: &Record| {
+            matches!(
+                later.seen,
+                Seen::Sweep(Sweep::Committed { .. }) | Seen::Shared { .. } | Seen::Pull(_)
+            )
+        };
+        let has_committed =
+            self.records_of(&record.source).any(|it| matches!(it.seen, Seen::Commit { .. }));
+        let has_moved_on = self.after_there(record).any(moves_on);
+        let stands = |sentence: &&str| {
+            let lower = sentence.to_lowercase();
+            let tells_state = PASSING_STATE.iter().any(|word| lower.contains(word));
+            !(tells_state && (has_committed || has_moved_on))
+                && !(has_moved_on && lower.contains("pr #"))
+        };
+        Vec::from_iter(sentences(&self.quotable(&turn.reply)).take_while(stands)).join(" ")
+    }
+
+    /// An answer describes the code as it was, so later changes to that code may have made it false.
+    fn is_overtaken(&self, record: &Record, turn: &Turn) -> bool {
+        let is_on_topic_branch = record.branch.as_deref().is_some_and(|it| !paths::is_trunk(it));
+        let said = std::cell::LazyCell::new(|| Words::of(&[&*turn.request, &turn.reply].join(" ")));
+        let is_review = turn.request.to_lowercase().contains("review");
+        self.after(record).filter(|later| later.is_change()).any(|later| {
+            let is_same_topic = || {
+                let subject = match &later.seen {
+                    Seen::Turn(turn) => [&*turn.request, &turn.reply].join(" "),
+                    Seen::Commit { subject, .. } => subject.clone(),
+                    Seen::Edit(edit) => paths::last_part(&edit.path)
+                        .and_then(|it| it.split('.').next())
+                        .unwrap_or_default()
+                        .to_owned(),
+                    _ => String::new(),
+                };
+                let subject = Words::of(&subject);
+                subject.shared_with(&said) >= subject.len().clamp(1, 2)
+            };
+            match later.source.num == record.source.num {
+                true => !matches!(later.seen, Seen::Commit { .. }),
+                false if is_on_topic_branch && later.branch == record.branch => true,
+                false => {
+                    (is_review && share_tree(record, later) && share_branch(record, later))
+                        || is_same_topic()
+                }
+            }
+        })
+    }
+}

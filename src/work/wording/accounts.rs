@@ -1,0 +1,168 @@
+//! The words for what a session came to.
+
+use super::{Clock, NAME_CHARS, quoted};
+use crate::model::paths;
+use crate::present;
+use crate::processing::text::clip;
+use crate::work::facts::findings;
+use crate::work::items::{Account, Cited, Committed, Told};
+use crate::work::observation::Turn;
+use crate::work::similarity::repeats;
+
+/// For each commit or turn that there would have been room for.
+const SUMMARY_CHARS: usize = 200;
+const SHORT_REPLY_BYTES: usize = 60;
+
+impl Told {
+    pub fn text(&self) -> String {
+        match self.request.is_empty() {
+            true => self.outcome(),
+            false => format!("{} → {}", quoted(&self.request), self.outcome()),
+        }
+    }
+
+    fn outcome(&self) -> String {
+        if !self.reply.is_empty() {
+            return quoted(&self.reply);
+        }
+        let named = &self.files[..self.files.len().min(Turn::MOST_FILES - 1)];
+        format!(
+            "edited {}{}",
+            named.join(", "),
+            if named.len() < self.files.len() { " and more" } else { "" }
+        )
+    }
+}
+
+impl Account {
+    /// Such as `14h ago, codex on main, 233591f8`.
+    pub fn byline(cited: &Cited<Self>, clock: Clock, with_folder: bool) -> String {
+        let running = if cited.item.is_running { ", running now" } else { "" };
+        let provider = clip(&cited.item.provider, NAME_CHARS);
+        let branch = cited
+            .branch
+            .as_ref()
+            .map(|name| format!(" on {}", clip(name, NAME_CHARS)))
+            .unwrap_or_default();
+        // Another folder matters only for work that is still there.
+        let is_device = |place: &&String| !paths::is_absolute(place) || cited.item.is_running;
+        let place = cited.elsewhere.as_ref().filter(|it| with_folder || is_device(it));
+        let place =
+            place.map(|place| format!(" in {}", clip(place, NAME_CHARS))).unwrap_or_default();
+        format!(
+            "{}{running}, {provider}{branch}{place}, {}",
+            cited.age(clock),
+            cited.session.short()
+        )
+    }
+
+    /// Its latest `count` commits, the last first.
+    pub fn commits_text(&self, count: usize) -> Option<String> {
+        let mut named = Vec::<&Committed>::new();
+        let is_merge = |commit: &&Committed| commit.subject.to_lowercase().starts_with("merge ");
+        let has_others = !self.commits.iter().all(|commit| is_merge(&commit));
+        for commit in self.commits.iter().rev().filter(|it| !has_others || !is_merge(it)) {
+            if named.len() < count && named.iter().all(|known| known.subject != commit.subject) {
+                named.push(commit);
+            }
+        }
+        let hash = named
+            .first()?
+            .hash
+            .as_deref()
+            .map(|hash| format!(" ({})", present::start_of(hash, 10)));
+        let mut subjects = Vec::from_iter(named.iter().map(|commit| quoted(&commit.subject)));
+        subjects[0].extend(hash);
+        let more = self.commit_count.saturating_sub(named.len());
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        Some(format!("Committed: {}{more}", subjects.join(", ")))
+    }
+
+    /// At most `count` of the changes that its commits do not tell of, in order: its first, its last,
+    /// and those of which it said most.
+    pub fn uncommitted_changes(&self, count: usize) -> Vec<&Told> {
+        let mut changes = Vec::from_iter(self.changes.iter().filter(|it| self.is_news(it)));
+        while changes.len() > count.max(2) {
+            let least =
+                (1..changes.len() - 1).min_by_key(|index| findings(&changes[*index].text()));
+            changes.remove(least.unwrap_or(1));
+        }
+        changes.truncate(count);
+        changes
+    }
+
+    fn is_news(&self, told: &Told) -> bool {
+        !told.is_committed || self.commits.is_empty()
+    }
+
+    pub fn last_answer(&self) -> Option<&Told> {
+        self.answer
+            .as_ref()
+            .filter(|it| self.is_news(it) && (self.commits.is_empty() || !it.request.is_empty()))
+    }
+
+    /// What it said of its one commit, unless the subject says the same.
+    pub fn report(&self) -> Option<&Told> {
+        let ([commit], [.., last]) = (&self.commits[..], &self.changes[..]) else { return None };
+        Some(last).filter(|it| {
+            !it.reply.is_empty() && !it.is_slight && !repeats(&commit.subject, &it.reply)
+        })
+    }
+
+    pub fn rejection(&self) -> Option<String> {
+        self.rejected_plan
+            .as_ref()
+            .map(|plan| format!("The user rejected the plan {}", quoted(plan)))
+    }
+
+    /// All of it in a line, with at most `count` commits or turns.
+    pub fn line(&self, count: usize) -> String {
+        let summary = self.summary.as_ref().map(|it| clip(it, SUMMARY_CHARS * count));
+        let commits = self.commits_text(count).filter(|_| summary.is_none() || count > 1);
+        let turns = match (&summary, &commits) {
+            // What it changed after its commits is told as open work.
+            (None, Some(_)) => {
+                Vec::from_iter(self.report().filter(|_| count > 1).map(Told::outcome))
+            }
+            (Some(_), _) if count == 1 => Vec::new(),
+            _ if self.changes.is_empty() => Vec::from_iter(self.answer.as_ref().map(Told::text)),
+            _ => {
+                // What a session said last, if not of its change, matters only to the very next one.
+                let reply = |it: &Told| {
+                    if it.is_slight
+                        && !it.reply.contains(" fail")
+                        && it.reply.len() > SHORT_REPLY_BYTES
+                    {
+                        String::new()
+                    } else {
+                        it.reply.clone()
+                    }
+                };
+                let changes = self.uncommitted_changes(count).into_iter();
+                changes.map(|it| Told { reply: reply(it), ..it.clone() }.text()).collect()
+            }
+        };
+        let turns = turns.into_iter().reduce(|all, next| format!("{all}; then {next}"));
+        let parts = summary.into_iter().chain(commits).chain(turns);
+        let text = parts.reduce(|all, next| format!("{}. {next}", all.trim_end_matches('.')));
+        let text =
+            text.or(self.recap.as_deref().map(quoted)).or(self.rejection()).unwrap_or_default();
+        self.title_beside(&text).map_or(text.clone(), |title| format!("{title} — {text}"))
+    }
+
+    /// Its summary, else its last reply, else its last commit.
+    pub fn outcome(&self) -> Option<String> {
+        let turns = self.changes.iter().chain(&self.answer);
+        let said = |it: &Told| if it.reply.is_empty() { it.text() } else { it.reply.clone() };
+        self.summary
+            .clone()
+            .or(turns.last().map(said))
+            .or(self.recap.clone())
+            .or_else(|| self.commits_text(1))
+    }
+
+    /// Unless `text` says the same.
+    pub fn title_beside(&self, text: &str) -> Option<&str> {
+        self.title.as_deref().filter(|title| self.summary.is_some() || !repeats(title, text))
+    }
+}
