@@ -39,7 +39,7 @@ mod turns;
 mod wrappers;
 
 pub use self::agent::Agent;
-pub use self::claude::{SUBAGENT_PREFIX, is_memory_file, recap_in};
+pub use self::claude::{SUBAGENT_PREFIX, recap_in, remembered};
 use self::connector::Connector;
 pub use self::discover::{
     Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under, session_logs,

@@ -79,6 +79,9 @@ impl Sections<'_> {
         lines.extend(
             account.recap.as_ref().map(|it| (Need::Core, format!("Its recap: {}", quoted(it)))),
         );
+        let caveat =
+            account.caveat.as_ref().filter(|it| !lines.iter().any(|(_, line)| line.contains(*it)));
+        lines.extend(caveat.map(|it| (Need::Core, format!("It warned: {}", quoted(it)))));
         for item in open {
             let place = Cited {
                 elsewhere: item

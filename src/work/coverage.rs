@@ -24,6 +24,7 @@ const GENERAL_WORDS: &[&str] = &[
 #[rustfmt::skip]
 const NEUTRAL_OPTIONS: &[&str] = &[
     "-n", "-j", "-W", "--tb", "--color", "--reporter", "--features", "--profile", "--cov", "-tags",
+    "-D", "-A",
 ];
 /// Options that pick out tests, or none at all, with no value.
 #[rustfmt::skip]
@@ -34,7 +35,7 @@ const NARROWING_FLAGS: &[&str] = &[
 #[rustfmt::skip]
 const NARROWING_OPTIONS: &[&str] = &[
     "-run", "-k", "--test", "--tests", "--package", "--filter", "--grep", "--testNamePattern",
-    "-Dtest",
+    "-Dtest", "--ignore", "--deselect", "--skip", "--exclude",
 ];
 
 /// Whether `later` plausibly checked all that `earlier` did.

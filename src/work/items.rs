@@ -122,6 +122,8 @@ pub struct Account {
     /// With any that were not read.
     pub commit_count: usize,
     pub recap: Option<String>,
+    /// What its last reply admits.
+    pub caveat: Option<String>,
     /// In its last turn.
     pub rejected_plan: Option<String>,
     pub is_running: bool,

@@ -40,6 +40,7 @@ pub enum Seen {
     /// The branch was pushed, merged or deleted, or git counted the commits that were not pushed.
     Shared {
         ahead: u32,
+        is_push: bool,
     },
     Pull(Pull),
     /// Git's log, or a message, suggests that these pull requests were merged.
@@ -112,6 +113,9 @@ pub struct Turn {
     pub question: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub next_steps: Vec<String>,
+    /// What its reply admits does not work, or was not tried.
+    #[serde(skip_serializing_if = "is_default")]
+    pub caveat: Option<String>,
     /// The agent's own note of where things stood.
     #[serde(skip_serializing_if = "is_default")]
     pub recap: Option<String>,

@@ -101,11 +101,18 @@ impl Gist {
         let swap = [
             ("replaced ", " with "),
             ("replaced ", " by "),
+            ("replace ", " with "),
+            ("switch from ", " to "),
             ("switched from ", " to "),
             ("migrated from ", " to "),
         ];
         let swapped =
             swap.iter().find_map(|(verb, link)| lower.split_once(verb)?.1.split_once(link));
+        let given_up = ["no longer use ", "stop using ", "never use "]
+            .iter()
+            .find_map(|it| lower.split_once(it));
+        let swapped =
+            swapped.or(given_up.map(|(_, rest)| rest.split_once(", ").unwrap_or((rest, ""))));
         let (chosen, rejected) = match swapped {
             Some((old, new)) => (new.to_owned(), old.to_owned()),
             None => split(&lower, &[" instead of ", " rather than ", ", not "]),
@@ -154,6 +161,8 @@ fn only_a_statement_on_the_same_question_replaces_another() {
     for (newer, older) in [
         ("We decided to use SQLite for caching", redis),
         ("Let's use SQLite instead of Redis", redis),
+        ("We no longer use Redis", redis),
+        ("Never use npm, always use pnpm", "Always use npm"),
         ("We switched from Redis to SQLite", redis),
         ("We replaced vLLM with SGLang", "We chose vLLM for serving the model"),
         ("Keep times in which zone? → UTC", "Keep times in which zone? → Local"),

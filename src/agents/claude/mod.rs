@@ -14,7 +14,7 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
-pub use self::memory::{is_memory_file, recap_in};
+pub use self::memory::{recap_in, remembered};
 use self::parser::Parser;
 use super::files::fingerprint;
 use super::{

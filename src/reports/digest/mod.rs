@@ -120,12 +120,17 @@ async fn entry(
         tool_calls: session.details.tool_calls,
         ..DigestSession::default()
     };
+    let mut own_title = None;
     if !day.contains(session.started_at) || !day.contains(session.ended_at) {
         let mut events = EventFilter { span: day, ..EventFilter::of(session.num) };
         let (facts, _) = fold_stored(db, session, &mut events).await?;
         entry.user_messages = facts.tally.user_turns;
         entry.assistant_messages = facts.tally.assistant_texts;
         entry.tool_calls = facts.tally.tool_calls;
+        // A title that nobody chose is that of the session's first request, on an earlier day.
+        let is_named =
+            session.details.custom_title.is_some() || session.details.given_title.is_some();
+        own_title = facts.title().filter(|_| !is_named && !day.contains(session.started_at));
         evidence.narrow_to(session, &facts);
     }
     let inquiry = Inquiry::about(&evidence, Timestamp::now());
@@ -138,6 +143,11 @@ async fn entry(
     };
     entry.commits = account.commits.drain(..).map(commit).collect();
     entry.summary = clean_line(&account.outcome().unwrap_or_default());
-    entry.title = clean_line(&inquiry.headline(session));
+    entry.title = clean_line(
+        &own_title
+            .map(|it| inquiry.quotable(&it))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| inquiry.headline(session)),
+    );
     Ok(entry)
 }

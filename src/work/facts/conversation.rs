@@ -113,7 +113,12 @@ impl Conversation {
             let is_first = self.first_prompt.is_none();
             self.first_prompt
                 .get_or_insert_with(|| text.chars().take(FIRST_PROMPT_CHARS).collect());
-            self.statements.add_prompt(&text, &blocks, is_first, now.at);
+            let is_statement = self.statements.add_prompt(&text, &blocks, is_first, now.at);
+            // A rule that is typed while the agent works leaves the task as it was.
+            let is_working = self.turns.last().is_some_and(|it| it.turn.ending == Ending::Working);
+            if is_statement && is_working && text::sentences(&text).count() == 1 {
+                return;
+            }
         }
         self.was_asked = true;
         self.command = None;
@@ -158,7 +163,9 @@ impl Conversation {
             self.turns.remove(earlier.iter().position(slight).unwrap_or(0) + 1);
         }
         let turn = match is_told {
-            true => Turn { question: None, next_steps: Vec::new(), recap: None, ..turn },
+            true => {
+                Turn { question: None, next_steps: Vec::new(), recap: None, caveat: None, ..turn }
+            }
             false => Turn { ending: Ending::Dropped, ..turn.begun() },
         };
         self.turns.push(DatedTurn { turn, moment });
@@ -188,6 +195,7 @@ impl Conversation {
         let is_lead_in = text.trim_end().ends_with(':');
         turn.ending = if is_lead_in { Ending::Working } else { Ending::Replied };
         (turn.question, turn.recap) = (replies::question(closing), None);
+        turn.caveat = replies::caveat(closing);
         if is_lead_in {
             turn.reply.clear();
         }
@@ -236,14 +244,13 @@ impl Conversation {
         }
     }
 
-    /// An interruption after a full answer leaves nothing open.
+    /// What the agent said just before the person stopped it is no reply. But a failure of the
+    /// model's service, or the end of a command of the person's own, leaves a full answer as it was.
     fn stop(&mut self, ending: Ending) {
-        if let Some(last) = self
-            .turns
-            .last_mut()
-            .filter(|it| !matches!(it.turn.ending, Ending::Replied | Ending::Dropped))
-        {
-            last.turn.ending = ending;
+        let Some(DatedTurn { turn, .. }) = self.turns.last_mut() else { return };
+        let is_over = ending == Ending::Failed || self.command.is_some();
+        if turn.ending != Ending::Dropped && !(turn.ending == Ending::Replied && is_over) {
+            *turn = Turn { ending, ..turn.begun() };
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Wording that says nothing of the work.
 
+use crate::model::is_stop_word;
+
 /// Headings that name a part of any document.
 #[rustfmt::skip]
 const STOCK_HEADINGS: &[&str] = &[
@@ -45,24 +47,36 @@ pub fn is_stock_word(word: &str) -> bool {
 
 /// A greeting, thanks or a farewell, with no request after it.
 pub fn is_courtesy(text: &str) -> bool {
-    const MOST_BYTES: usize = 50;
-    const OPENINGS: &[&str] = &[
-        "thank",
-        "thx",
-        "cheers",
-        "hello",
-        "good morning",
-        "good night",
-        "bye",
-        "감사",
-        "고마",
-        "수고",
+    const MOST_BYTES: usize = 60;
+    #[rustfmt::skip]
+    const COURTESIES: &[&str] = &[
+        "thank", "thx", "cheers", "hello", "morning", "night", "bye", "tomorrow", "mind", "merci", "danke",
+        "gracias", "감사", "고마", "수고", "ありがと", "谢谢",
     ];
-    const SEQUELS: &[&str] = &["?", "now", "please", "next", "also", "but", "can you"];
+    const TRIMMINGS: &[&str] = &[
+        "work",
+        "worked",
+        "works",
+        "perfectly",
+        "see",
+        "never",
+        "much",
+        "lot",
+        "help",
+        "beaucoup",
+        "job",
+    ];
     let lower = text[..text.floor_char_boundary(MOST_BYTES)].to_lowercase();
-    text.len() <= MOST_BYTES
-        && OPENINGS.iter().any(|word| lower.contains(word))
-        && !SEQUELS.iter().any(|word| lower.contains(word))
+    let is_courteous = |word: &str| COURTESIES.iter().any(|it| word.starts_with(it));
+    let words =
+        || lower.split(|letter: char| !letter.is_alphanumeric()).filter(|word| word.len() > 1);
+    let says_more = |word: &&str| {
+        !is_courteous(word)
+            && !is_stock_word(word)
+            && !is_stop_word(word)
+            && !TRIMMINGS.contains(word)
+    };
+    text.len() <= MOST_BYTES && words().any(is_courteous) && words().filter(says_more).count() < 2
 }
 
 /// Whether a request is what stands for a prompt that had images and no text.

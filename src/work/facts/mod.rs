@@ -7,6 +7,7 @@ mod forge;
 pub mod gist;
 mod next_steps;
 mod observe;
+mod phrases;
 mod printed;
 mod prose;
 mod replies;
@@ -25,7 +26,7 @@ pub use self::prose::findings;
 pub use self::tally::{Activity, Tally};
 use self::work::Work;
 use super::observation::Moment;
-use crate::agents::{Tools, is_memory_file, tools_of};
+use crate::agents::{Tools, remembered, tools_of};
 use crate::model::{Action, Event, FileEdit, paths};
 use crate::store::{self, Db, EventFilter, Place, SessionRow};
 
@@ -80,9 +81,12 @@ impl Facts {
             self.conversation
                 .note_edits(fresh.filter_map(|(path, _)| paths::last_part(path)), self.work.now);
         }
-        let is_memory = |action: &Action| matches!(action, Action::Edit(FileEdit { path: Some(path), .. }) if is_memory_file(path));
-        if actions.iter().any(is_memory) {
-            self.conversation.statements.remember_prompt(at);
+        for action in &actions {
+            if let Action::Edit(FileEdit { path: Some(path), .. }) = action
+                && let Some(rule) = remembered(event, path)
+            {
+                self.conversation.statements.add_memory(&rule, at);
+            }
         }
     }
 

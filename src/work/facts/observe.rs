@@ -107,7 +107,7 @@ impl Facts {
             let made = sweeps.remove(index);
             let (hash, subject) = (commit.hash.clone(), commit.subject.clone());
             let (tree, _) = trees.of_folder(made.folder.as_deref());
-            observe(made.moment, tree, commit.branch.as_deref(), Seen::Commit { hash, subject });
+            observe(made.moment, tree, made.branch.as_deref(), Seen::Commit { hash, subject });
         }
         all
     }

@@ -196,7 +196,9 @@ pub fn is_up_to_date(output: &str, branch: &str) -> bool {
 }
 
 pub fn push_failed(output: &str) -> bool {
-    output.contains("failed to push") || output.contains("fatal:")
+    ["failed to push", "fatal:", "[rejected]", "and the repository exists"]
+        .iter()
+        .any(|it| output.contains(it))
 }
 
 /// The pull requests that commits in a log came from.
@@ -230,7 +232,7 @@ pub fn was_stopped(output: &str) -> bool {
     let signs = [
         "The user doesn't want", "interrupted by user", "aborted by user", "rejected by user",
         "exec command rejected", "Permission to use", "Permission for this", "requires approval",
-        "timed out",
+        "Command timed out",
     ];
     output.starts_with("aborted") || signs.iter().any(|sign| preamble(output).contains(sign))
 }
@@ -242,6 +244,6 @@ pub fn reports_error(output: &str) -> bool {
 /// Whether git's word of a commit may be missing or unreadable, though it was printed: an agent may
 /// keep no output, cut it, or wrap it.
 pub fn may_hide_commit(output: &str) -> bool {
-    let signs = ["truncated", "file changed", "files changed"];
+    let signs = ["truncated", "file changed", "files changed", "create mode ", "delete mode "];
     output.trim().is_empty() || signs.iter().any(|sign| output.contains(sign))
 }

@@ -180,13 +180,36 @@ pub fn thin(blocks: &[Block]) -> String {
     leading(sentences(&first.text).take_while(is_whole))
 }
 
+/// The first sentence that admits that something does not work, or was not tried.
+pub fn caveat(blocks: &[Block]) -> Option<String> {
+    #[rustfmt::skip]
+    const ADMISSIONS: &[&str] = &[
+        "still fail", "still broken", "but it does not work", "but it doesn't work", "could not run",
+        "couldn't run", "unable to run", "not able to run", "were not run", "could not be run",
+    ];
+    let paragraphs = blocks.iter().filter(|it| it.kind == BlockKind::Paragraph);
+    let admits = |sentence: &&str| {
+        ADMISSIONS.iter().any(|it| sentence.contains(it))
+            && !sentence.ends_with([':', '?'])
+            && !sentence.starts_with("If ")
+    };
+    Some(leading(paragraphs.flat_map(|it| sentences(&it.text)).find(admits).into_iter()))
+        .filter(|it| !it.is_empty())
+}
+
 /// The question that a reply ends in.
 pub fn question(closing: &[Block]) -> Option<String> {
     let last = closing.iter().rfind(|block| !block.text.starts_with("::"))?;
     let all: Vec<_> = sentences(&last.text).filter(|_| last.kind == BlockKind::Paragraph).collect();
     // A second question, as in "Or leave it?", needs the first.
     let start = all.iter().rposition(|it| !it.ends_with(['?', '？'])).map_or(0, |at| at + 1);
-    Some(leading(all[start..].iter().copied())).filter(|it| telling_words(it) >= REPLY_WORDS - 1)
+    let is_stock = |it: &str| {
+        ["anything else", "like to work on", "can I help", "like to do"]
+            .iter()
+            .any(|words| it.contains(words))
+    };
+    Some(leading(all[start..].iter().copied()))
+        .filter(|it| !is_stock(it) && telling_words(it) >= REPLY_WORDS - 1)
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub fn quote(text: &str, blocks: &[Block]) -> String {
 
 /// Too little to be taken up again, as "status?" and "next one" are.
 pub fn is_slight(request: &str) -> bool {
-    telling_words(request) < REQUEST_WORDS
+    telling_words(request) + request.matches(" #").count() < REQUEST_WORDS
 }
 
 /// Whether a request says all that was asked, and does not lead up to something that was pasted.

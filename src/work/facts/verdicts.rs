@@ -16,7 +16,7 @@ fn ending(output: &str) -> &str {
 /// A pipe into `tail` hides the runner's exit code, so its own verdict is read too.
 pub fn says_failed(output: &str) -> bool {
     static FAILED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?m-u)(?:^|[ =])[1-9][0-9]* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED").ok()
+        Regex::new(r"(?m-u)(?:^|[ =])[1-9][0-9]* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED|^error: could not compile|[1-9][0-9]* errors? (?:during collection|in [0-9])").ok()
     });
     FAILED.as_ref().is_some_and(|failed| failed.is_match(ending(output)))
 }
@@ -47,7 +47,13 @@ pub fn was_hindered(output: &str) -> bool {
         "NO_TTY",
         "Read-only file system",
     ];
-    signs.iter().any(|sign| output.contains(sign))
+    signs.iter().any(|sign| output.contains(sign)) && failed_test(output).is_none()
+}
+
+pub fn ran_no_tests(output: &str) -> bool {
+    let signs = ["no tests ran", " 0 passed; 0 failed", "no tests to run", "No tests found"];
+    let passes = output.matches(" passed").count() - output.matches(" 0 passed").count();
+    passes == 0 && signs.iter().any(|sign| output.contains(sign))
 }
 
 /// The first that is named.

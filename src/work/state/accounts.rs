@@ -31,6 +31,7 @@ impl Inquiry<'_> {
             answer,
             commit_count: commits.len() + recent.commit_count.saturating_sub(made.len()),
             commits,
+            caveat: last.filter(is_current).and_then(|(_, turn)| text(&turn.caveat)),
             recap: last.filter(is_current).and_then(|(_, turn)| text(&turn.recap)),
             // With no word from the person, it was only set aside, to be carried out in a new session.
             rejected_plan: last

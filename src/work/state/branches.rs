@@ -159,14 +159,15 @@ impl<'a> Inquiry<'a> {
                     let count = earlier.map_or(0, |(_, count, _)| *count) + 1;
                     branches.insert(branch, (record, count, hash.clone()));
                 }
-                Seen::Shared { ahead } => {
-                    let hash = branches.remove(branch).and_then(|(.., hash)| hash);
-                    // Commits may have been taken along to the branch that their session then pushed.
-                    branches.retain(|_, (last, ..)| {
-                        *ahead > 0
-                            || last.source.num != record.source.num
-                            || !share_tree(last, record)
-                    });
+                Seen::Shared { ahead, is_push } => {
+                    let own = branches.remove(branch);
+                    // Its commits were made on another, then, and taken along.
+                    if own.is_none() && *is_push {
+                        branches.retain(|_, (last, ..)| {
+                            last.source.num != record.source.num || !share_tree(last, record)
+                        });
+                    }
+                    let hash = own.and_then(|(.., hash)| hash);
                     branches
                         .extend((*ahead > 0).then_some((branch, (record, *ahead as usize, hash))));
                 }

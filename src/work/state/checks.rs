@@ -39,6 +39,15 @@ impl<'a> Inquiry<'a> {
             if is_worked_around || (is_edited_since && self.may_be_mended(record, check)) {
                 return None;
             }
+            let has_passed = |name: &&String| {
+                let own = name.rsplit("::").next().unwrap_or(name);
+                self.after_there(record)
+                    .filter_map(check_in)
+                    .any(|it| it.verdict == Verdict::Passed && it.line.contains(own))
+            };
+            if test.as_ref().is_some_and(|name| has_passed(&name)) {
+                return None;
+            }
             Some((record, check, test.clone(), is_edited_since))
         });
         let failing = Vec::from_iter(failing);

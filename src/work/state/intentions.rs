@@ -93,14 +93,34 @@ impl<'a> Inquiry<'a> {
             })
             .peekable();
         match &later.seen {
-            Seen::Sweep(Sweep::Committed { files, .. }) => {
-                edited.peek().is_none() || edited.any(|path| files.holds(path))
-            }
+            Seen::Sweep(Sweep::Committed { files, .. }) => match edited.peek() {
+                Some(_) => edited.any(|path| files.holds(path)),
+                None => self.may_carry_out(record, later),
+            },
             Seen::Edit(edit) => {
                 later.source.num != record.source.num && edited.any(|path| path == edit.path)
             }
             _ => false,
         }
+    }
+
+    /// For what changed no file. All kinds of work are committed on a trunk, so there it takes a
+    /// word in common, or a second commit.
+    fn may_carry_out(&self, record: &Record, commit: &Record) -> bool {
+        let Some(turn) =
+            turn_in(record).filter(|_| record.branch.as_deref().is_none_or(paths::is_trunk))
+        else {
+            return true;
+        };
+        let request = Words::of(&turn.request);
+        let is_about_it = |it: &Record| match &it.seen {
+            Seen::Commit { subject, .. } => Words::of(subject).shared_with(&request) > 0,
+            Seen::Turn(later) => Words::of(&later.request).shared_with(&request) > 1,
+            _ => false,
+        };
+        commit.source.num == record.source.num
+            || self.records_of(&commit.source).any(is_about_it)
+            || self.after_there(record).filter(|it| is_commit(it)).count() > 1
     }
 
     fn has_lapsed(&self, record: &Record) -> bool {

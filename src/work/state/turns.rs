@@ -72,9 +72,14 @@ impl Inquiry<'_> {
             && turn.request.len() <= REQUEST_BYTES;
         let mut request = if is_quoted { turn.request.clone() } else { String::new() };
         // What a session said last is news even if it tells of no change: it may have failed.
+        let is_clear = if request.is_empty() {
+            turn.reply.contains("ed ")
+        } else {
+            findings(&turn.reply) >= REQUEST_WORDS
+        };
         let is_news = is_last
-            && !request.is_empty()
-            && findings(&turn.reply) >= REQUEST_WORDS
+            && is_clear
+            && findings(&turn.reply) > 0
             && turn.reply.starts_with(char::is_alphanumeric);
         let reply = if !turn.is_thin || is_news { self.reply(record, turn) } else { String::new() };
         let is_said =

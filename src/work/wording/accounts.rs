@@ -130,6 +130,7 @@ impl Account {
                 // What a session said last, if not of its change, matters only to the very next one.
                 let reply = |it: &Told| {
                     if it.is_slight
+                        && !it.request.is_empty()
                         && !it.reply.contains(" fail")
                         && it.reply.len() > SHORT_REPLY_BYTES
                     {
@@ -147,6 +148,8 @@ impl Account {
         let text = parts.reduce(|all, next| format!("{}. {next}", all.trim_end_matches('.')));
         let text =
             text.or(self.recap.as_deref().map(quoted)).or(self.rejection()).unwrap_or_default();
+        let caveat = self.caveat.as_ref().filter(|it| !text.contains(*it));
+        let text = caveat.map_or(text.clone(), |it| format!("{text}; it warned: {}", quoted(it)));
         self.title_beside(&text).map_or(text.clone(), |title| format!("{title} — {text}"))
     }
 

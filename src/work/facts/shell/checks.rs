@@ -49,8 +49,19 @@ pub fn check(command: &SimpleCommand) -> Option<Check> {
         words.filter(|word| *word != "\\").collect::<Vec<_>>().join(" ")
     };
     let (line, own) = (joined(command.text()), joined(command.text_from(words[index])));
-    let asks_only =
-        words.iter().any(|word| matches!(*word, "--help" | "-h" | "--version" | "install"));
+    let asks_only = words.iter().any(|word| {
+        matches!(
+            *word,
+            "--help"
+                | "-h"
+                | "--version"
+                | "install"
+                | "--collect-only"
+                | "--co"
+                | "--no-run"
+                | "--list"
+        )
+    });
     (line.len() <= LINE_BYTES && !asks_only).then(|| Check {
         start: line.len().saturating_sub(own.len()),
         line,

@@ -48,6 +48,10 @@ impl<'a> Folders<'a> {
 
     /// Where git works, given its own options.
     pub fn of_git(&self, options: &[&str]) -> Option<String> {
+        let named = |name| options.iter().find_map(|option| option.strip_prefix(name));
+        if let Some(folder) = named("--work-tree=").or(named("--git-dir=")) {
+            return self.reached_by(&[folder.trim_end_matches("/.git")]);
+        }
         match options.iter().position(|option| *option == "-C") {
             Some(index) => self.reached_by(&options[index + 1..]),
             None => self.current(),

@@ -26,7 +26,16 @@ pub struct Git<'a> {
 
 impl Git<'_> {
     pub fn intents(&self) -> impl Iterator<Item = Intent> {
-        reset_target(self.arguments).map(Intent::Reset).into_iter().chain(self.intent())
+        let moved = match self.arguments {
+            ["mv", ..] => self.operands().last().and_then(|it| self.folders.path(self.folder, it)),
+            _ => None,
+        };
+        let moved = moved.map(|path| Intent::Write(vec![path]));
+        reset_target(self.arguments)
+            .map(Intent::Reset)
+            .into_iter()
+            .chain(moved)
+            .chain(self.intent())
     }
 
     fn intent(&self) -> Option<Intent> {
@@ -58,6 +67,8 @@ impl Git<'_> {
                 };
                 Intent::Status { is_short: !self.is_wrapped && flags.iter().any(is_short) }
             }
+            ["push", ..] if has("--tags") && self.operands().len() < 2 => return None,
+            ["branch", "-m" | "-M", _] => Intent::Rename(self.operands().pop()?),
             ["push", ..] => {
                 let targets = self.operands().into_iter().skip(1);
                 let name = |target: String| target.rsplit([':', '+']).next().map(str::to_owned);
@@ -90,6 +101,7 @@ impl Git<'_> {
             reuses: value_of(&["-C", "-c"], flags).filter(|it| is_hash(it)).map(str::to_owned),
             amends: flags.contains(&"--amend") || command.has_word(|word| word == "--amend"),
             is_heard: !self.is_wrapped && !command.has_word(is_quiet) && !command.is_diverted(),
+            is_piped: command.is_piped() && !command.has_word(is_quiet),
             is_wrapped: self.is_wrapped,
             // Quotes inside a here-document make any word of it look like a path.
             files: match command.text().contains("<<") {

@@ -44,6 +44,8 @@ pub enum Intent {
     },
     /// Pushes or deletes these branches; with none, the current one.
     Share(Vec<String>),
+    /// Gives the current branch this name.
+    Rename(String),
     Rebase {
         is_pull: bool,
     },
@@ -73,6 +75,8 @@ pub struct Committing {
     pub amends: bool,
     /// What git prints goes whole into the result.
     pub is_heard: bool,
+    /// Only a part of that goes into the result.
+    pub is_piped: bool,
     /// Another program runs git, and may change its words and its exit status.
     pub is_wrapped: bool,
     /// Besides those that are staged.

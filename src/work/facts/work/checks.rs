@@ -16,7 +16,7 @@ impl Work {
                 _ => None,
             })
             .collect();
-        if checks.is_empty() || (report.failed && printed::was_stopped(report.output)) {
+        if checks.is_empty() || call.has_stashed || report.was_stopped() {
             return;
         }
         let tests = checks.iter().filter(|(check, ..)| check.is_test).count();
@@ -34,7 +34,8 @@ impl Work {
             let exit = if call.has_bystanders && exit == Exit::Own { Exit::Shared } else { exit };
             let verdict = match report.verdict(check, exit, tests) {
                 // Without the changes, to see whether it failed before them.
-                Verdict::Failed(_) if self.is_stashed || call.has_stashed => continue,
+                Verdict::Failed(_) if self.is_stashed => continue,
+                _ if check.is_test && verdicts::ran_no_tests(report.output) => continue,
                 verdict => verdict,
             };
             has_failed |= matches!(verdict, Verdict::Failed(_));
@@ -47,10 +48,15 @@ impl Work {
 }
 
 impl Report<'_> {
+    /// A test's name or message may have the same words, so a runner's verdict outranks them.
+    pub(super) fn was_stopped(&self) -> bool {
+        self.failed && printed::was_stopped(self.output) && !verdicts::says_failed(self.output)
+    }
+
     /// The call runs `tests` commands that test, whose outputs cannot be told apart.
     fn verdict(&self, check: &Check, exit: Exit, tests: usize) -> Verdict {
         let output = self.output;
-        if verdicts::was_hindered(output) {
+        if verdicts::was_hindered(output) && !output.contains("FAIL") {
             return Verdict::Unclear;
         }
         let says_failed = tests > 0 && verdicts::says_failed(output);

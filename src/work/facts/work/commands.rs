@@ -21,7 +21,7 @@ pub(super) struct Report<'a> {
 impl Work {
     /// Leaves the steps of which a later result may tell. Returns whether a commit was made.
     pub(super) fn follow_commands(&mut self, call: &mut OpenCall, report: &Report) -> bool {
-        if report.failed && printed::was_stopped(report.output) && !report.output.contains("] ") {
+        if report.was_stopped() && !report.output.contains("] ") {
             call.steps.clear();
         }
         let mut announced = printed::announced_commits(report.output);
@@ -62,7 +62,11 @@ impl Work {
                     if name.is_some_and(|name| printed::is_up_to_date(report.output, name))
                         && self.is_own(step, name, report.cwd)
                     {
-                        self.note(step.folder.clone(), name, Seen::Shared { ahead: 0 });
+                        self.note(
+                            step.folder.clone(),
+                            name,
+                            Seen::Shared { ahead: 0, is_push: false },
+                        );
                     }
                     name.is_some()
                 }
@@ -76,7 +80,7 @@ impl Work {
             !is_done && report.is_running
         });
         if runs > 0 && printed::speaks_of_push(report.output) {
-            self.note(None, None, Seen::Shared { ahead: 0 });
+            self.note(None, None, Seen::Shared { ahead: 0, is_push: true });
         }
         if has_committed {
             self.learn_hashes(report.output);
@@ -125,6 +129,7 @@ impl Work {
             Intent::Status { is_short } if has_worked => {
                 self.follow_status(*is_short, step, report)
             }
+            Intent::Rename(name) if has_worked && is_own => self.rename(name),
             Intent::Share(named) if !printed::push_failed(output) => {
                 self.share(named, step, report)
             }
@@ -167,7 +172,7 @@ impl Work {
             self.note(step.folder.clone(), status.branch, Seen::Sweep(Sweep::Cleared(files)));
         }
         if let Some(ahead) = status.ahead {
-            self.note(step.folder.clone(), status.branch, Seen::Shared { ahead });
+            self.note(step.folder.clone(), status.branch, Seen::Shared { ahead, is_push: false });
         }
     }
 
@@ -179,7 +184,7 @@ impl Work {
         branches.extend(named.is_empty().then_some(None));
         for branch in branches.into_iter().take(MAX_WORKTREES) {
             if self.is_own(step, branch, report.cwd) {
-                self.note(step.folder.clone(), branch, Seen::Shared { ahead: 0 });
+                self.note(step.folder.clone(), branch, Seen::Shared { ahead: 0, is_push: true });
             }
         }
     }
@@ -216,6 +221,20 @@ impl Work {
             self.tip.leave(step);
             name.inspect(|name| self.visit(name));
         }
+    }
+
+    /// Of the current branch.
+    fn rename(&mut self, name: &str) {
+        let printed = self.log.iter().rev().find_map(|noted| noted.branch.clone());
+        let branches = self
+            .commits
+            .iter_mut()
+            .map(|it| &mut it.branch)
+            .chain(self.log.iter_mut().map(|it| &mut it.branch));
+        for branch in branches.filter(|it| it.is_some() && **it == printed) {
+            *branch = Some(name.to_owned());
+        }
+        self.visit(name);
     }
 
     fn visit(&mut self, branch: &str) {

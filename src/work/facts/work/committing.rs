@@ -7,6 +7,9 @@ use crate::work::facts::printed::{self, Announcement};
 use crate::work::facts::shell::{Committing, Step};
 use crate::work::observation::{Files, Seen, Sweep};
 
+/// Stands for the branch of a commit that is on none.
+const DETACHED: &str = "detached HEAD";
+
 impl Work {
     /// Returns whether it made one, in any repository.
     pub(super) fn follow_commit(
@@ -19,6 +22,7 @@ impl Work {
     ) -> bool {
         let branch = announced.as_ref().and_then(|it| it.branch);
         let is_own = self.is_own(step, branch, report.cwd);
+        let branch = announced.as_ref().map(|_| branch.unwrap_or(DETACHED));
         let Some(commit) = self.made_by(command, announced, step, report) else {
             let sweep = match printed::hook_error(report.output) {
                 Some(error) => Some(Sweep::Refused(error)),
@@ -78,7 +82,9 @@ impl Work {
         let subject = self.subject_of(command, step);
         let hash = subject.and_then(|subject| printed::logged_hash(output, subject));
         let hash = hash.or(printed::lone_hash(output).filter(|_| command.is_wrapped));
-        let is_unannounced = command.is_heard && !printed::may_hide_commit(output);
+        let is_unannounced =
+            (command.is_heard || command.is_piped) && !printed::may_hide_commit(output);
+        let is_unannounced = is_unannounced || (command.is_wrapped && output.trim().is_empty());
         let is_doubtful = report.is_running || is_unannounced || report.refuses(command);
         if report.failed || (hash.is_none() && is_doubtful) {
             return None;
@@ -121,6 +127,6 @@ impl Report<'_> {
 
     /// Nothing says that it failed, or a later command may be what did.
     fn is_silent_on(&self, command: &Committing) -> bool {
-        !command.is_heard && self.failed && !self.refuses(command)
+        !command.is_heard && (self.failed || command.is_wrapped) && !self.refuses(command)
     }
 }

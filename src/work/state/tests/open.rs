@@ -72,6 +72,10 @@ fn edits_outlast_all_that_is_not_about_them() {
             vec![asked("What changed?").runs("git status --short", " M src/tides.py").done()],
         ),
         (
+            "a pipe that hides a failure",
+            vec![asked("Commit it").runs("git commit -am V | tail -1", "a.py:1: F401").done()],
+        ),
+        (
             "a wrapper that hides a failure",
             vec![asked("Commit it").runs("rtk git commit -am V", "FAILED: git commit").done()],
         ),
@@ -175,6 +179,8 @@ fn only_a_failure_of_the_code_is_one() {
     assert_eq!(run("npm test", "listen EPERM: operation not permitted"), NOTHING);
     assert_eq!(run("git stash && pytest; git stash pop", "1 failed"), NOTHING);
     assert_eq!(run("./setup.sh && pytest", "no database"), NOTHING);
+    let timeout = "FAILED a.py::test_fetch - Command timed out\n1 failed";
+    assert_eq!(run("pytest", timeout), ["Failed when last run: `pytest` (a.py::test_fetch)"]);
     let piped = asked("Run the tests").runs("pytest | tail -1", "2 failed, 3 passed").done();
     assert_eq!(open(&[piped]), ["Failed when last run: `pytest`"]);
 }
@@ -214,10 +220,22 @@ fn a_session_that_was_killed_leaves_its_request_open() {
 fn a_courtesy_or_a_nudge_opens_no_request() {
     let answered =
         || asked("Why is the total off?").replies("The invoice total was rounded twice.");
-    for last in ["thanks", "hi", "exit", "Thanks, that worked perfectly!", "감사합니다"] {
+    for last in [
+        "thanks",
+        "hi",
+        "exit",
+        "Thanks, that worked perfectly!",
+        "감사합니다",
+        "see you tomorrow",
+        "never mind",
+    ] {
         assert_eq!(open(&[answered().asks(last)]), NOTHING, "{last}");
     }
     assert_eq!(open(&[interrupted(editing().asks("commit this"))]), [TIDES]);
+    let cut = interrupted(
+        asked("Add a thank-you page").replies("The form looks right, so the page is next."),
+    );
+    assert_eq!(open(&[cut]), ["Interrupted request: \"Add a thank-you page\""]);
     let resumed = interrupted(interrupted(asked("Translate the landing page")).asks("go on"));
     assert_eq!(open(&[resumed]), ["Interrupted request: \"Translate the landing page\""]);
 }

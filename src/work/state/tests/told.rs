@@ -120,6 +120,15 @@ fn a_branch_is_told_as_it_was_last_seen() {
         branches(&[committed().fails("git push", "error: failed to push some refs")]).len(),
         1
     );
+    let back = "Switched to branch 'main'\nYour branch is up to date with 'origin/main'.";
+    assert_eq!(
+        branches(&[committed().runs("git checkout main", back)]),
+        ["fix: 2 commits, no push seen"]
+    );
+    assert_eq!(
+        branches(&[committed().runs("git branch -m dst", "")]),
+        ["dst: 2 commits, no push seen"]
+    );
     let ahead = asked("Status?").runs("git status -sb", "## fix...origin/fix [ahead 3]");
     assert_eq!(branches(&[ahead.done()]), ["fix: 3 commits, no push seen"]);
 
@@ -192,13 +201,32 @@ fn instructions_are_those_meant_to_last() {
         "Review the cache. Do not touch the parser.",
         "Do not modify files or run commands",
         "It always fails on Mondays",
+        "We never get the webhook on staging",
+        "로그인하면 항상 500 에러가 나요",
+        "don't push, I want to look first",
         "let's go with option A",
     ] {
         assert!(said(&[asked(passing).done()]).is_empty(), "{passing}");
     }
-    let remembered = asked("Les messages de commit restent en français")
-        .edits("/home/dev/.claude/projects/app/memory/feedback_commits.md");
-    assert_eq!(said(&[remembered.done()]).len(), 1);
+    let note = "---\ndescription: Les messages de commit restent en français\ntype: feedback\n---";
+    let file =
+        json!({"file_path": "/home/dev/.claude/projects/app/memory/commits.md", "content": note});
+    let remembered = asked("Reseed the staging database").calls("Write", file).gets("ok").done();
+    assert_eq!(
+        said(&[remembered]),
+        ["Saved to an agent's memory: Les messages de commit restent en français"]
+    );
+}
+
+#[test]
+fn a_choice_names_what_is_chosen() {
+    for choice in ["Use pnpm, not npm", "Let's use Redis for the cache", "Replace vLLM with SGLang"]
+    {
+        assert_eq!(said(&[asked(choice).done()]), [choice]);
+    }
+    for task in ["Use a map for the lookup", "Replace the loop with a map", "Use Bash for this"] {
+        assert!(said(&[asked(task).done()]).is_empty(), "{task}");
+    }
 }
 
 #[test]
