@@ -124,7 +124,7 @@ impl Briefer {
             let meaning = self.by_meaning(&query, &project, &found.places);
             let need = if query.query.is_some() { Need::Core } else { Need::Useful };
             for account in self.similar_work(&text, found.place_ids(), &known, meaning).await? {
-                layout.offer(Section::Similar, need, sections::session_line(&account, clock, 2));
+                layout.offer(Section::Similar, need, sections::similar_line(&account, clock));
             }
         }
 

@@ -63,7 +63,10 @@ impl Sections<'_> {
         lines.extend(account.summary.as_ref().map(|it| (Need::Core, format!("Summary: {it}"))));
         let is_cut_short = open.iter().any(|it| matches!(it.item, Open::Request { .. }));
         let mut turns = account.uncommitted_changes(FULL + 1);
-        turns.retain(|told| !(told.is_open && is_cut_short));
+        let is_said = |text: &str| self.state.said.iter().any(|it| text.contains(&it.item.text));
+        turns.retain(|told| {
+            !(told.is_open && is_cut_short) && !(told.reply.is_empty() && is_said(&told.request))
+        });
         turns.extend(account.last_answer());
         if !account.commits.is_empty() {
             turns = Vec::from_iter(turns.pop().or(account.report()));
@@ -165,6 +168,11 @@ impl Sections<'_> {
     }
 }
 
-pub fn session_line(account: &Cited<Account>, clock: Clock, count: usize) -> String {
-    format!("{}: {}", Account::byline(account, clock, false), account.item.line(count))
+/// With how it was done, since that is what is sought.
+pub fn similar_line(account: &Cited<Account>, clock: Clock) -> String {
+    format!("{}: {}", Account::byline(account, clock, false), account.item.line(2, true))
+}
+
+fn session_line(account: &Cited<Account>, clock: Clock, count: usize) -> String {
+    format!("{}: {}", Account::byline(account, clock, false), account.item.line(count, false))
 }

@@ -14,10 +14,26 @@ const STOP_WORDS: &[&str] = &[
 
 /// `word` must be in lower case.
 pub fn is_stop_word(word: &str) -> bool {
-    STOP_WORDS.binary_search(&word).is_ok()
+    // Comparing numbers is several times as quick as comparing texts.
+    const PACKED: [u64; STOP_WORDS.len()] = {
+        let (mut all, mut index) = ([0; STOP_WORDS.len()], 0);
+        while index < all.len() {
+            all[index] = packed(STOP_WORDS[index].as_bytes());
+            index += 1;
+        }
+        all
+    };
+    word.len() <= size_of::<u64>() && PACKED.binary_search(&packed(word.as_bytes())).is_ok()
+}
+
+/// Words of up to eight bytes keep their order.
+const fn packed(word: &[u8]) -> u64 {
+    let mut bytes = [0; size_of::<u64>()];
+    bytes.split_at_mut(word.len()).0.copy_from_slice(word);
+    u64::from_be_bytes(bytes)
 }
 
 #[test]
-fn stop_words_are_sorted() {
-    assert!(STOP_WORDS.is_sorted());
+fn every_stop_word_is_found() {
+    assert!(STOP_WORDS.iter().all(|word| is_stop_word(word)) && !is_stop_word("abouts"));
 }

@@ -1,7 +1,7 @@
 //! The state of a project's work, as typed items. Briefings, pages, the digest and memory files
 //! only word them.
 
-use super::observation::{Ending, PullState};
+use super::observation::{DeclinedPlan, Ending, PullState};
 use crate::model::{SessionId, StatementKind, Timestamp};
 
 #[derive(Debug, Default)]
@@ -125,7 +125,7 @@ pub struct Account {
     /// What its last reply admits.
     pub caveat: Option<String>,
     /// In its last turn.
-    pub rejected_plan: Option<String>,
+    pub declined_plan: Option<DeclinedPlan>,
     pub is_running: bool,
 }
 
@@ -168,6 +168,6 @@ impl Account {
             && self.answer.is_none()
             && self.commits.is_empty()
             && self.recap.is_none()
-            && self.rejected_plan.is_none()
+            && self.declined_plan.is_none()
     }
 }

@@ -47,6 +47,8 @@ pub enum Seen {
     Logged(Vec<u32>),
     /// Git's log shows that these branches were merged.
     Merged(Vec<String>),
+    /// The branch got new commits from its remote.
+    Pulled,
     /// No other pull request is open.
     OnlyOpen(Vec<u32>),
 }
@@ -73,6 +75,7 @@ impl Seen {
             Self::Shared { .. }
             | Self::Pull(_)
             | Self::Logged(_)
+            | Self::Pulled
             | Self::Merged(_)
             | Self::OnlyOpen(_) => ObservationKind::Remote,
         }
@@ -105,9 +108,9 @@ pub struct Turn {
     /// The names of the first few that it edited.
     #[serde(skip_serializing_if = "is_default")]
     pub files: Vec<String>,
-    /// The heading of a plan that the person turned down, unless another followed.
+    /// Unless another followed.
     #[serde(skip_serializing_if = "is_default")]
-    pub rejected_plan: Option<String>,
+    pub declined_plan: Option<DeclinedPlan>,
     /// The rest are of a session's last turn alone.
     #[serde(skip_serializing_if = "is_default")]
     pub question: Option<String>,
@@ -135,8 +138,8 @@ impl Turn {
     pub fn begun(&self) -> Self {
         let Self { is_slight, is_excerpt, is_steered, .. } = *self;
         let files = self.files.clone();
-        let (request, rejected_plan) = (self.request.clone(), self.rejected_plan.clone());
-        Self { request, rejected_plan, is_slight, is_excerpt, is_steered, files, ..Self::default() }
+        let (request, declined_plan) = (self.request.clone(), self.declined_plan.clone());
+        Self { request, declined_plan, is_slight, is_excerpt, is_steered, files, ..Self::default() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -165,6 +168,13 @@ pub enum Ending {
     Failed,
     /// The person turned its plan down, or went on to something else.
     Dropped,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeclinedPlan {
+    pub heading: String,
+    /// The person said why. Otherwise it may only have been taken to a new session.
+    pub is_rejected: bool,
 }
 
 /// A session's last edit of a file.

@@ -1,22 +1,22 @@
 //! Whether two short texts are about the same thing.
 
-use std::collections::BTreeSet;
-
-use rust_stemmers::{Algorithm, Stemmer};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::is_stop_word;
 
-/// The stems of a text's meaningful words.
+/// Hashes of the stems of a text's meaningful words, in order and each once.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Words(BTreeSet<String>);
+pub struct Words(Vec<u64>);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let stemmer = Stemmer::create(Algorithm::English);
         let text = text.to_lowercase();
         let words = text.split(|letter: char| !letter.is_alphanumeric());
         let words = words.filter(|word| !word.is_empty() && !is_stop_word(word));
-        Self(words.map(|word| stemmer.stem(word).into_owned()).collect())
+        let mut stems = Vec::from_iter(words.map(|word| xxh3_64(stem(word).as_bytes())));
+        stems.sort_unstable();
+        stems.dedup();
+        Self(stems)
     }
 
     pub fn len(&self) -> usize {
@@ -28,7 +28,7 @@ impl Words {
     }
 
     pub fn shared_with(&self, other: &Words) -> usize {
-        self.0.intersection(&other.0).count()
+        self.0.iter().filter(|stem| other.0.binary_search(stem).is_ok()).count()
     }
 
     /// The share of these words that `other` has too.
@@ -40,10 +40,20 @@ impl Words {
     pub fn resembles(&self, other: &Words) -> bool {
         self.share_in(other).min(other.share_in(self)) >= 0.75
     }
+
+    /// Whether these add nothing to what was `said`.
+    pub fn repeat(&self, said: &Words) -> bool {
+        self.share_in(said) >= 0.6
+    }
 }
 
-/// Whether `text` adds nothing to `said`.
+/// Cruder than the stemmer that search uses, which would take half of a briefing's time.
+fn stem(word: &str) -> &str {
+    const SHORTEST: usize = 3;
+    let stems = ["ing", "ed", "es", "s", "e"].iter().filter_map(|ending| word.strip_suffix(ending));
+    stems.into_iter().find(|stem| stem.len() >= SHORTEST).unwrap_or(word)
+}
+
 pub fn repeats(text: &str, said: &str) -> bool {
-    const REPEATED_SHARE: f32 = 0.6;
-    Words::of(text).share_in(&Words::of(said)) >= REPEATED_SHARE
+    Words::of(text).repeat(&Words::of(said))
 }

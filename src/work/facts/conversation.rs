@@ -11,7 +11,7 @@ use super::{replies, requests};
 use crate::agents::{recap_in, slash_command};
 use crate::model::{Action, Event, Notice, Role};
 use crate::processing::{strip_noise, text};
-use crate::work::observation::{Ending, Moment, Turn};
+use crate::work::observation::{DeclinedPlan, Ending, Moment, Turn};
 
 const FIRST_PROMPT_CHARS: usize = 80;
 /// The first says why a session began; the rest are its latest, because sessions drift.
@@ -58,7 +58,9 @@ impl Conversation {
         match (event.role, event.notice) {
             (Role::User, Some(Notice::Feedback)) => {
                 self.statements.add_feedback(event.text(), now.at);
-                self.current(now).is_steered = true;
+                let turn = self.current(now);
+                turn.is_steered = true;
+                turn.declined_plan.iter_mut().for_each(|plan| plan.is_rejected = true);
             }
             (Role::User, Some(Notice::Answer)) => self.statements.add_answers(event.text(), now.at),
             (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, now),
@@ -90,7 +92,8 @@ impl Conversation {
     }
 
     pub(super) fn note_edits<'a>(&mut self, names: impl Iterator<Item = &'a str>, now: Moment) {
-        let files = &mut self.current(now).files;
+        let Turn { files, declined_plan, .. } = self.current(now);
+        declined_plan.take_if(|plan| !plan.is_rejected);
         for name in names {
             if files.len() < Turn::MOST_FILES && !files.iter().any(|known| known == name) {
                 files.push(text::clip(name, FIRST_PROMPT_CHARS));
@@ -237,7 +240,8 @@ impl Conversation {
         };
         if asked.is_plan {
             let plan = turn.reply.strip_prefix(PLANNED).filter(|_| is_refused);
-            turn.rejected_plan = plan.map(str::to_owned);
+            turn.declined_plan =
+                plan.map(|it| DeclinedPlan { heading: it.to_owned(), is_rejected: false });
         }
         if is_refused {
             turn.reply.clear();

@@ -43,6 +43,7 @@ pub fn reports_failure(output: &str) -> bool {
 #[serde(default, rename_all = "camelCase")]
 struct Fields {
     number: Option<u32>,
+    url: String,
     state: String,
     is_draft: bool,
     title: Option<String>,
@@ -62,7 +63,7 @@ pub fn pulls(output: &str) -> Vec<Pull> {
             state: state.into(),
             title,
             head_ref_name,
-            is_draft: false,
+            ..Fields::default()
         })
     }));
     let labelled =
@@ -105,7 +106,7 @@ impl Fields {
         };
         let clipped = |text: String| text::clip(&text, SUBJECT_CHARS);
         Some(Pull {
-            number: self.number.unwrap_or_default(),
+            number: self.number.or(address(&self.url).map(|it| it.number)).unwrap_or_default(),
             state: Some(state),
             title: self.title.map(clipped),
             head: self.head_ref_name.map(clipped),

@@ -132,7 +132,9 @@ fn join(blocks: &[Block], chars: usize) -> String {
                     ". "
                 });
             }
-            gist.push_str(&with_short_paths(without_numbering(sentence)));
+            gist.push_str(
+                &Vec::from_iter(without_numbering(sentence).split(' ').map(short_path)).join(" "),
+            );
         }
         if gist.len() > chars * 4 {
             break;
@@ -146,8 +148,13 @@ fn without_numbering(sentence: &str) -> &str {
     rest.strip_prefix(". ").unwrap_or(sentence)
 }
 
+/// With a mark where a path was cut.
 pub fn with_short_paths(text: &str) -> String {
-    Vec::from_iter(text.split(' ').map(short_path)).join(" ")
+    let marked = |word: &str| match short_path(word) {
+        short if short.len() < word.len() => format!("…/{short}"),
+        whole => whole.to_owned(),
+    };
+    Vec::from_iter(text.split(' ').map(marked)).join(" ")
 }
 
 /// Deep paths cost many tokens, and their end is enough to find the file.

@@ -8,13 +8,19 @@ use crate::model::is_stop_word;
 pub const QUOTE_CHARS: usize = 260;
 pub const SENTENCE_CHARS: usize = 400;
 
-/// How many of a text's words tell what it is about. In scripts that pack a word into two or three
-/// letters, or set no spaces, so many letters count as one.
+/// How many of a text's words tell what it is about.
 pub fn telling_words(text: &str) -> usize {
+    weigh(text, |_| true)
+}
+
+/// In scripts that pack a word into two or three letters, or set no spaces, four letters count as one.
+fn weigh(text: &str, counts: impl Fn(&str) -> bool) -> usize {
     let lower = text.to_lowercase().replace('’', "'");
     let words = lower.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
     let weight = |word: &str| match word.chars().filter(|letter| *letter >= '\u{2e80}').count() {
-        0 => usize::from(word.len() > 1 && !is_stop_word(word) && !is_stock_word(word)),
+        0 => usize::from(
+            word.len() > 1 && !is_stop_word(word) && !is_stock_word(word) && counts(word),
+        ),
         letters => letters.div_ceil(4),
     };
     words.map(weight).sum()
@@ -39,11 +45,10 @@ pub fn findings(sentence: &str) -> usize {
         "including", "unit", "integration", "issues", "checks", "green", "build", "summary", "branch",
         "status", "fix", "errors", "error", "run", "implement", "option", "options",
     ];
-    let words = || sentence.split(|letter: char| !letter.is_alphanumeric());
-    let routine =
-        words().filter(|word| ROUTINE.iter().any(|it| it.eq_ignore_ascii_case(word))).count();
-    let has_hash = words().any(|word| word.len() >= 40 && is_hash(word));
-    if has_hash { 0 } else { telling_words(sentence).saturating_sub(routine) }
+    let has_hash = sentence
+        .split(|letter: char| !letter.is_alphanumeric())
+        .any(|word| word.len() >= 40 && is_hash(word));
+    if has_hash { 0 } else { weigh(sentence, |word| !ROUTINE.contains(&word)) }
 }
 
 /// As many as fit.

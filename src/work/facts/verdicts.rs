@@ -37,6 +37,19 @@ pub fn says_passed(output: &str, is_test: bool) -> bool {
         }
 }
 
+pub fn says_error(output: &str) -> bool {
+    let signs = [
+        "ERR_",
+        "ELIFECYCLE",
+        "npm error",
+        "ERROR task failed",
+        "make: ***",
+        "\nerror:",
+        "\nError:",
+    ];
+    signs.iter().any(|sign| ending(output).contains(sign)) && !says_passed(output, true)
+}
+
 /// By a sandbox or the network, so that a failure says nothing of the code.
 pub fn was_hindered(output: &str) -> bool {
     let signs = [

@@ -2,10 +2,11 @@
 
 use super::intentions::turn_in;
 use super::{Inquiry, is_commit};
+use crate::model::paths;
 use crate::work::evidence::{Recent, Record};
 use crate::work::facts::findings;
 use crate::work::items::{Account, Cited, Committed};
-use crate::work::observation::{Seen, Sweep, Turn};
+use crate::work::observation::{DeclinedPlan, Seen, Sweep, Turn};
 
 impl Inquiry<'_> {
     /// No turn is told that holds one of the `reversed` statements.
@@ -33,32 +34,41 @@ impl Inquiry<'_> {
             commits,
             caveat: last.filter(is_current).and_then(|(_, turn)| text(&turn.caveat)),
             recap: last.filter(is_current).and_then(|(_, turn)| text(&turn.recap)),
-            // With no word from the person, it was only set aside, to be carried out in a new session.
-            rejected_plan: last
-                .filter(|(_, turn)| turn.is_steered)
-                .and_then(|(_, turn)| text(&turn.rejected_plan)),
+            declined_plan: last.filter(is_current).and_then(|(_, turn)| {
+                let plan = turn.declined_plan.as_ref()?;
+                Some(DeclinedPlan { heading: text(&Some(plan.heading.clone()))?, ..*plan })
+            }),
             is_running: last.is_some_and(|(record, turn)| self.is_running(record, turn)),
         };
         let last_change =
             made.last().copied().or_else(|| own().rfind(|it| matches!(it.seen, Seen::Edit(_))));
-        let branch = last_change.and_then(|it| it.branch.clone()).or(recent.branch.clone());
+        // Edits that are not committed go along to the branch that is made for them.
+        let made_for_them =
+            recent.branch.clone().filter(|it| made.is_empty() && !paths::is_trunk(it));
+        let branch = made_for_them
+            .or(last_change.and_then(|it| it.branch.clone()))
+            .or(recent.branch.clone());
         let elsewhere = self.elsewhere(source, recent.tree.as_deref());
         Cited { item: account, session: source.id, at: source.ended_at, branch, elsewhere }
     }
 
-    /// A review or a long brief that a script sent was for its caller, which has since dealt with it.
-    pub(super) fn is_errand(&self, recent: &Recent) -> bool {
+    /// It changed nothing, and a script sent it a review or a long brief.
+    pub(super) fn is_scripted(&self, recent: &Recent) -> bool {
         const BRIEF_BYTES: usize = 150;
         let own = || self.records_of(&recent.source);
-        let is_scripted = |turn: &Turn| {
-            let request = turn.request.to_lowercase();
-            request.len() > BRIEF_BYTES || request.contains("review") || request.contains("verify")
-        };
+        let is_brief = |turn: &Turn| turn.request.len() > BRIEF_BYTES || is_review(turn);
         recent.is_headless
-            && recent.source.ended_at < self.latest()
             && self.asker.session != Some(recent.source.num)
             && !own().any(Record::is_change)
-            && own().filter_map(turn_in).any(is_scripted)
+            && own().filter_map(turn_in).any(is_brief)
+    }
+
+    /// It was for its caller alone. Only the very latest review may yet have to be acted on.
+    pub(super) fn is_errand(&self, recent: &Recent) -> bool {
+        let reviews = || self.records_of(&recent.source).filter_map(turn_in).any(is_review);
+        let is_alone = || self.evidence.sessions.iter().all(|it| it.is_headless);
+        self.is_scripted(recent)
+            && (recent.source.ended_at < self.latest() || !(reviews() || is_alone()))
     }
 
     fn committed(&self, record: &Record) -> Option<Committed> {
@@ -84,4 +94,9 @@ impl Inquiry<'_> {
                 && matches!(it.seen, Seen::Sweep(Sweep::Committed { replaces: true, .. }))
         })
     }
+}
+
+fn is_review(turn: &Turn) -> bool {
+    let request = turn.request.to_lowercase();
+    request.contains("review") || request.contains("verify")
 }

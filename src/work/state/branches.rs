@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::{Inquiry, share_tree};
 use crate::model::paths;
 use crate::work::evidence::Record;
-use crate::work::items::{Branch, Cited, ForGit, PullRequest};
+use crate::work::items::{Account, Branch, Cited, ForGit, PullRequest};
 use crate::work::observation::{Pull, PullState, Seen};
+use crate::work::similarity::repeats;
 
 const MAX_BRANCHES: usize = 4;
 /// One that was not seen for this long before the latest session has most likely been merged.
@@ -122,6 +123,12 @@ impl<'a> Inquiry<'a> {
                         known.is_in_doubt = true;
                     }
                 }
+                // People merge in their browser, and then fetch the result.
+                Seen::Pulled if record.branch.as_deref().is_some_and(paths::is_trunk) => {
+                    for known in pulls.values_mut().filter(|it| share_tree(it.record, record)) {
+                        known.is_in_doubt = true;
+                    }
+                }
                 Seen::OnlyOpen(numbers) => {
                     for known in pulls.values_mut().filter(|it| !numbers.contains(&it.pull.number))
                     {
@@ -207,4 +214,23 @@ impl<'a> Inquiry<'a> {
 
 fn is_finished(pull: &PullRequest) -> bool {
     matches!(pull.state, Some(PullState::Merged | PullState::Closed))
+}
+
+/// A pull request is often titled as its commit is, and the latest sessions' commits are told.
+pub(super) fn drop_repeated_titles<'a>(
+    lines: &mut [Cited<Branch>],
+    accounts: impl Iterator<Item = &'a Cited<Account>>,
+) {
+    const SESSIONS: usize = 5;
+    const COMMITS: usize = 2;
+    let told = Vec::from_iter(
+        accounts.take(SESSIONS).flat_map(|it| it.item.commits.iter().rev().take(COMMITS)),
+    );
+    for Cited { item, branch, .. } in lines {
+        if let Some(pull) = item.pull.as_mut().filter(|it| it.state.is_some() && branch.is_some()) {
+            pull.title.take_if(|title| {
+                told.iter().any(|it| it.branch == *branch && repeats(title, &it.subject))
+            });
+        }
+    }
 }

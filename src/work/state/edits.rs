@@ -34,8 +34,9 @@ impl Inquiry<'_> {
                 None => {
                     self.evidence.is_repository
                         && Some(record.at()) >= self.evidence.horizon
-                        && !self.is_left_behind(record)
+                        && !may_be_ignored(&edit.path)
                         && self.fate(record, &edit.path, &sweeps) == Fate::Changed
+                        && !self.is_left_behind(record)
                 }
             };
             if is_open {
@@ -113,4 +114,12 @@ impl Inquiry<'_> {
         });
         refused.collect()
     }
+}
+
+/// Tools keep their scratch files in hidden folders, which git is told to ignore.
+fn may_be_ignored(path: &str) -> bool {
+    const TRACKED: &[&str] =
+        &[".github", ".gitlab", ".claude", ".cargo", ".ci", ".circleci", ".devcontainer"];
+    path.split_once(['/', '\\'])
+        .is_some_and(|(top, _)| top.starts_with('.') && !TRACKED.contains(&top))
 }

@@ -93,6 +93,8 @@ impl<'a> Inquiry<'a> {
         // A number alone is told with where the work stopped.
         let is_known = |pull: &PullRequest| pull.state.is_some() || pull.title.is_some();
         branches.retain(|it| it.item.unpushed > 0 || it.item.pull.as_ref().is_some_and(is_known));
+        let told = stop.iter().map(|it| &it.account).chain(accounts.iter().map(|(_, it)| it));
+        branches::drop_repeated_titles(&mut branches, told);
         State {
             stop,
             sessions: accounts.into_iter().map(|(_, account)| account).filter(is_told).collect(),
@@ -155,7 +157,13 @@ impl<'a> Inquiry<'a> {
             let is_on_branch = is_near
                 && self.asker.branch.is_some()
                 && self.last_branches(recent).contains(&self.asker.branch.as_deref());
-            (self.is_future(recent.source.ended_at), !is_on_branch, !is_here, !is_near)
+            (
+                self.is_future(recent.source.ended_at),
+                self.is_scripted(recent),
+                !is_on_branch,
+                !is_here,
+                !is_near,
+            )
         });
         sessions
     }

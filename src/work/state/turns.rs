@@ -7,8 +7,8 @@ use crate::processing::text::sentences;
 use crate::work::evidence::{Recent, Record};
 use crate::work::facts::findings;
 use crate::work::items::Told;
-use crate::work::observation::{Ending, Seen, Sweep, Turn};
-use crate::work::similarity::{Words, repeats};
+use crate::work::observation::{Ending, Files, Seen, Sweep, Turn};
+use crate::work::similarity::Words;
 
 /// A sentence with one of these tells the state of the repository, which the next commit changes.
 const PASSING_STATE: &[&str] =
@@ -17,6 +17,7 @@ const PASSING_STATE: &[&str] =
 const UPKEEP: &[&str] = &["origin", "rebase", "pull", "push", "commit", "merge", "pr"];
 /// With these many findings, a request says what it is about.
 const REQUEST_WORDS: usize = 2;
+const ADJUSTMENT_WORDS: usize = 6;
 /// A longer one is not quoted beside a report of the change.
 const REQUEST_BYTES: usize = 200;
 /// A request is short, so it takes most of its words for a report to have said it all.
@@ -40,15 +41,16 @@ impl Inquiry<'_> {
             is_news && !is_reversed && !is_forgotten && !is_courtesy
         };
         let last_change = turns.iter().rposition(|(_, turn)| turn.has_edited());
-        let (mut changes, mut answers) = (Vec::<Told>::new(), Vec::new());
+        let (mut changes, mut said, mut answers) = (Vec::<Told>::new(), Vec::new(), Vec::new());
         for (index, (record, turn)) in turns.iter().enumerate().filter(is_told) {
             if !turn.has_edited() {
                 answers.extend(self.answer(record, turn).filter(|_| !recent.is_automated));
             } else if let Some(told) =
                 self.change(record, turn, changes.is_empty(), Some(index) == last_change)
             {
-                let text = |it: &Told| [&*it.request, &it.reply].join(" ");
-                if !changes.iter().any(|earlier| repeats(&text(&told), &text(earlier))) {
+                let words = Words::of(&[&*told.request, &told.reply].join(" "));
+                if !said.iter().any(|earlier| words.repeat(earlier)) {
+                    said.push(words);
                     changes.push(told);
                 }
             }
@@ -63,7 +65,11 @@ impl Inquiry<'_> {
 
     fn change(&self, record: &Record, turn: &Turn, is_first: bool, is_last: bool) -> Option<Told> {
         // What it quotes of a pasted error or review means little beside a report of the change.
+        if self.is_taken_back(record, turn) {
+            return None;
+        }
         let is_quoted = !turn.is_steered
+            && !leans_on_talk(&turn.request)
             && (!turn.is_excerpt
                 || (is_first
                     && is_last
@@ -91,7 +97,10 @@ impl Inquiry<'_> {
         let last_edit = self.records_of(&record.source).rfind(is_edit);
         let says_what = findings(&request) >= REQUEST_WORDS
             || (is_first && is_last && !request.is_empty() && !turn.is_slight);
-        (!reply.is_empty() || says_what).then(|| Told {
+        // Later changes are mostly small adjustments, so they need more to say for themselves.
+        let is_adjustment =
+            !is_first && !is_last && findings(&reply) + findings(&request) < ADJUSTMENT_WORDS;
+        ((!reply.is_empty() || says_what) && !is_adjustment).then(|| Told {
             request,
             reply,
             files: turn.files.clone(),
@@ -111,11 +120,28 @@ impl Inquiry<'_> {
         let request = if turn.is_steered { String::new() } else { turn.request.clone() };
         let reply = Some(self.reply(record, turn))
             .filter(|it| findings(it) > 0 || !(it.is_empty() || request.is_empty()))?;
-        let stands_alone =
-            !turn.is_thin && (request.is_empty() || findings(&request) > REQUEST_WORDS);
+        let stands_alone = !turn.is_thin
+            && (request.is_empty() || findings(&request) > REQUEST_WORDS)
+            && !leans_on_talk(&request);
         let is_slight = turn.is_thin && findings(&request) < REQUEST_WORDS;
         let is_committed = self.is_committed_after(record);
         Some((stands_alone, Told { request, reply, is_slight, is_committed, ..Told::default() }))
+    }
+
+    /// The session went on to put back or remove all the files that the turn had edited.
+    fn is_taken_back(&self, record: &Record, turn: &Turn) -> bool {
+        let is_put_back = |name: &String| {
+            let last = self.records_of(&record.source).rfind(|it| match &it.seen {
+                Seen::Edit(edit) => paths::last_part(&edit.path) == Some(name),
+                Seen::Sweep(Sweep::Cleared(Files::Only(files))) => {
+                    files.iter().any(|it| paths::last_part(it) == Some(name))
+                }
+                _ => false,
+            });
+            last.is_some_and(|it| matches!(it.seen, Seen::Sweep(_)) && !self.is_committed_after(it))
+        };
+        turn.files.iter().all(is_put_back)
+            && !["remov", "delet"].iter().any(|it| turn.request.to_lowercase().contains(it))
     }
 
     fn is_committed_after(&self, record: &Record) -> bool {
@@ -172,4 +198,17 @@ impl Inquiry<'_> {
             }
         })
     }
+}
+
+/// As "yeah, do that" and "start with suggestions 1-4" do.
+fn leans_on_talk(request: &str) -> bool {
+    const OPENINGS: &[&str] = &[
+        "ok", "okay", "yeah", "yes", "yep", "no", "but", "and", "hmm", "that", "just", "also", "so",
+    ];
+    const POINTERS: &[&str] =
+        &["suggestion", "suggestions", "option", "options", "proposed", "above", "those"];
+    let lower = request.to_lowercase();
+    let mut words = lower.split(|letter: char| !letter.is_alphanumeric());
+    words.next().is_some_and(|first| OPENINGS.contains(&first))
+        || words.any(|it| POINTERS.contains(&it))
 }

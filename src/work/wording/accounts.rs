@@ -11,6 +11,7 @@ use crate::work::similarity::repeats;
 
 /// For each commit or turn that there would have been room for.
 const SUMMARY_CHARS: usize = 200;
+const REPORT_WORDS: usize = 4;
 const SHORT_REPLY_BYTES: usize = 60;
 
 impl Told {
@@ -105,25 +106,31 @@ impl Account {
     pub fn report(&self) -> Option<&Told> {
         let ([commit], [.., last]) = (&self.commits[..], &self.changes[..]) else { return None };
         Some(last).filter(|it| {
-            !it.reply.is_empty() && !it.is_slight && !repeats(&commit.subject, &it.reply)
+            let says_much = !it.is_slight && findings(&it.reply) > REPORT_WORDS;
+            (says_much || is_measured(it)) && !repeats(&commit.subject, &it.reply)
         })
     }
 
     pub fn rejection(&self) -> Option<String> {
-        self.rejected_plan
-            .as_ref()
-            .map(|plan| format!("The user rejected the plan {}", quoted(plan)))
+        self.declined_plan.as_ref().map(|plan| match plan.is_rejected {
+            true => format!("The user rejected the plan {}", quoted(&plan.heading)),
+            false => {
+                format!("Proposed a plan, and did not carry it out: {}", quoted(&plan.heading))
+            }
+        })
     }
 
     /// All of it in a line, with at most `count` commits or turns.
-    pub fn line(&self, count: usize) -> String {
+    pub fn line(&self, count: usize, with_report: bool) -> String {
         let summary = self.summary.as_ref().map(|it| clip(it, SUMMARY_CHARS * count));
         let commits = self.commits_text(count).filter(|_| summary.is_none() || count > 1);
         let turns = match (&summary, &commits) {
             // What it changed after its commits is told as open work.
-            (None, Some(_)) => {
-                Vec::from_iter(self.report().filter(|_| count > 1).map(Told::outcome))
-            }
+            (None, Some(_)) => Vec::from_iter(
+                self.report()
+                    .filter(|it| count > 1 && (with_report || is_measured(it)))
+                    .map(Told::outcome),
+            ),
             (Some(_), _) if count == 1 => Vec::new(),
             _ if self.changes.is_empty() => Vec::from_iter(self.answer.as_ref().map(Told::text)),
             _ => {
@@ -168,4 +175,11 @@ impl Account {
     pub fn title_beside(&self, text: &str) -> Option<&str> {
         self.title.as_deref().filter(|title| self.summary.is_some() || !repeats(title, text))
     }
+}
+
+/// A figure is what a commit's subject most often leaves out.
+fn is_measured(told: &Told) -> bool {
+    let figures =
+        told.reply.split(' ').filter(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+    !told.is_slight && figures.count() > 1
 }

@@ -64,6 +64,8 @@ impl Report<'_> {
             return Verdict::Failed(verdicts::failed_test(output).filter(|_| check.is_test));
         }
         let has_passed = exit != Exit::Hidden || verdicts::says_passed(output, check.is_test);
+        // Some agents log no exit status for a command that a script of theirs ran.
+        let says_failed = says_failed || verdicts::says_error(output);
         match has_passed && !says_failed && !self.failed && !self.is_running {
             true => Verdict::Passed,
             false if self.failed || says_failed => Verdict::Suspect,

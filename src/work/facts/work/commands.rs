@@ -123,6 +123,9 @@ impl Work {
             {
                 self.sweep(step, report, Sweep::Rebased);
             }
+            Intent::Rebase { is_pull: true } if is_own && output.contains("Fast-forward") => {
+                self.note(step.folder.clone(), None, Seen::Pulled);
+            }
             Intent::AddWorktree(folder) if is_own => {
                 self.add_checkout(Some(paths::resolve(step.folder.as_deref(), folder)));
             }

@@ -56,6 +56,11 @@ impl Work {
                     [only] if only.number == 0 && is_alone => only.number = given.number,
                     _ => seen.retain(|pull| pull.number != 0),
                 }
+                let is_unread =
+                    given.number != 0 && seen.iter().all(|it| it.number != given.number);
+                if is_unread && ["CLOSED", "MERGED"].iter().any(|it| report.output.contains(it)) {
+                    self.note(None, None, Seen::Logged(vec![given.number]));
+                }
                 seen
             }
         };

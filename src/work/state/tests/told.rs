@@ -11,7 +11,7 @@ fn clock() -> Clock {
 /// Newest first.
 fn accounts(sessions: &[Session]) -> Vec<String> {
     let State { stop, sessions, .. } = state(sessions);
-    stop.map(|it| it.account).iter().chain(&sessions).map(|it| it.item.line(3)).collect()
+    stop.map(|it| it.account).iter().chain(&sessions).map(|it| it.item.line(3, true)).collect()
 }
 
 /// Without their ages and sessions.
