@@ -65,7 +65,9 @@ impl Sections<'_> {
         let mut turns = account.uncommitted_changes(FULL + 1);
         let is_said = |text: &str| self.state.said.iter().any(|it| text.contains(&it.item.text));
         turns.retain(|told| {
-            !(told.is_open && is_cut_short) && !(told.reply.is_empty() && is_said(&told.request))
+            let is_told_as_open = told.is_open && is_cut_short;
+            let is_told_as_said = told.reply.is_empty() && is_said(&told.request);
+            !is_told_as_open && !is_told_as_said
         });
         turns.extend(account.last_answer());
         if !account.commits.is_empty() {

@@ -152,8 +152,8 @@ fn next_briefing(briefing: &Briefing) -> Markup {
                     @for line in text.split_inclusive('\n') { span class=(kind_of(line)) { (line) } }
                 }
                 p.hint {
-                    "For a session on the latest branch. When it starts, any files that git shows \
-                     to be committed are left out."
+                    "For a session on the latest branch. When it starts, whatever git shows \
+                     to be committed or pushed is left out."
                 }
             } @else {
                 (parts::empty("Nothing to tell", "These sessions are trivial, or hidden from briefings."))

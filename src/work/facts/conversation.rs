@@ -60,7 +60,9 @@ impl Conversation {
                 self.statements.add_feedback(event.text(), now.at);
                 let turn = self.current(now);
                 turn.is_steered = true;
-                turn.declined_plan.iter_mut().for_each(|plan| plan.is_rejected = true);
+                // A question about a plan is no verdict on it.
+                let is_verdict = !event.text().trim_end().ends_with(['?', '？']);
+                turn.declined_plan.iter_mut().for_each(|plan| plan.is_rejected = is_verdict);
             }
             (Role::User, Some(Notice::Answer)) => self.statements.add_answers(event.text(), now.at),
             (Role::User, _) | (Role::System, Some(Notice::Task)) => self.prompt(event, now),

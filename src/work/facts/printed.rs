@@ -196,9 +196,18 @@ pub fn is_up_to_date(output: &str, branch: &str) -> bool {
 }
 
 pub fn push_failed(output: &str) -> bool {
-    ["failed to push", "fatal:", "[rejected]", "and the repository exists"]
-        .iter()
-        .any(|it| output.contains(it))
+    // A pipe into `tail` may leave only git's hints.
+    #[rustfmt::skip]
+    const SIGNS: &[&str] = &[
+        "failed to push", "fatal:", "rejected]", "and the repository exists", "Updates were rejected",
+        "Note about fast-forwards",
+    ];
+    SIGNS.iter().any(|it| output.contains(it))
+}
+
+/// A pop that ends in conflicts has still brought the changes back.
+pub fn unstash_failed(output: &str) -> bool {
+    output.contains("would be overwritten by merge") || output.contains("No stash entries found")
 }
 
 /// The pull requests that commits in a log came from.

@@ -83,24 +83,33 @@ pub fn failed_test(output: &str) -> Option<String> {
     Some(text::clip(name, NAME_CHARS))
 }
 
-/// The line that says that this command, or its task, does not exist.
+/// The line that says that this command, its task or one of its options does not exist.
 pub fn missing(output: &str, command: &str) -> Option<String> {
     /// Such a failure prints little else.
     const MOST_BYTES: usize = 1000;
+    const MOST_LINES: usize = 20;
     #[rustfmt::skip]
     const SIGNS: &[&str] = &[
         "command not found", ": not found", "No module named", "no test target named", "Missing script",
         "No rule to make target", "no such command", "no task ", "file or directory not found",
         "does not contain recipe", "is not recognized as",
     ];
-    (output.len() <= MOST_BYTES).then_some(())?;
+    /// A long text on usage may follow one of these.
+    #[rustfmt::skip]
+    const BAD_OPTION: &[&str] = &[
+        "unknown flag: -", "nknown option", "unrecognized arguments: -", "unexpected argument '-",
+        "flag provided but not defined: -",
+    ];
+    let is_sign = |line: &str| {
+        (output.len() <= MOST_BYTES && SIGNS.iter().any(|it| line.contains(it)))
+            || (line.contains('-') && BAD_OPTION.iter().any(|it| line.contains(it)))
+    };
     let is_part = |letter: char| letter.is_alphanumeric() || "-_./".contains(letter);
     let names_it = |line: &str| {
         let mut words = line.split(|letter| !is_part(letter)).filter(|word| word.len() > 1);
         words.any(|word| command.split([' ', ':']).any(|own| own == word))
     };
-    let line =
-        output.lines().find(|line| SIGNS.iter().any(|it| line.contains(it)) && names_it(line))?;
+    let line = output.lines().take(MOST_LINES).find(|line| is_sign(line) && names_it(line))?;
     // A shell puts its own name and a line number first, which differ from one time to the next.
     let is_place = |part: &&str| {
         part.contains('/')

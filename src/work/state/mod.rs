@@ -75,7 +75,7 @@ impl<'a> Inquiry<'a> {
         // "test prompt" and "Received." are worth a line only where nothing else was done.
         let has_changes = self.records().any(Record::is_change);
         let is_told =
-            |it: &Cited<Account>| !it.item.is_empty() && !(has_changes && it.item.is_slight());
+            |it: &Cited<Account>| !(it.item.is_empty() || (has_changes && it.item.is_slight()));
         let leaves_open = |recent: &Recent| {
             open.iter().any(|it| it.session == recent.source.id) || !self.left_by(recent).is_empty()
         };

@@ -56,9 +56,11 @@ impl Inquiry<'_> {
             }
         }
         let best = answers.iter().rposition(|(stands_alone, _)| *stands_alone);
-        let only = answers.len().checked_sub(1).filter(|_| changes.is_empty());
-        let answer =
-            best.or(only).map(|index| Told { is_last: true, ..answers.swap_remove(index).1 });
+        let last = answers.len().checked_sub(1);
+        let only = last.filter(|_| changes.is_empty());
+        let answer = best
+            .or(only)
+            .map(|index| Told { is_last: Some(index) == last, ..answers.swap_remove(index).1 });
         changes.iter_mut().for_each(|told| told.is_last &= answer.is_none());
         (changes, answer)
     }

@@ -79,7 +79,9 @@ impl Git<'_> {
                         .collect(),
                 )
             }
-            ["branch", "-d" | "-D" | "--delete", ..] => Intent::Share(self.operands()),
+            ["branch", flags @ ..] if flags.iter().any(|it| deletes(it)) => {
+                Intent::Share(self.operands())
+            }
             ["rebase", ..] if has("--abort") => return None,
             [verb @ ("rebase" | "pull"), ..] => Intent::Rebase { is_pull: *verb == "pull" },
             ["log" | "show", ..] => Intent::Log,
@@ -135,6 +137,10 @@ impl Git<'_> {
         let paths = named.iter().map(|path| self.folders.path(self.folder, path));
         Some(paths.collect::<Option<_>>().map_or(Files::All, Files::only))
     }
+}
+
+fn deletes(word: &str) -> bool {
+    word == "--delete" || has_letter(word, 'd') || has_letter(word, 'D')
 }
 
 fn is_quiet(word: &str) -> bool {

@@ -113,7 +113,9 @@ impl Work {
             // What failed may be a later command, and then to claim the edits would be false.
             Intent::Discard(files) => self.sweep(step, report, Sweep::Cleared(files.clone())),
             Intent::Stash(files) => self.sweep(step, report, Sweep::Stashed(files.clone())),
-            Intent::Unstash => self.sweep(step, report, Sweep::Unstashed),
+            Intent::Unstash if !printed::unstash_failed(output) => {
+                self.sweep(step, report, Sweep::Unstashed)
+            }
             Intent::Rebase { is_pull }
                 if output.contains("Successfully rebased")
                     || (has_worked

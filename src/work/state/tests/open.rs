@@ -107,6 +107,13 @@ fn edits_are_settled_by_evidence_about_them() {
         ("a removal", later("rm src/tides.py", "")),
         ("a stash", later("git stash", "")),
         (
+            "a pop that git refused",
+            later(
+                "git stash; git stash pop",
+                "error: Your local changes would be overwritten by merge:",
+            ),
+        ),
+        (
             "a commit by hand",
             asked("Wait")
                 .then(Event::notice(Notice::Command, "<bash-input>git commit -am T</bash-input>"))
@@ -176,6 +183,9 @@ fn a_failure_stands_until_its_own_tests_run_again() {
 fn only_a_failure_of_the_code_is_one() {
     let run = |command, output| open(&[asked("Run the tests").fails(command, output).done()]);
     assert_eq!(run("pytest", "bash: pytest: command not found"), NOTHING);
+    let usage =
+        format!("Error: unknown flag: --all\n{}", "  --some-flag  What it does\n".repeat(90));
+    assert_eq!(run("golangci-lint run --all", &usage), NOTHING);
     assert_eq!(run("npm test", "listen EPERM: operation not permitted"), NOTHING);
     assert_eq!(run("git stash && pytest; git stash pop", "1 failed"), NOTHING);
     assert_eq!(run("./setup.sh && pytest", "no database"), NOTHING);

@@ -116,6 +116,9 @@ fn a_branch_is_told_as_it_was_last_seen() {
     let committed = || editing().commits("aaaaaa1", "A").commits("aaaaaa2", "B");
     assert_eq!(branches(&[committed()]), ["fix: 2 commits, no push seen"]);
     assert!(branches(&[committed().runs("git push", "")]).is_empty());
+    assert!(branches(&[committed().runs("git branch -q -D fix", "")]).is_empty());
+    let hint = "hint: See the 'Note about fast-forwards' in 'git push --help' for details.";
+    assert_eq!(branches(&[committed().runs("git push 2>&1 | tail -1", hint)]).len(), 1);
     assert_eq!(
         branches(&[committed().fails("git push", "error: failed to push some refs")]).len(),
         1
