@@ -4,7 +4,7 @@
 A history is a folder of Claude Code and Codex logs, and a file of labels. The labels may give points:
 {"handoff": [{"after_session_id": ID, "must_mention": [[WORDING, ...], ...]}]}. Or they give git's commits:
 {"commits": [{"subject": TEXT, "paths": [PATH, ...]}]}. Every third session is then a point, and its facts are the last
-of those commits that each of the last two sessions made.
+of those commits that each of the last two sessions was seen to make.
 """
 
 import argparse
@@ -43,7 +43,9 @@ class Score:
 
 
 def last_commit(session: Session, subjects: set[str]) -> str | None:
-    commands = (call for call in reversed(session.texts(Kind.CALL)) if "git commit" in call)
+    """A log that ends before a call's result does not show that it worked."""
+    answered = max((index for index, entry in enumerate(session.entries) if entry.kind is Kind.RESULT), default=0)
+    commands = (entry.text for entry in reversed(session.entries[:answered]) if entry.kind is Kind.CALL and "git commit" in entry.text)
     return next((subject for command in commands for subject in sorted(subjects, key=command.rfind, reverse=True) if subject in command), None)
 
 
