@@ -70,7 +70,7 @@ impl Sections<'_> {
             !is_told_as_open && !is_told_as_said
         });
         turns.extend(account.last_answer());
-        if !account.commits.is_empty() {
+        if !account.commits.is_empty() || account.recap.is_some() {
             turns = Vec::from_iter(turns.pop().or(account.report()));
         }
         for (index, told) in turns.iter().enumerate() {

@@ -223,9 +223,8 @@ pub(super) fn drop_repeated_titles<'a>(
 ) {
     const SESSIONS: usize = 5;
     const COMMITS: usize = 2;
-    let told = Vec::from_iter(
-        accounts.take(SESSIONS).flat_map(|it| it.item.commits.iter().rev().take(COMMITS)),
-    );
+    let told =
+        Vec::from_iter(accounts.take(SESSIONS).flat_map(|it| it.item.telling_commits(COMMITS)));
     for Cited { item, branch, .. } in lines {
         if let Some(pull) = item.pull.as_mut().filter(|it| it.state.is_some() && branch.is_some()) {
             pull.title.take_if(|title| {

@@ -89,10 +89,13 @@ impl Inquiry<'_> {
             && is_clear
             && findings(&turn.reply) > 0
             && turn.reply.starts_with(char::is_alphanumeric);
-        let reply = if !turn.is_thin || is_news { self.reply(record, turn) } else { String::new() };
+        let stands_alone = !request.is_empty() || !points_back(&turn.reply);
+        let is_told = (!turn.is_thin || is_news) && stands_alone;
+        let reply = if is_told { self.reply(record, turn) } else { String::new() };
         let is_said =
             !turn.is_thin && Words::of(&request).share_in(&Words::of(&reply)) >= SAID_SHARE;
-        if is_said || (!reply.is_empty() && !turn.is_thin && findings(&request) < REQUEST_WORDS) {
+        let says_less = !reply.is_empty() && !turn.is_thin && findings(&request) < REQUEST_WORDS;
+        if (is_said || says_less) && !points_back(&reply) {
             request.clear();
         }
         let is_edit = |it: &&Record| matches!(it.seen, Seen::Edit(_)) && it.moment <= record.moment;
@@ -100,8 +103,9 @@ impl Inquiry<'_> {
         let says_what = findings(&request) >= REQUEST_WORDS
             || (is_first && is_last && !request.is_empty() && !turn.is_slight);
         // Later changes are mostly small adjustments, so they need more to say for themselves.
-        let is_adjustment =
-            !is_first && !is_last && findings(&reply) + findings(&request) < ADJUSTMENT_WORDS;
+        let is_adjustment = !is_first
+            && !is_last
+            && (reply.is_empty() || findings(&reply) + findings(&request) < ADJUSTMENT_WORDS);
         ((!reply.is_empty() || says_what) && !is_adjustment).then(|| Told {
             request,
             reply,
@@ -200,6 +204,16 @@ impl Inquiry<'_> {
             }
         })
     }
+}
+
+/// Its subject is something that was named before it.
+fn points_back(reply: &str) -> bool {
+    #[rustfmt::skip]
+    const SUBJECTS: &[&str] = &[
+        "Both ", "It ", "This ", "That ", "These ", "They ", "The issue was", "The problem was", "The code ",
+        "The change ",
+    ];
+    SUBJECTS.iter().any(|subject| reply.starts_with(subject))
 }
 
 /// As "yeah, do that" and "start with suggestions 1-4" do.

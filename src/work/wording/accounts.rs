@@ -1,5 +1,7 @@
 //! The words for what a session came to.
 
+use std::collections::HashSet;
+
 use super::{Clock, NAME_CHARS, quoted};
 use crate::model::paths;
 use crate::present;
@@ -57,16 +59,27 @@ impl Account {
         )
     }
 
-    /// Its latest `count` commits, the last first.
-    pub fn commits_text(&self, count: usize) -> Option<String> {
-        let mut named = Vec::<&Committed>::new();
-        let is_merge = |commit: &&Committed| commit.subject.to_lowercase().starts_with("merge ");
-        let has_others = !self.commits.iter().all(|commit| is_merge(&commit));
+    /// Its last commit, its first, which most often says what the work was, and then the latest others.
+    pub fn telling_commits(&self, count: usize) -> Vec<&Committed> {
+        let is_merge = |commit: &Committed| commit.subject.to_lowercase().starts_with("merge ");
+        let has_others = !self.commits.iter().all(is_merge);
+        let mut distinct = Vec::<&Committed>::new();
+        let mut subjects = HashSet::new();
         for commit in self.commits.iter().rev().filter(|it| !has_others || !is_merge(it)) {
-            if named.len() < count && named.iter().all(|known| known.subject != commit.subject) {
-                named.push(commit);
+            if subjects.insert(&commit.subject) {
+                distinct.push(commit);
             }
         }
+        let first = distinct.pop();
+        distinct.truncate(count.saturating_sub(1).max(1));
+        distinct.extend(first);
+        distinct.truncate(count);
+        distinct
+    }
+
+    /// At most `count` commits, the last first.
+    pub fn commits_text(&self, count: usize) -> Option<String> {
+        let named = self.telling_commits(count);
         let hash = named
             .first()?
             .hash
@@ -146,7 +159,11 @@ impl Account {
                         it.reply.clone()
                     }
                 };
-                let changes = self.uncommitted_changes(count).into_iter();
+                // Later turns are mostly adjustments, which are told only with what they were to do.
+                let mut changes = self.uncommitted_changes(count).into_iter();
+                let first = changes.next();
+                let is_whole = |it: &&Told| !it.request.is_empty() && !reply(it).is_empty();
+                let changes = first.into_iter().chain(changes.filter(is_whole));
                 changes.map(|it| Told { reply: reply(it), ..it.clone() }.text()).collect()
             }
         };
