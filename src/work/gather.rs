@@ -99,6 +99,11 @@ impl Gatherer<'_> {
         let latest = rows.len();
         let nums = Vec::from_iter(sessions.iter().map(|row| row.num));
         rows.extend(self.db.observations_of(nums, Some(&[Turn, OpenTurn])).await?);
+        for index in 0..sessions.len() {
+            if let Some(at) = left_idle_since(&sessions[index], &rows) {
+                sessions.to_mut()[index].ended_at = at;
+            }
+        }
         let mut statements =
             self.db.decisions(Some(all.clone()), STATEMENTS, asker.session).await?;
         statements.retain(|row| row.at <= now + CLOCK_SKEW);
@@ -283,6 +288,13 @@ impl Family {
         };
         self.members.values().map(|member| (member.num, source(member))).collect()
     }
+}
+
+/// A window that is closed days later adds to its log, and nothing to its work.
+fn left_idle_since(session: &SessionRow, rows: &[ObservationRow]) -> Option<Timestamp> {
+    const IDLE: chrono::TimeDelta = chrono::TimeDelta::hours(1);
+    let last = rows.iter().filter(|row| row.session == session.num).map(|row| row.at).max();
+    last.filter(|at| *at < session.ended_at - IDLE)
 }
 
 fn recents(sessions: &[SessionRow], sources: &HashMap<SessionNum, Arc<Source>>) -> Vec<Recent> {

@@ -324,3 +324,19 @@ fn the_hook_asks_git_whether_a_commit_was_pushed() {
         hook().contains("Add a") && !hook().contains("no push seen")
     });
 }
+
+#[test]
+fn a_window_that_is_closed_days_later_is_not_the_latest_work() {
+    let home = home();
+    let server = home.serve();
+    let work = |request, file| [asks(request), edits(file), says("Done.")];
+    let mut idle = upload(1, 50, "csv", &work("Export the tide tables as CSV", "export.py"));
+    idle["events"].as_array_mut().unwrap().push(
+        json!({"role": "system", "notice": "command", "content_text": "/exit", "timestamp": NOW}),
+    );
+    server.ingest(&idle);
+    server.ingest(&upload(2, 3, "cache", &work("Cache the station lookups", "stations.py")));
+    let text = server.briefing("project=app");
+    assert!(text.contains("Where it stopped (3h ago, claude_code on cache"), "{text}");
+    assert!(text.contains("2d ago, claude_code on csv"), "{text}");
+}

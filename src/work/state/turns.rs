@@ -180,6 +180,13 @@ impl Inquiry<'_> {
         let is_on_topic_branch = record.branch.as_deref().is_some_and(|it| !paths::is_trunk(it));
         let said = std::cell::LazyCell::new(|| Words::of(&[&*turn.request, &turn.reply].join(" ")));
         let is_review = turn.request.to_lowercase().contains("review");
+        let is_reviewed_again = |later: &Record| {
+            later.source.num == record.source.num
+                && turn_in(later).is_some_and(|it| it.ending == Ending::Replied && !it.is_slight)
+        };
+        if is_review && self.after(record).any(is_reviewed_again) {
+            return true;
+        }
         self.after(record).filter(|later| later.is_change()).any(|later| {
             let is_same_topic = || {
                 let subject = match &later.seen {

@@ -120,7 +120,9 @@ impl Account {
         let ([commit], [.., last]) = (&self.commits[..], &self.changes[..]) else { return None };
         Some(last).filter(|it| {
             let says_much = !it.is_slight && findings(&it.reply) > REPORT_WORDS;
-            (says_much || is_measured(it)) && !repeats(&commit.subject, &it.reply)
+            it.is_committed
+                && (says_much || is_measured(it))
+                && !repeats(&commit.subject, &it.reply)
         })
     }
 

@@ -114,7 +114,11 @@ impl Work {
             Intent::Discard(files) => self.sweep(step, report, Sweep::Cleared(files.clone())),
             Intent::Stash(files) => self.sweep(step, report, Sweep::Stashed(files.clone())),
             Intent::Unstash if !printed::unstash_failed(output) => {
-                self.sweep(step, report, Sweep::Unstashed)
+                self.sweep(step, report, Sweep::Unstashed);
+                // It ends by printing the tree's status.
+                if output.contains("Dropped refs/stash") {
+                    self.follow_status(false, step, report);
+                }
             }
             Intent::Rebase { is_pull }
                 if output.contains("Successfully rebased")

@@ -107,6 +107,13 @@ fn edits_are_settled_by_evidence_about_them() {
         ("a removal", later("rm src/tides.py", "")),
         ("a stash", later("git stash", "")),
         (
+            "a pop that lists other files",
+            later(
+                "git stash && git stash pop",
+                "On branch fix\nChanges not staged for commit:\n\tmodified:   a.py\n\nDropped refs/stash@{0} (f3de28e)",
+            ),
+        ),
+        (
             "a pop that git refused",
             later(
                 "git stash; git stash pop",

@@ -258,3 +258,47 @@ fn what_was_forgotten_leaves_every_item() {
     let all = format!("{state:?}");
     assert!(!all.contains("Friday") && all.contains("Add a calendar check"), "{all}");
 }
+
+#[test]
+fn a_review_gives_way_to_the_next_round() {
+    let session = asked("Review the station cache for leaked handles")
+        .replies("The station cache leaks file handles on every reload.")
+        .asks("The leak is mended now, so look at the cache once more")
+        .replies("CLEAN");
+    assert!(accounts(&[session]).iter().all(|line| !line.contains("leaks")));
+}
+
+#[test]
+fn a_commit_is_not_told_with_a_report_of_later_edits() {
+    let session = editing()
+        .commits("aaaaaa1", "Round heights")
+        .done()
+        .asks("Apply the review's findings to the parser")
+        .edits("parser.py")
+        .replies("Rewrote the station parser to skip 12 malformed rows of 400.");
+    let line = &accounts(&[session])[0];
+    assert!(line.contains("Round heights") && !line.contains("malformed"), "{line}");
+}
+
+#[test]
+fn a_sessions_first_commit_is_named_with_its_last() {
+    let subjects = ["Cache lookups", "Mend a test", "Mend lints", "Answer the review"];
+    let session = subjects.iter().enumerate().fold(editing(), |session, (index, subject)| {
+        session.commits(&format!("aaaaaa{index}"), subject)
+    });
+    assert_eq!(
+        accounts(&[session.done()]),
+        [
+            "Committed: \"Answer the review\" (aaaaaa3), \"Mend lints\", \"Cache lookups\" and 1 more"
+        ]
+    );
+}
+
+#[test]
+fn a_reply_that_points_back_is_not_told_alone() {
+    let session = editing()
+        .asks("do 2")
+        .edits("b.py")
+        .replies("Both now read the station list from the shared cache.");
+    assert!(!accounts(&[session])[0].contains("Both"));
+}
