@@ -126,6 +126,10 @@ async fn brief(context: &Context, caller: Caller, event: HookEvent) -> anyhow::R
     }
     let Readiness::Ready(client) = readiness else { return Ok(()) };
     let reply = hooks::context(&client, &app.settings, caller.agent, event, input).await?;
+    // An upgrade moves sessions between places, so a project may seem empty for a moment.
+    if reply.text.is_empty() {
+        return Ok(());
+    }
     replace_excuse(None);
     output::print(&reply.text)?;
     Ok(hooks::mark_shown(&client, reply.shown).await?)
