@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -75,8 +76,9 @@ fn samples_alone_each_get_the_right_verdict() {
                 samples(agent).join(truth["file"].as_str().unwrap()).to_str().unwrap(),
             ]);
             let session = &home.json(&["list"])["sessions"][0];
-            // Open work ages out, so the briefing is asked for as the session ends.
-            let home = home.with("LONGHOUSE_TEST_NOW", session["ended_at"].as_str().unwrap());
+            // Open work ages out, and a session that has only just ended may still be running.
+            let ended: DateTime<Utc> = session["ended_at"].as_str().unwrap().parse().unwrap();
+            let home = home.with("LONGHOUSE_TEST_NOW", &(ended + TimeDelta::hours(1)).to_rfc3339());
             let briefing =
                 home.json(&["briefing", "--project", session["project"].as_str().unwrap()]);
             assert_eq!(
