@@ -7,11 +7,12 @@ use super::parameters::PROJECT_NAMES;
 use crate::model::{Upload, limits};
 
 /// These may be sent as numbers too, though the server writes times only as text.
-const TIMES: [(&str, &str); 4] = [
+const TIMES: [(&str, &str); 5] = [
     ("Upload", "started_at"),
     ("Upload", "ended_at"),
     ("Upload", "log_started_at"),
     ("Event", "timestamp"),
+    ("Findings", "first_snapshot_at"),
 ];
 
 /// Neither a space nor a control character.
