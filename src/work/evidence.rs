@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::facts::Facts;
 use super::observation::{Observation, Seen};
 use super::standing::Statement;
-use crate::model::{SessionId, SessionNum, Starter, Timestamp};
+use crate::model::{SessionId, SessionNum, Starter, Timestamp, paths};
 use crate::store::SessionRow;
 
 #[derive(Default)]
@@ -70,6 +70,14 @@ impl std::ops::Deref for Record {
 impl Record {
     pub fn at(&self) -> Timestamp {
         self.moment.at
+    }
+
+    pub fn is_edit(&self) -> bool {
+        matches!(self.seen, Seen::Edit(_))
+    }
+
+    pub fn is_on_topic_branch(&self) -> bool {
+        self.branch.as_deref().is_some_and(|name| !paths::is_trunk(name))
     }
 
     /// Whether it shows that the project's files changed.

@@ -40,8 +40,7 @@ impl Inquiry<'_> {
             }),
             is_running: last.is_some_and(|(record, turn)| self.is_running(record, turn)),
         };
-        let last_change =
-            made.last().copied().or_else(|| own().rfind(|it| matches!(it.seen, Seen::Edit(_))));
+        let last_change = made.last().copied().or_else(|| own().rfind(|it| it.is_edit()));
         // Edits that are not committed go along to the branch that is made for them.
         let made_for_them =
             recent.branch.clone().filter(|it| made.is_empty() && !paths::is_trunk(it));

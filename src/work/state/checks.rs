@@ -90,7 +90,7 @@ impl<'a> Inquiry<'a> {
             Seen::Turn(turn) => {
                 turn.has_edited()
                     && later.source.num == failure.source.num
-                    && self.records_of(&failure.source).all(|it| !matches!(it.seen, Seen::Edit(_)))
+                    && self.records_of(&failure.source).all(|it| !it.is_edit())
             }
             _ => false,
         }

@@ -89,9 +89,7 @@ impl Inquiry<'_> {
     /// hand, then, and the logs do not show it.
     pub(super) fn is_left_behind(&self, edit: &Record) -> bool {
         let is_elsewhere = |later: &&Record| {
-            matches!(later.seen, Seen::Edit(_))
-                && !share_branch(edit, later)
-                && share_tree(edit, later)
+            later.is_edit() && !share_branch(edit, later) && share_tree(edit, later)
         };
         let mut sessions =
             Vec::from_iter(self.after(edit).filter(is_elsewhere).map(|it| it.source.num));

@@ -67,10 +67,8 @@ impl<'a> Inquiry<'a> {
         let is_followed = self
             .after(record)
             .any(|later| later.source.num != record.source.num && later.is_change());
-        let is_on_its_branch = |later: &&Record| {
-            later.branch.as_deref().is_some_and(|it| !paths::is_trunk(it))
-                && later.branch == record.branch
-        };
+        let is_on_its_branch =
+            |later: &&Record| later.is_on_topic_branch() && later.branch == record.branch;
         (is_slight && is_followed)
             || self
                 .after(record)
@@ -154,8 +152,7 @@ impl<'a> Inquiry<'a> {
             .after_there(plan)
             .filter(|it| is_commit(it) && self.goes_on_with(plan, it))
             .count();
-        let mut since_edit =
-            self.after_there(plan).skip_while(|it| !matches!(it.seen, Seen::Edit(_)));
+        let mut since_edit = self.after_there(plan).skip_while(|it| !it.is_edit());
         let is_clean =
             since_edit.any(|it| it.seen == Seen::Sweep(Sweep::Cleared(Files::AllBut(Vec::new()))));
         let is_replanned = self

@@ -98,7 +98,7 @@ impl Inquiry<'_> {
         if (is_said || says_less) && !points_back(&reply) {
             request.clear();
         }
-        let is_edit = |it: &&Record| matches!(it.seen, Seen::Edit(_)) && it.moment <= record.moment;
+        let is_edit = |it: &&Record| it.is_edit() && it.moment <= record.moment;
         let last_edit = self.records_of(&record.source).rfind(is_edit);
         let says_what = findings(&request) >= REQUEST_WORDS
             || (is_first && is_last && !request.is_empty() && !turn.is_slight);
@@ -177,7 +177,6 @@ impl Inquiry<'_> {
 
     /// An answer describes the code as it was, so later changes to that code may have made it false.
     fn is_overtaken(&self, record: &Record, turn: &Turn) -> bool {
-        let is_on_topic_branch = record.branch.as_deref().is_some_and(|it| !paths::is_trunk(it));
         let said = std::cell::LazyCell::new(|| Words::of(&[&*turn.request, &turn.reply].join(" ")));
         let is_review = turn.request.to_lowercase().contains("review");
         let is_reviewed_again = |later: &Record| {
@@ -203,7 +202,7 @@ impl Inquiry<'_> {
             };
             match later.source.num == record.source.num {
                 true => !matches!(later.seen, Seen::Commit { .. }),
-                false if is_on_topic_branch && later.branch == record.branch => true,
+                false if record.is_on_topic_branch() && later.branch == record.branch => true,
                 false => {
                     (is_review && share_tree(record, later) && share_branch(record, later))
                         || is_same_topic()
