@@ -37,7 +37,7 @@ pub(crate) use self::summary::{Commit, StatementKind};
 pub use self::summary::{Decision, Summary};
 pub use self::time::{InvalidTime, Timestamp};
 pub use self::upload::{Checkpoint, SourceLines, Upload};
-pub(crate) use self::words::is_stop_word;
+pub(crate) use self::words::{WordSet, is_stop_word};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -1,8 +1,8 @@
-//! Stop words, which search and briefings both set aside.
+//! Fixed sets of words, and the stop words that search and briefings both set aside.
 
 /// English words that say nothing of what a text is about.
 #[rustfmt::skip]
-const STOP_WORDS: &[&str] = &[
+static STOP_WORDS: WordSet = WordSet::of(&[
     "a", "about", "after", "all", "also", "am", "an", "and", "any", "are", "as", "at", "be", "because",
     "been", "but", "by", "can", "could", "did", "do", "does", "each", "for", "from", "had", "has",
     "have", "how", "i", "if", "in", "into", "is", "it", "its", "just", "let", "ll", "me", "my", "of",
@@ -10,30 +10,52 @@ const STOP_WORDS: &[&str] = &[
     "them", "then", "there", "these", "they", "this", "those", "to", "too", "us", "ve", "very", "was",
     "we", "were", "what", "when", "where", "whether", "which", "while", "who", "why", "will", "with",
     "would", "you", "your",
-];
+]);
 
-/// `word` must be in lower case.
 pub fn is_stop_word(word: &str) -> bool {
-    // Comparing numbers is several times as quick as comparing texts.
-    const PACKED: [u64; STOP_WORDS.len()] = {
-        let (mut all, mut index) = ([0; STOP_WORDS.len()], 0);
-        while index < all.len() {
-            all[index] = packed(STOP_WORDS[index].as_bytes());
-            index += 1;
-        }
-        all
-    };
-    word.len() <= size_of::<u64>() && PACKED.binary_search(&packed(word.as_bytes())).is_ok()
+    STOP_WORDS.has(word)
 }
 
-/// Words of up to eight bytes keep their order.
-const fn packed(word: &[u8]) -> u64 {
-    let mut bytes = [0; size_of::<u64>()];
-    bytes.split_at_mut(word.len()).0.copy_from_slice(word);
-    u64::from_be_bytes(bytes)
+/// Short words, found whatever the case of their ASCII letters. Every word of every reply is looked
+/// up in these, so they are hash tables that the compiler fills.
+pub struct WordSet([Option<&'static str>; SLOTS]);
+
+const SLOTS: usize = 512;
+
+impl WordSet {
+    pub const fn of(words: &[&'static str]) -> Self {
+        assert!(words.len() < SLOTS / 2);
+        let (mut slots, mut index) = ([None; SLOTS], 0);
+        while index < words.len() {
+            let mut slot = first_slot(words[index]);
+            while slots[slot].is_some() {
+                slot = (slot + 1) % SLOTS;
+            }
+            slots[slot] = Some(words[index]);
+            index += 1;
+        }
+        Self(slots)
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        let mut candidates = (first_slot(word)..).map_while(|slot| self.0[slot % SLOTS]);
+        candidates.any(|it| it.eq_ignore_ascii_case(word))
+    }
+}
+
+const fn first_slot(word: &str) -> usize {
+    const SPREAD: usize = 31;
+    let (Some(first), Some(last)) = (word.as_bytes().first(), word.as_bytes().last()) else {
+        return 0;
+    };
+    let ends = first.to_ascii_lowercase() as usize * SPREAD + last.to_ascii_lowercase() as usize;
+    (ends * SPREAD + word.len() % SLOTS) % SLOTS
 }
 
 #[test]
-fn every_stop_word_is_found() {
-    assert!(STOP_WORDS.iter().all(|word| is_stop_word(word)) && !is_stop_word("abouts"));
+fn a_set_has_its_own_words_alone() {
+    let words = ["tide", "time", "tile", "a", "it's"];
+    let set = WordSet::of(&words);
+    assert!(words.iter().all(|word| set.has(word) && set.has(&word.to_uppercase())));
+    assert!(["", "tire", "tides", "é"].iter().all(|word| !set.has(word)));
 }

@@ -1,6 +1,6 @@
 //! Wording that says nothing of the work.
 
-use crate::model::is_stop_word;
+use crate::model::{WordSet, is_stop_word};
 
 /// Headings that name a part of any document.
 #[rustfmt::skip]
@@ -23,7 +23,7 @@ const NARRATION: &[&str] = &[
 
 /// A sentence made only of these approves, hurries or reports completion, whatever the work was.
 #[rustfmt::skip]
-const STOCK_WORDS: &[&str] = &[
+static STOCK_WORDS: WordSet = WordSet::of(&[
     "a", "again", "agreed", "ahead", "all", "and", "approved", "are", "awesome", "been", "both",
     "carry", "catch", "change", "changes", "commit", "committed", "complete", "completed",
     "continue", "cool", "do", "done", "everything", "excellent", "fine", "finished", "fixed",
@@ -32,7 +32,7 @@ const STOCK_WORDS: &[&str] = &[
     "okay", "on", "perfect", "plan", "please", "pls", "proceed", "push", "pushed", "ready",
     "resume", "retry", "right", "ship", "sounds", "successfully", "sure", "thank", "thanks", "that",
     "the", "them", "then", "these", "this", "try", "verified", "y", "yeah", "yep", "yes", "you",
-];
+]);
 
 /// Whether a text would fit any piece of work: "ship it", "Committed."
 pub fn is_stock(text: &str) -> bool {
@@ -42,7 +42,7 @@ pub fn is_stock(text: &str) -> bool {
 }
 
 pub fn is_stock_word(word: &str) -> bool {
-    STOCK_WORDS.iter().any(|stock| stock.eq_ignore_ascii_case(word)) || word.parse::<u8>().is_ok()
+    STOCK_WORDS.has(word) || word.parse::<u8>().is_ok()
 }
 
 /// A greeting, thanks or a farewell, with no request after it.

@@ -1,12 +1,15 @@
 //! How much a text says, and how much of it can be quoted.
 
+use std::borrow::Cow;
+
 use super::filler::is_stock_word;
-use super::printed::is_hash;
-use crate::model::is_stop_word;
+
+use crate::model::{WordSet, is_stop_word};
 
 /// A quote takes no further sentence that would make it longer than this.
 pub const QUOTE_CHARS: usize = 260;
 pub const SENTENCE_CHARS: usize = 400;
+const HASH_DIGITS: usize = 40;
 
 /// How many of a text's words tell what it is about.
 pub fn telling_words(text: &str) -> usize {
@@ -15,8 +18,9 @@ pub fn telling_words(text: &str) -> usize {
 
 /// In scripts that pack a word into two or three letters, or set no spaces, four letters count as one.
 fn weigh(text: &str, counts: impl Fn(&str) -> bool) -> usize {
-    let lower = text.to_lowercase().replace('’', "'");
-    let words = lower.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
+    let text =
+        if text.contains('’') { text.replace('’', "'").into() } else { Cow::Borrowed(text) };
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '\'');
     let weight = |word: &str| match word.chars().filter(|letter| *letter >= '\u{2e80}').count() {
         0 => usize::from(
             word.len() > 1 && !is_stop_word(word) && !is_stock_word(word) && counts(word),
@@ -29,8 +33,9 @@ fn weigh(text: &str, counts: impl Fn(&str) -> bool) -> usize {
 /// Unlike a log, code or data.
 pub fn is_prose(text: &str) -> bool {
     let is_word = |word: &&str| {
-        let word = word.trim_matches(|letter: char| "\"'`“”()*.,;:!?".contains(letter));
-        word.chars().all(|letter| letter.is_alphabetic() || "'’-".contains(letter))
+        let word = word
+            .trim_matches(['"', '\'', '`', '“', '”', '(', ')', '*', '.', ',', ';', ':', '!', '?']);
+        word.chars().all(|letter| letter.is_alphabetic() || matches!(letter, '\'' | '’' | '-'))
     };
     let words = || text.split(' ');
     !text.starts_with(['{', '[', '<', '$', '❯', '|', '+', ':', '-'])
@@ -40,15 +45,15 @@ pub fn is_prose(text: &str) -> bool {
 /// That the checks pass, or where a commit is, says nothing of what was done.
 pub fn findings(sentence: &str) -> usize {
     #[rustfmt::skip]
-    const ROUTINE: &[&str] = &[
+    static ROUTINE: WordSet = WordSet::of(&[
         "test", "tests", "pass", "passes", "passed", "passing", "lint", "linter", "linting", "clean", "cleanly",
         "including", "unit", "integration", "issues", "checks", "green", "build", "summary", "branch",
         "status", "fix", "errors", "error", "run", "implement", "option", "options",
-    ];
-    let has_hash = sentence
-        .split(|letter: char| !letter.is_alphanumeric())
-        .any(|word| word.len() >= 40 && is_hash(word));
-    if has_hash { 0 } else { weigh(sentence, |word| !ROUTINE.contains(&word)) }
+    ]);
+    let mut words = sentence.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    let has_hash =
+        words.any(|word| word.len() >= HASH_DIGITS && word.iter().all(u8::is_ascii_hexdigit));
+    if has_hash { 0 } else { weigh(sentence, |word| !ROUTINE.has(word)) }
 }
 
 /// As many as fit.
