@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Need, Section};
 use crate::model::{StatementKind, paths};
-use crate::work::items::{Account, Cited, Open, State, Stop};
+use crate::work::items::{Account, Cited, Open, Scope, State, Stop};
 use crate::work::wording::{self, Clock, quoted};
 
 /// Besides those of the session where work stopped.
@@ -67,7 +67,8 @@ impl Sections<'_> {
         turns.retain(|told| {
             let is_told_as_open = told.is_open && is_cut_short;
             let is_told_as_said = told.reply.is_empty() && is_said(&told.request);
-            !is_told_as_open && !is_told_as_said
+            let is_passed = is_cut_short && told.scope < Scope::Task;
+            !is_told_as_open && !is_told_as_said && !is_passed
         });
         turns.extend(account.last_answer());
         if !account.commits.is_empty() || account.recap.is_some() {
@@ -77,7 +78,7 @@ impl Sections<'_> {
             let label = if told.is_last && !is_cut_short { "Last result" } else { "Earlier" };
             let need =
                 if index == 0 || index + 1 == turns.len() { Need::Core } else { Need::Detail };
-            lines.push((need, format!("{label}: {}", told.text())));
+            lines.push((need, format!("{label}: {}", account.change_text(told))));
         }
         lines.extend(account.rejection().map(|text| (Need::Core, text)));
         lines.extend(account.commits_text(FULL).map(|text| (Need::Core, text)));
@@ -158,7 +159,10 @@ impl Sections<'_> {
         section: Section,
         accounts: impl Iterator<Item = &'a Cited<Account>>,
     ) {
-        for (index, account) in accounts.enumerate() {
+        // A minor session explains the edits that are in the tree, and is soon of no interest.
+        let is_told =
+            |(index, it): &(usize, &Cited<Account>)| *index < FULLY_TOLD || !it.item.is_minor();
+        for (index, account) in accounts.enumerate().filter(is_told) {
             let line =
                 self.layout.offer(section, Need::Useful, session_line(account, self.clock, 1));
             let count = match index < FULLY_TOLD || account.item.summary.is_some() {

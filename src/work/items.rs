@@ -57,6 +57,9 @@ pub enum Open {
         request: String,
         ending: Ending,
         during: Option<String>,
+        /// The names of the first few that it had edited.
+        files: Vec<String>,
+        is_tested: bool,
         is_running: bool,
     },
     Failing {
@@ -121,6 +124,8 @@ pub struct Account {
     pub commits: Vec<Committed>,
     /// With any that were not read.
     pub commit_count: usize,
+    /// Its tests were run after its last edit, and passed.
+    pub is_tested: bool,
     pub recap: Option<String>,
     /// What its last reply admits.
     pub caveat: Option<String>,
@@ -138,6 +143,7 @@ pub struct Told {
     pub reply: String,
     /// The names of the first few that it edited.
     pub files: Vec<String>,
+    pub scope: Scope,
     /// Of a change: the reply does not say what it was. Of an answer: neither text says much.
     pub is_slight: bool,
     pub is_open: bool,
@@ -145,6 +151,19 @@ pub struct Told {
     pub is_last: bool,
     /// A commit followed, whose subject tells of the same work.
     pub is_committed: bool,
+}
+
+/// How much of a session's work a change stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// As "fix the lint errors" is: it names no subject.
+    #[default]
+    Chore,
+    /// It adjusts something that was named earlier.
+    Detail,
+    Task,
+    /// It was written down under a heading first.
+    Plan,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -160,6 +179,12 @@ impl Account {
     pub fn is_slight(&self) -> bool {
         self.answer.as_ref().is_some_and(|it| it.is_slight)
             && Self { answer: None, ..self.clone() }.is_empty()
+    }
+
+    /// It made only changes that mean little outside their conversation.
+    pub fn is_minor(&self) -> bool {
+        self.changes.iter().all(|it| it.scope < Scope::Task)
+            && Self { changes: Vec::new(), ..self.clone() }.is_empty()
     }
 
     pub fn is_empty(&self) -> bool {

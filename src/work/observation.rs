@@ -92,6 +92,9 @@ pub struct Turn {
     /// The request is empty, or says too little to be taken up again.
     #[serde(skip_serializing_if = "is_default")]
     pub is_slight: bool,
+    /// The request is the heading of a document, as of a plan to carry out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_heading: bool,
     /// The person wrote or pasted much more.
     #[serde(skip_serializing_if = "is_default")]
     pub is_excerpt: bool,
@@ -134,12 +137,23 @@ impl Turn {
         !self.files.is_empty()
     }
 
+    pub fn is_review(&self) -> bool {
+        let request = self.request.to_lowercase();
+        request.contains("review") || request.contains("verify")
+    }
+
     /// Without its outcome.
     pub fn begun(&self) -> Self {
-        let Self { is_slight, is_excerpt, is_steered, .. } = *self;
-        let files = self.files.clone();
-        let (request, declined_plan) = (self.request.clone(), self.declined_plan.clone());
-        Self { request, declined_plan, is_slight, is_excerpt, is_steered, files, ..Self::default() }
+        Self {
+            request: self.request.clone(),
+            is_slight: self.is_slight,
+            is_heading: self.is_heading,
+            is_excerpt: self.is_excerpt,
+            is_steered: self.is_steered,
+            files: self.files.clone(),
+            declined_plan: self.declined_plan.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn is_open(&self) -> bool {

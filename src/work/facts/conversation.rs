@@ -139,7 +139,8 @@ impl Conversation {
         let mut turn = Turn { ending: Ending::Unanswered, ..Turn::default() };
         if !is_courtesy(text) {
             turn.request = requests::quote(text, blocks);
-            turn.is_excerpt = !requests::is_whole(&turn.request, text, blocks);
+            turn.is_heading = gist::heading(blocks).is_some();
+            turn.is_excerpt = !turn.is_heading && requests::is_excerpt(&turn.request, text);
         }
         turn.is_slight = requests::is_slight(&turn.request);
         // "Go on" takes up a turn that was cut short, and is no request of its own.

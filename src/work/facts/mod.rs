@@ -22,7 +22,7 @@ mod work;
 use serde::{Deserialize, Serialize};
 
 use self::conversation::Conversation;
-pub use self::prose::findings;
+pub use self::prose::{findings, telling_words};
 pub use self::tally::{Activity, Tally};
 use self::work::Work;
 use super::observation::Moment;
@@ -32,7 +32,7 @@ use crate::store::{self, Db, EventFilter, Place, SessionRow};
 
 /// Raised whenever the same events would give other facts or observations. Those that are stored
 /// are then worked out again.
-pub const FACTS_VERSION: i64 = 5;
+pub const FACTS_VERSION: i64 = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {

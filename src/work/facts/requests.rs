@@ -25,9 +25,9 @@ pub fn is_slight(request: &str) -> bool {
     telling_words(request) + request.matches(" #").count() < REQUEST_WORDS
 }
 
-/// Whether a request says all that was asked, and does not lead up to something that was pasted.
-pub fn is_whole(request: &str, text: &str, blocks: &[Block]) -> bool {
-    gist::heading(blocks).is_some() || text.trim().len() <= request.len() + request.len() / 4
+/// Whether a request leaves out much of its text, such as something that was pasted.
+pub fn is_excerpt(request: &str, text: &str) -> bool {
+    text.trim().len() > request.len() + request.len() / 4
 }
 
 /// The first line, and those that go on with it. What follows in a long text is often pasted.

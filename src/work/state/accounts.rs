@@ -5,7 +5,7 @@ use super::{Inquiry, is_commit};
 use crate::model::paths;
 use crate::work::evidence::{Recent, Record};
 use crate::work::facts::findings;
-use crate::work::items::{Account, Cited, Committed};
+use crate::work::items::{Account, Cited, Committed, Scope};
 use crate::work::observation::{DeclinedPlan, Seen, Sweep, Turn};
 
 impl Inquiry<'_> {
@@ -22,8 +22,10 @@ impl Inquiry<'_> {
         let is_current =
             |(record, _): &(&Record, _)| !self.after_there(record).any(Record::is_change);
         let (changes, answer) = self.turns(recent, reversed);
-        // An agent names a session by its first prompt, and its commits say better what came of it.
-        let title = text(&recent.agents_title).filter(|it| commits.is_empty() && findings(it) > 1);
+        // An agent names a session by its first prompt, and its changes say better what came of it.
+        let has_subject = !commits.is_empty()
+            || changes.iter().any(|it| it.scope >= Scope::Task && !it.request.is_empty());
+        let title = text(&recent.agents_title).filter(|it| !has_subject && findings(it) > 1);
         let account = Account {
             provider: recent.provider.clone(),
             title: text(&recent.title).or(title),
@@ -32,6 +34,7 @@ impl Inquiry<'_> {
             answer,
             commit_count: commits.len() + recent.commit_count.saturating_sub(made.len()),
             commits,
+            is_tested: self.is_tested(source),
             caveat: last.filter(is_current).and_then(|(_, turn)| text(&turn.caveat)),
             recap: last.filter(is_current).and_then(|(_, turn)| text(&turn.recap)),
             declined_plan: last.filter(is_current).and_then(|(_, turn)| {
@@ -55,7 +58,7 @@ impl Inquiry<'_> {
     pub(super) fn is_scripted(&self, recent: &Recent) -> bool {
         const BRIEF_BYTES: usize = 150;
         let own = || self.records_of(&recent.source);
-        let is_brief = |turn: &Turn| turn.request.len() > BRIEF_BYTES || is_review(turn);
+        let is_brief = |turn: &Turn| turn.request.len() > BRIEF_BYTES || turn.is_review();
         recent.is_headless
             && self.asker.session != Some(recent.source.num)
             && !own().any(Record::is_change)
@@ -64,7 +67,7 @@ impl Inquiry<'_> {
 
     /// It was for its caller alone. Only the very latest review may yet have to be acted on.
     pub(super) fn is_errand(&self, recent: &Recent) -> bool {
-        let reviews = || self.records_of(&recent.source).filter_map(turn_in).any(is_review);
+        let reviews = || self.records_of(&recent.source).filter_map(turn_in).any(Turn::is_review);
         let is_alone = || self.evidence.sessions.iter().all(|it| it.is_headless);
         self.is_scripted(recent)
             && (recent.source.ended_at < self.latest() || !(reviews() || is_alone()))
@@ -93,9 +96,4 @@ impl Inquiry<'_> {
                 && matches!(it.seen, Seen::Sweep(Sweep::Committed { replaces: true, .. }))
         })
     }
-}
-
-fn is_review(turn: &Turn) -> bool {
-    let request = turn.request.to_lowercase();
-    request.contains("review") || request.contains("verify")
 }

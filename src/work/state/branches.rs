@@ -31,11 +31,18 @@ impl<'a> Inquiry<'a> {
             head.is_some()
                 && self.records().any(|it| it.branch == *head && it.is_change() && claims(it))
         };
+        // One that was only seen in a list matters if the work goes on there.
+        let last_change = self.records().rfind(|it| it.is_change());
+        let is_current = |head: &Option<String>| {
+            *head == self.asker.branch || last_change.is_some_and(|it| it.branch == *head)
+        };
         let (latest, mut lines) = (self.latest(), Vec::new());
         for Tracked { pull, record, is_in_doubt } in pulls.values() {
             let is_open = !matches!(pull.state, Some(PullState::Merged | PullState::Closed));
             let is_ours = (pull.is_own && is_open && claims(record))
-                || (is_worked_on(&pull.head) && self.tells(&record.source));
+                || ((pull.is_own || is_current(&pull.head))
+                    && is_worked_on(&pull.head)
+                    && self.tells(&record.source));
 
             let is_stale = record.at() < latest - PULL_AGE
                 && (pull.head.is_none() || pull.head != self.asker.branch);
@@ -197,6 +204,8 @@ impl<'a> Inquiry<'a> {
                     pull.head == record.branch
                         || (pull.head.is_none() && later.branch == record.branch)
                 }
+                // Its commits may have been picked for the branch that was pushed.
+                Seen::Shared { is_push: true, .. } if later.source.num == record.source.num => true,
                 _ => {
                     later.branch == record.branch
                         && later.source.num != record.source.num

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Inquiry, is_commit};
 use crate::model::paths;
 use crate::work::coverage::{covers, is_general};
-use crate::work::evidence::Record;
+use crate::work::evidence::{Record, Source};
 use crate::work::items::{Cited, DeadEnd, Open};
 use crate::work::observation::{Check, Seen, Sweep, Verdict};
 
@@ -68,6 +68,14 @@ impl<'a> Inquiry<'a> {
                 )
             };
         whole.map(item).collect()
+    }
+
+    /// After the session's last edit, tests passed and no check failed.
+    pub(super) fn is_tested(&self, source: &Source) -> bool {
+        let since =
+            || self.records_of(source).rev().take_while(|it| !it.is_edit()).filter_map(check_in);
+        since().any(|it| it.is_test && it.verdict == Verdict::Passed)
+            && !since().any(|it| matches!(it.verdict, Verdict::Failed(_) | Verdict::Suspect))
     }
 
     fn is_run_again(&self, record: &Record, failed: &Check) -> bool {

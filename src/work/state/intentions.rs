@@ -44,6 +44,8 @@ impl<'a> Inquiry<'a> {
                 request,
                 ending: turn.ending,
                 during: turn.during.clone(),
+                files: turn.files.clone(),
+                is_tested: turn.has_edited() && self.is_tested(&record.source),
                 is_running,
             };
             stands.then(|| self.cite(item, record))

@@ -11,6 +11,7 @@ use crate::processing::text::sentences;
 use crate::store::SessionRow;
 use crate::work::Source;
 use crate::work::evidence::{Recent, Record};
+use crate::work::facts::telling_words;
 use crate::work::items::{Cited, Said};
 use crate::work::standing::{Statement, is_bare_ban, is_reopened};
 
@@ -18,6 +19,8 @@ const MAX_INSTRUCTIONS: usize = 6;
 const MAX_CHOICES: usize = 4;
 /// An answer is to a question of its day, and matters for this long before the latest session.
 const ANSWER_AGE: TimeDelta = TimeDelta::days(5);
+const ANSWER_SESSIONS: usize = 4;
+const BAN_WORDS: usize = 4;
 /// A shorter text may be part of a forgotten one by chance.
 const TELLING_BYTES: usize = 20;
 
@@ -29,7 +32,8 @@ impl Inquiry<'_> {
         for statement in standing {
             let (row, source) = (&statement.row, &statement.source);
             let is_own = self.asker.session == Some(source.num);
-            let is_fresh = is_own || (row.at > latest - ANSWER_AGE && self.is_among_latest(source));
+            let is_fresh = is_own
+                || (row.at > latest - ANSWER_AGE && self.worked_since(source) < ANSWER_SESSIONS);
             let reopens = |later: &Record| {
                 later.at() > row.at
                     && later.source.num != source.num
@@ -46,6 +50,12 @@ impl Inquiry<'_> {
                     false
                 }
                 StatementKind::Instruction if !is_bare_ban(row.kind, &row.decision) => true,
+                // Such a ban is about the task at hand, unless it says what it covers.
+                StatementKind::Instruction if telling_words(&row.decision) < BAN_WORDS => {
+                    (is_own || self.worked_since(source) == 0)
+                        && is_fresh
+                        && !self.records().any(reopens)
+                }
                 StatementKind::Instruction | StatementKind::Answer => {
                     is_fresh && !self.records().any(reopens)
                 }
@@ -68,11 +78,11 @@ impl Inquiry<'_> {
         instructions.into_iter().chain(choices).collect()
     }
 
-    fn is_among_latest(&self, source: &Source) -> bool {
-        const LATEST: usize = 4;
+    /// How many sessions that changed something ended after this one.
+    fn worked_since(&self, source: &Source) -> usize {
         let has_worked = |it: &&Recent| self.records_of(&it.source).any(Record::is_change);
         let later = self.evidence.sessions.iter().filter(|it| it.source.ended_at > source.ended_at);
-        later.filter(has_worked).count() < LATEST
+        later.filter(has_worked).count()
     }
 
     pub fn headline(&self, session: &SessionRow) -> String {

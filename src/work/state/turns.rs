@@ -6,7 +6,7 @@ use crate::model::paths;
 use crate::processing::text::sentences;
 use crate::work::evidence::{Recent, Record};
 use crate::work::facts::findings;
-use crate::work::items::Told;
+use crate::work::items::{Scope, Told};
 use crate::work::observation::{Ending, Files, Seen, Sweep, Turn};
 use crate::work::similarity::Words;
 
@@ -17,6 +17,7 @@ const PASSING_STATE: &[&str] =
 const UPKEEP: &[&str] = &["origin", "rebase", "pull", "push", "commit", "merge", "pr"];
 /// With these many findings, a request says what it is about.
 const REQUEST_WORDS: usize = 2;
+const TASK_WORDS: usize = 4;
 const ADJUSTMENT_WORDS: usize = 6;
 /// A longer one is not quoted beside a report of the change.
 const REQUEST_BYTES: usize = 200;
@@ -40,13 +41,14 @@ impl Inquiry<'_> {
                 turn.is_thin && turn.request.is_empty() && *index > 0 && !turn.has_edited();
             is_news && !is_reversed && !is_forgotten && !is_courtesy
         };
+        let first_change = turns.iter().position(|(_, turn)| turn.has_edited());
         let last_change = turns.iter().rposition(|(_, turn)| turn.has_edited());
         let (mut changes, mut said, mut answers) = (Vec::<Told>::new(), Vec::new(), Vec::new());
         for (index, (record, turn)) in turns.iter().enumerate().filter(is_told) {
             if !turn.has_edited() {
                 answers.extend(self.answer(record, turn).filter(|_| !recent.is_automated));
             } else if let Some(told) =
-                self.change(record, turn, changes.is_empty(), Some(index) == last_change)
+                self.change(record, turn, Some(index) == first_change, Some(index) == last_change)
             {
                 let words = Words::of(&[&*told.request, &told.reply].join(" "));
                 if !said.iter().any(|earlier| words.repeat(earlier)) {
@@ -90,8 +92,9 @@ impl Inquiry<'_> {
             && findings(&turn.reply) > 0
             && turn.reply.starts_with(char::is_alphanumeric);
         let stands_alone = !request.is_empty() || !points_back(&turn.reply);
-        let is_told = (!turn.is_thin || is_news) && stands_alone;
+        let is_told = (!turn.is_thin || is_news) && stands_alone && !is_list_item(&turn.reply);
         let reply = if is_told { self.reply(record, turn) } else { String::new() };
+        let scope = scope_of(turn, &request, &reply, is_first);
         let is_said =
             !turn.is_thin && Words::of(&request).share_in(&Words::of(&reply)) >= SAID_SHARE;
         let says_less = !reply.is_empty() && !turn.is_thin && findings(&request) < REQUEST_WORDS;
@@ -105,11 +108,13 @@ impl Inquiry<'_> {
         // Later changes are mostly small adjustments, so they need more to say for themselves.
         let is_adjustment = !is_first
             && !is_last
+            && scope < Scope::Task
             && (reply.is_empty() || findings(&reply) + findings(&request) < ADJUSTMENT_WORDS);
         ((!reply.is_empty() || says_what) && !is_adjustment).then(|| Told {
             request,
             reply,
             files: turn.files.clone(),
+            scope,
             is_slight: turn.is_thin,
             is_open: turn.is_open(),
             is_last,
@@ -171,19 +176,34 @@ impl Inquiry<'_> {
             let tells_state = PASSING_STATE.iter().any(|word| lower.contains(word));
             !(tells_state && (has_committed || has_moved_on))
                 && !(has_moved_on && lower.contains("pr #"))
+                && !self.removed_after(record).any(|path| sentence.contains(path))
         };
         Vec::from_iter(sentences(&self.quotable(&turn.reply)).take_while(stands)).join(" ")
+    }
+
+    /// The paths that its session went on to move or remove.
+    fn removed_after(&self, record: &Record) -> impl Iterator<Item = &str> {
+        let own = self.after(record).filter(|it| it.source.num == record.source.num);
+        let cleared = own.flat_map(|it| match &it.observation.seen {
+            Seen::Sweep(Sweep::Cleared(Files::Only(paths))) => &paths[..],
+            _ => &[],
+        });
+        cleared.map(String::as_str).filter(|path| path.contains('/'))
     }
 
     /// An answer describes the code as it was, so later changes to that code may have made it false.
     fn is_overtaken(&self, record: &Record, turn: &Turn) -> bool {
         let said = std::cell::LazyCell::new(|| Words::of(&[&*turn.request, &turn.reply].join(" ")));
-        let is_review = turn.request.to_lowercase().contains("review");
-        let is_reviewed_again = |later: &Record| {
+        let is_review = turn.is_review();
+        let is_asked_again = |later: &Record| {
+            let is_on_topic =
+                |it: &Turn| is_review || Words::of(&it.request).shared_with(&said) > REQUEST_WORDS;
             later.source.num == record.source.num
-                && turn_in(later).is_some_and(|it| it.ending == Ending::Replied && !it.is_slight)
+                && turn_in(later).is_some_and(|it| {
+                    it.ending == Ending::Replied && !it.is_slight && is_on_topic(it)
+                })
         };
-        if is_review && self.after(record).any(is_reviewed_again) {
+        if self.after(record).any(is_asked_again) {
             return true;
         }
         self.after(record).filter(|later| later.is_change()).any(|later| {
@@ -210,6 +230,28 @@ impl Inquiry<'_> {
             }
         })
     }
+}
+
+/// By what can be quoted of a change, and by how many files it took.
+fn scope_of(turn: &Turn, request: &str, reply: &str, is_first: bool) -> Scope {
+    let (asked, is_wide) = (findings(request), turn.files.len() > 1);
+    let is_reported = !reply.is_empty() && !turn.is_thin;
+    match asked {
+        1.. if turn.is_heading => Scope::Plan,
+        REQUEST_WORDS.. if is_first => Scope::Task,
+        TASK_WORDS.. if is_wide && is_reported => Scope::Task,
+        0 if is_first && is_wide && is_reported => Scope::Task,
+        _ if asked >= REQUEST_WORDS || is_reported => Scope::Detail,
+        _ => Scope::Chore,
+    }
+}
+
+/// As "src/tides.py — Added a field" is: one line of a list of files.
+fn is_list_item(reply: &str) -> bool {
+    let Some((file, rest)) = reply.trim_start_matches("New file: ").split_once(' ') else {
+        return false;
+    };
+    file.contains('.') && rest.starts_with(['—', '-'])
 }
 
 /// Its subject is something that was named before it.

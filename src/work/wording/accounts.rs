@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Clock, NAME_CHARS, quoted};
+use super::{Clock, NAME_CHARS, TESTED, edited, quoted};
 use crate::model::paths;
 use crate::present;
 use crate::processing::text::clip;
 use crate::work::facts::findings;
-use crate::work::items::{Account, Cited, Committed, Told};
-use crate::work::observation::Turn;
+use crate::work::items::{Account, Cited, Committed, Scope, Told};
+
 use crate::work::similarity::repeats;
 
 /// For each commit or turn that there would have been room for.
@@ -28,12 +28,7 @@ impl Told {
         if !self.reply.is_empty() {
             return quoted(&self.reply);
         }
-        let named = &self.files[..self.files.len().min(Turn::MOST_FILES - 1)];
-        format!(
-            "edited {}{}",
-            named.join(", "),
-            if named.len() < self.files.len() { " and more" } else { "" }
-        )
+        edited(&self.files)
     }
 }
 
@@ -92,17 +87,23 @@ impl Account {
         Some(format!("Committed: {}{more}", subjects.join(", ")))
     }
 
-    /// At most `count` of the changes that its commits do not tell of, in order: its first, its last,
-    /// and those of which it said most.
+    /// At most `count` of the changes that its commits do not tell of, in order: its plans, else its
+    /// first task, and then its last change. The rest adjust those, and mean little alone.
     pub fn uncommitted_changes(&self, count: usize) -> Vec<&Told> {
-        let mut changes = Vec::from_iter(self.changes.iter().filter(|it| self.is_news(it)));
-        while changes.len() > count.max(2) {
-            let least =
-                (1..changes.len() - 1).min_by_key(|index| findings(&changes[*index].text()));
-            changes.remove(least.unwrap_or(1));
-        }
-        changes.truncate(count);
-        changes
+        let news = Vec::from_iter(self.changes.iter().filter(|it| self.is_news(it)));
+        let widest = news.iter().map(|it| it.scope).max();
+        let mut main = Vec::from_iter(news.iter().copied().filter(|it| Some(it.scope) == widest));
+        main.truncate(if widest == Some(Scope::Plan) { count } else { count.min(1) });
+        let is_told = |last: &&Told| main.iter().any(|it| std::ptr::eq(*it, *last));
+        let last = news.last().copied().filter(|last| main.len() < count && !is_told(last));
+        main.extend(last);
+        main
+    }
+
+    /// A change in words, with what its tests showed if it said nothing itself.
+    pub fn change_text(&self, told: &Told) -> String {
+        let is_tested = self.is_tested && told.reply.is_empty();
+        told.text() + if is_tested { TESTED } else { "" }
     }
 
     fn is_news(&self, told: &Told) -> bool {
@@ -161,12 +162,13 @@ impl Account {
                         it.reply.clone()
                     }
                 };
-                // Later turns are mostly adjustments, which are told only with what they were to do.
                 let mut changes = self.uncommitted_changes(count).into_iter();
                 let first = changes.next();
-                let is_whole = |it: &&Told| !it.request.is_empty() && !reply(it).is_empty();
+                let is_whole = |it: &&Told| it.scope >= Scope::Task;
                 let changes = first.into_iter().chain(changes.filter(is_whole));
-                changes.map(|it| Told { reply: reply(it), ..it.clone() }.text()).collect()
+                changes
+                    .map(|it| self.change_text(&Told { reply: reply(it), ..it.clone() }))
+                    .collect()
             }
         };
         let turns = turns.into_iter().reduce(|all, next| format!("{all}; then {next}"));

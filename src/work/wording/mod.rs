@@ -3,7 +3,7 @@
 mod accounts;
 
 use super::items::{Branch, Cited, DeadEnd, Open, Said};
-use super::observation::{Ending, PullState};
+use super::observation::{Ending, PullState, Turn};
 use crate::model::{StatementKind, Timestamp, Zone};
 use crate::present::{self, counted};
 use crate::processing::text::{clip, one_line};
@@ -11,6 +11,7 @@ use crate::processing::text::{clip, one_line};
 /// Of a list, the rest is counted.
 const NAMED: usize = 5;
 const NAME_CHARS: usize = 80;
+const TESTED: &str = ", and tests then passed";
 
 /// The reader's time.
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ impl Cited<Open> {
 impl Open {
     pub fn text(&self) -> String {
         match self {
-            Self::Request { request, ending, during, is_running } => {
+            Self::Request { request, ending, during, files, is_tested, is_running } => {
                 let label = match ending {
                     _ if *is_running => "Being worked on now",
                     Ending::Interrupted => "Interrupted request",
@@ -58,7 +59,13 @@ impl Open {
                 let during = during
                     .as_ref()
                     .map(|command| format!("last call, with no result: {}", code(command)));
-                format!("{label}: {}", Vec::from_iter(request.into_iter().chain(during)).join("; "))
+                let tested = if *is_tested { TESTED } else { "" };
+                let progress =
+                    (!files.is_empty()).then(|| format!("it had {}{tested}", edited(files)));
+                format!(
+                    "{label}: {}",
+                    Vec::from_iter(request.into_iter().chain(progress).chain(during)).join("; ")
+                )
             }
             Self::Failing { command, test, is_edited_since } => {
                 let label = if *is_edited_since {
@@ -156,6 +163,15 @@ impl Cited<DeadEnd> {
 
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", one_line(text))
+}
+
+fn edited(files: &[String]) -> String {
+    let named = &files[..files.len().min(Turn::MOST_FILES - 1)];
+    format!(
+        "edited {}{}",
+        named.join(", "),
+        if named.len() < files.len() { " and more" } else { "" }
+    )
 }
 
 fn code(command: &str) -> String {

@@ -26,16 +26,17 @@ pub struct Git<'a> {
 
 impl Git<'_> {
     pub fn intents(&self) -> impl Iterator<Item = Intent> {
-        let moved = match self.arguments {
-            ["mv", ..] => self.operands().last().and_then(|it| self.folders.path(self.folder, it)),
-            _ => None,
-        };
-        let moved = moved.map(|path| Intent::Write(vec![path]));
-        reset_target(self.arguments)
-            .map(Intent::Reset)
-            .into_iter()
-            .chain(moved)
-            .chain(self.intent())
+        let reset = reset_target(self.arguments).map(Intent::Reset);
+        reset.into_iter().chain(self.moves().into_iter().flatten()).chain(self.intent())
+    }
+
+    /// What `git mv` takes away, and what it writes.
+    fn moves(&self) -> Option<[Intent; 2]> {
+        let ["mv", ..] = self.arguments else { return None };
+        let paths = self.operands().into_iter().map(|it| self.folders.path(self.folder, &it));
+        let mut sources = paths.collect::<Option<Vec<_>>>()?;
+        let target = sources.pop()?;
+        Some([Intent::Discard(Files::only(sources)), Intent::Write(vec![target])])
     }
 
     fn intent(&self) -> Option<Intent> {

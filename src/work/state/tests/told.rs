@@ -302,3 +302,58 @@ fn a_reply_that_points_back_is_not_told_alone() {
         .replies("Both now read the station list from the shared cache.");
     assert!(!accounts(&[session])[0].contains("Both"));
 }
+
+#[test]
+fn a_session_is_told_by_its_task_and_not_by_its_adjustments() {
+    let session = asked("Implement this plan:\n\n# Cache tide tables\nText")
+        .edits("cache.py")
+        .replies("src/cache.py — Added a lookup field to the table class.")
+        .asks("make the warning about stale tables shorter")
+        .edits("cache.py")
+        .runs("pytest", "9 passed")
+        .replies("Shortened the stale table warning to one sentence.");
+    assert_eq!(
+        accounts(&[session]),
+        ["\"Cache tide tables\" → edited cache.py, and tests then passed"]
+    );
+}
+
+#[test]
+fn tests_vouch_only_for_the_edits_before_them() {
+    let task = || asked("Cache the station lookups").edits("a.py");
+    for session in [
+        task().runs("pytest", "9 passed").edits("a.py"),
+        task().runs("pytest tests/a.py", "1 passed").fails("ruff check .", "E501"),
+    ] {
+        assert_eq!(accounts(&[session.done()]), ["\"Cache the station lookups\" → edited a.py"]);
+    }
+}
+
+#[test]
+fn a_reply_is_not_told_once_the_file_that_it_names_has_moved() {
+    let session = asked("Add a guide for contributors")
+        .edits("docs/guide.md")
+        .replies("Added the contributor guide at docs/guide.md with three sections.")
+        .asks("move it")
+        .runs("git mv docs/guide.md GUIDE.md", "")
+        .commits("aaaaaa1", "Add a guide");
+    assert!(!format!("{:?}", state(&[session.done()]).stop).contains("docs/guide.md with"));
+}
+
+#[test]
+fn a_short_ban_ends_with_its_task() {
+    let ban = || editing().asks("don't bump version").done();
+    assert_eq!(said(&[ban()]), ["\"don't bump version\""]);
+    assert!(said(&[ban(), editing()]).is_empty());
+}
+
+#[test]
+fn a_pull_request_that_was_only_listed_is_told_where_the_work_is() {
+    let listed = || {
+        let rows = r#"[{"number":7,"title":"Round heights","headRefName":"fix","state":"OPEN"}]"#;
+        asked("What is open?").runs("gh pr list --json number,title,headRefName,state", rows).done()
+    };
+    assert_eq!(branches(&[editing(), listed()]), ["fix: PR #7 \"Round heights\", open"]);
+    let later = Session { branch: Some("docs"), ..editing() };
+    assert!(branches(&[editing(), listed(), later]).is_empty());
+}
