@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::AGENTS;
 use super::agent::Agent;
+use super::environment::Environment;
 use super::files::{file_name, fingerprint, size_and_time_fingerprint};
 use super::head::Head;
 
@@ -30,6 +31,15 @@ impl Log {
             fingerprint((size_and_time_fingerprint(&metadata), surroundings)) as i64 | 1;
         Some(Self { agent, path, bytes: metadata.len(), modified, fingerprint })
     }
+
+    /// Whether its path or its start has a folder by one of these names.
+    pub fn names_a_folder(&self, names: &[&str]) -> bool {
+        let (path, head) = (self.path.to_string_lossy(), Head::of(&self.path));
+        names.iter().any(|name| {
+            let mut parts = ['/', '\\'].iter().map(|separator| format!("{separator}{name}"));
+            path.contains(&format!("-{name}")) || parts.any(|part| head.text().contains(&part))
+        })
+    }
 }
 
 /// A file or folder that may hold sessions, and could not be looked into.
@@ -47,6 +57,37 @@ pub fn logs_under(
     let log = move |path: PathBuf| agent.connector.is_log(&path).then(|| Log::new(agent, path))?;
     files(root, |folder| agent.connector.may_hold_logs(folder))
         .filter_map(move |path| path.map(log).transpose())
+}
+
+/// All agents' logs that were written or put in place since a time, with those in a project's folder.
+pub fn logs_changed_since(
+    environment: &Environment,
+    project: &Path,
+    since: SystemTime,
+) -> impl Iterator<Item = Log> {
+    let is_new = move |path: &PathBuf| path.metadata().is_ok_and(|it| last_change(&it) >= since);
+    let in_project = logs_in_project(project).into_iter().filter(move |log| is_new(&log.path));
+    let under_roots = AGENTS.iter().flat_map(move |&agent| {
+        let roots = agent.connector.roots(environment).into_iter();
+        // A database's changes show in the file beside it.
+        let roots =
+            roots.flat_map(|root| [root.with_file_name(format!("{}-wal", file_name(&root))), root]);
+        let paths =
+            roots.flat_map(|root| files(&root, |folder| agent.connector.may_hold_logs(folder)));
+        paths.flatten().filter(is_new).filter_map(move |path| log_changed_by(agent, &path))
+    });
+    in_project.chain(under_roots)
+}
+
+/// A copy may keep the time at which its original was written.
+fn last_change(file: &std::fs::Metadata) -> SystemTime {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        UNIX_EPOCH + std::time::Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32)
+    }
+    #[cfg(not(unix))]
+    file.modified().ok().max(file.created().ok()).unwrap_or(UNIX_EPOCH)
 }
 
 /// Any agent's logs in a file or folder that the user named, recognised by their content.

@@ -77,6 +77,15 @@ pub fn hook_reply(
     .to_string()
 }
 
+/// The JSON that shows the person a line. Where an agent has no way to, a hook that `briefs` can
+/// leave it to the model.
+pub fn hook_notice(agent: Option<HookedAgent>, line: &str, briefs: bool) -> Option<String> {
+    match agent.map(|agent| &agent.hooks.reply) {
+        Some(ReplyShape::Flat) => briefs.then(|| json!({"additionalContext": line}).to_string()),
+        _ => Some(json!({"systemMessage": line}).to_string()),
+    }
+}
+
 impl ValueEnum for HookedAgent {
     fn value_variants<'a>() -> &'a [Self] {
         Self::all()

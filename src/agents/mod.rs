@@ -42,12 +42,13 @@ pub use self::agent::Agent;
 pub use self::claude::{SUBAGENT_PREFIX, recap_in, remembered};
 use self::connector::Connector;
 pub use self::discover::{
-    Log, Unreadable, log_changed_by, logs_at, logs_in_project, logs_under, session_logs,
+    Log, Unreadable, log_changed_by, logs_at, logs_changed_since, logs_in_project, logs_under,
+    session_logs,
 };
 pub use self::environment::Environment;
 use self::files::{file_name, has_extension};
 use self::head::Head;
-pub use self::hooked::{HookedAgent, hook_reply, is_notice_seen};
+pub use self::hooked::{HookedAgent, hook_notice, hook_reply, is_notice_seen};
 pub use self::lookup::{
     canonical_provider, find, launched_by, of_mcp_client, restore_path, running, tools_of,
 };

@@ -86,12 +86,7 @@ impl App {
     /// `None` if no server is named or running.
     pub fn server_client(&self) -> anyhow::Result<Option<Client>> {
         let (settings, running) = (&self.settings, Presence::find(&self.settings));
-        let is_named = |running: &Presence| {
-            settings.url.as_ref().is_none_or(|url| {
-                url.trim_end_matches('/').replace("//localhost:", "//127.0.0.1:") == running.url
-            })
-        };
-        match (running.filter(is_named), &settings.url) {
+        match (running.filter(|it| it.is_named_by(settings)), &settings.url) {
             (Some(own), None) => Client::over_http(&own.url, Some(own.credential), false).map(Some),
             (Some(own), Some(url)) => {
                 Client::over_http(url, settings.token.clone().or(Some(own.credential)), false)
@@ -100,6 +95,12 @@ impl App {
             (None, Some(url)) => Client::over_http(url, settings.token.clone(), true).map(Some),
             (None, None) => Ok(None),
         }
+    }
+
+    /// Whether the archive is on this machine, and no server follows the agents' logs for it.
+    pub fn is_left_to_hooks(&self) -> bool {
+        let running = Presence::find(&self.settings).filter(|it| it.is_named_by(&self.settings));
+        running.map_or(self.settings.url.is_none(), |server| !server.watches)
     }
 
     /// The database itself, whether or not a server is running.

@@ -14,6 +14,9 @@ pub struct Presence {
     pub url: String,
     /// Stands in for a token. The file is the owner's alone.
     pub credential: String,
+    /// It follows the agents' logs.
+    #[serde(default)]
+    pub watches: bool,
     /// A hash of the database's URL.
     database: i64,
     /// When the settings file that the server read was written.
@@ -49,6 +52,13 @@ impl Presence {
             .then_some(presence)
     }
 
+    /// The `url` setting names this server, or none.
+    pub fn is_named_by(&self, settings: &Settings) -> bool {
+        settings.url.as_ref().is_none_or(|url| {
+            url.trim_end_matches('/').replace("//localhost:", "//127.0.0.1:") == self.url
+        })
+    }
+
     pub fn has_old_settings(&self, settings: &Settings) -> bool {
         self.settings_written != settings_written(settings)
     }
@@ -58,6 +68,7 @@ impl Presence {
         settings: &Settings,
         url: &str,
         credential: &str,
+        watches: bool,
     ) -> anyhow::Result<Option<Announcement>> {
         let file = file(settings);
         let lock = File::create(file.with_extension("lock"))?;
@@ -71,6 +82,7 @@ impl Presence {
                 let presence = Self {
                     url: url.to_owned(),
                     credential: credential.to_owned(),
+                    watches,
                     database: hash_of(&[&settings.database_url()]),
                     settings_written: settings_written(settings),
                 };

@@ -26,10 +26,13 @@ use crate::project::new_secret;
 use crate::shipper::{Report, Shipper, Sources};
 use crate::{install, mcp, web};
 
+/// For a command that has just found the server to reach it.
+const LAST_CALL: Duration = Duration::from_millis(100);
+
 pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()> {
     process::allow_many_files();
-    let stop = CancellationToken::new();
-    let stopper = stop.clone();
+    let (told_to_stop, stop) = (CancellationToken::new(), CancellationToken::new());
+    let stopper = told_to_stop.clone();
     tokio::spawn(process::stop_signal().map(move |()| stopper.cancel()));
     let local = app.open(true).await?;
     let (subjects, worker) = (&local.subjects, local.worker()?);
@@ -49,7 +52,7 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
         listens_on_loopback: address.ip().is_loopback(),
     };
     let announcement =
-        Presence::announce(&app.settings, &own_url(address), &gate.credential).await?;
+        Presence::announce(&app.settings, &own_url(address), &gate.credential, watches).await?;
     if announcement.is_none() {
         tracing::warn!("another server runs on this data folder, and commands will go to that one");
     }
@@ -64,8 +67,15 @@ pub async fn serve(app: &App, listen: &str, watches: bool) -> anyhow::Result<()>
         )));
     }
     let worker = tokio::spawn(worker.run(Until::Stopped(stop.clone())));
-    listener::serve(socket, router(gate, subjects.clone(), local.client.clone()), stop).await;
-    drop(announcement);
+    // From then on commands and hooks use the database, while the requests under way are answered.
+    let withdrawing = async {
+        told_to_stop.cancelled().await;
+        drop(announcement);
+        tokio::time::sleep(LAST_CALL).await;
+        stop.cancel();
+    };
+    let router = router(gate, subjects.clone(), local.client.clone());
+    tokio::join!(withdrawing, listener::serve(socket, router, stop.clone()));
     background.iter().for_each(|task| task.abort());
     let ending = async {
         let _ = worker.await;

@@ -144,6 +144,18 @@ impl Index {
     }
 }
 
+/// Every agent's logs, into the archive on this machine. Returns what came of it, in words.
+pub async fn import_all(context: &Context) -> anyhow::Result<String> {
+    let (app, client) = (&context.app, context.app.client().await?);
+    let shipper = Shipper::new(client.clone(), app.settings.clone(), PATIENCE);
+    app.start_indexing().await?;
+    let report = import(shipper, &Sources::Agents(Environment::current()?)).await?;
+    make_searchable(&client, false).await?;
+    let advice =
+        if report.failures.is_empty() { "" } else { " `longhouse index` names what failed." };
+    Ok(summary(&report) + advice)
+}
+
 fn progress_bar(template: &str) -> ProgressBar {
     ProgressBar::no_length().with_style(
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use anyhow::ensure;
 
-use super::Context;
-use super::output::{print, print_value, remark};
+use super::output::{self, print, print_value, remark};
+use super::{Context, index};
 use crate::agents::{Environment, HookedAgent};
 use crate::client::{Call, Client};
 use crate::install::{Plan, Setup, plan_install, plan_uninstall};
 use crate::wire::CheckpointQuery;
 
-/// Have your agents briefed at the start of each session, and give them the archive as tools
+/// Have your agents briefed at the start of each session, give them the archive as tools, and
+/// import their history
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  longhouse install --dry-run\n  longhouse install --url https://longhouse.example.com --token lh_…"
@@ -66,18 +67,30 @@ impl Install {
                 settings.folders.config_file.display()
             ));
         }
-        if let Some(warning) = warning {
-            remark(warning);
-        } else if !self.dry_run {
-            remark(
-                "Sessions are archived from now on. Run `longhouse index` once to add the earlier ones.",
-            );
+        match (warning, url) {
+            (Some(warning), _) => remark(warning),
+            _ if self.dry_run => {}
+            (None, Some(_)) => remark(
+                "Sessions go to the server from now on. Run `longhouse ship` to send the earlier ones.",
+            ),
+            (None, None) => import_history(context).await,
         }
         Ok(())
     }
 }
 
-/// Hooks fail in silence, so this is the time to say that they will.
+/// The hooks are in place whatever comes of this, and go on from where it ends.
+async fn import_history(context: &Context) {
+    remark("Importing your earlier sessions. It is safe to stop this: the hooks go on from there.");
+    match index::import_all(context).await {
+        Ok(summary) => remark(&summary),
+        Err(error) => remark(&format!(
+            "Could not import them: {}. `longhouse index` tries again.",
+            output::safe_lines(&output::causes(&error))
+        )),
+    }
+}
+
 async fn server_warning(client: &Client) -> Option<&'static str> {
     let asked =
         client.bytes(Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: Vec::new() }));

@@ -201,10 +201,8 @@ pub fn main() -> ExitCode {
     }
     match start(cli) {
         Err(error) if !output::is_closed_pipe(&error) => {
-            // Some wrappers repeat their cause's words.
-            let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
-            causes.dedup();
-            output::remark(&format!("longhouse: {}", output::safe_lines(&causes.join(": "))));
+            output::remark(&format!("longhouse: {}", output::safe_lines(&output::causes(&error))));
+            hook::complain(&error);
             if is_hook { ExitCode::SUCCESS } else { ExitCode::FAILURE }
         }
         _ => ExitCode::SUCCESS,
@@ -235,7 +233,9 @@ fn start(cli: Cli) -> anyhow::Result<()> {
     }
     app::init_logging(&settings.log, matches!(cli.command, Command::Serve { .. }))?;
     let mut builder = match cli.command {
-        Command::Serve { .. } | Command::Index(_) => tokio::runtime::Builder::new_multi_thread(),
+        Command::Serve { .. } | Command::Index(_) | Command::Install(_) => {
+            tokio::runtime::Builder::new_multi_thread()
+        }
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     // Each thread keeps memory of its own, and more of them than this would only take turns.

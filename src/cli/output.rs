@@ -34,6 +34,13 @@ pub fn remark(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
+pub fn causes(error: &anyhow::Error) -> String {
+    // Some wrappers repeat their cause's words.
+    let mut causes = Vec::from_iter(error.chain().map(ToString::to_string));
+    causes.dedup();
+    causes.join(": ")
+}
+
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

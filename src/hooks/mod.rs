@@ -1,12 +1,16 @@
 //! What runs inside an agent's hooks. Whatever goes wrong, the agent must not notice.
 
+mod backlog;
 mod live;
 mod notes;
 
+use std::path::Path;
+
+pub use self::backlog::Backlog;
 pub use self::live::{briefing_for, project_at};
 pub use self::notes::{mark_shown, project_for_notes, saving};
 use crate::agents::hooks::{HookEvent, HookInput};
-use crate::agents::{Environment, HookedAgent, hook_reply, is_notice_seen};
+use crate::agents::{Environment, HookedAgent, is_notice_seen};
 use crate::client::Client;
 use crate::model::{NoteId, limits};
 use crate::present::counted;
@@ -16,21 +20,24 @@ use crate::wire::{BriefingQuery, Occasion};
 const PROMPT_TOKENS: u32 = 350;
 const PROMPT_BYTES: usize = 2000;
 
-#[derive(Default)]
-pub struct Reply {
-    /// What to print; empty if there is nothing to tell.
-    pub text: String,
+pub struct Answer {
+    /// For the model.
+    pub context: String,
+    /// For the person.
+    pub notice: Option<String>,
     /// The new notes that a person will have been shown, once it is printed.
     pub shown: Vec<NoteId>,
 }
 
+/// `None` if there is nothing to tell.
 pub async fn context(
     client: &Client,
     settings: &Settings,
     agent: Option<HookedAgent>,
     event: HookEvent,
-    input: HookInput,
-) -> anyhow::Result<Reply> {
+    input: &HookInput,
+    folder: &Path,
+) -> anyhow::Result<Option<Answer>> {
     let source = match (event, input.source.as_deref()) {
         (HookEvent::Prompt, _) => Occasion::Prompt,
         (_, Some("resume")) => Occasion::Resume,
@@ -51,19 +58,18 @@ pub async fn context(
         source: Some(source),
         ..BriefingQuery::default()
     };
-    let folder = input.cwd.clone().map_or_else(std::env::current_dir, Ok)?;
-    let briefing = briefing_for(client, settings, &folder, query).await?;
+
+    let briefing = briefing_for(client, settings, folder, query).await?;
     let sessions = counted(briefing.session_count as u64, "recent session");
     let project = crate::processing::text::one_line(&briefing.project);
     // A compaction comes in the middle of work that nobody may be watching.
     let announces = !briefing.new_notes.is_empty()
         && matches!(source, Occasion::Startup | Occasion::Resume)
-        && Environment::current().is_ok_and(|it| is_notice_seen(agent, &it, &input));
+        && Environment::current().is_ok_and(|it| is_notice_seen(agent, &it, input));
     if briefing.briefing.is_none() && !announces {
-        return Ok(Reply::default());
+        return Ok(None);
     }
     let (news, shown) = notes::announce(if announces { &briefing.new_notes } else { &[] });
-    let notice = format!("Longhouse: {sessions} in {project}{news}");
-    let text = briefing.briefing.unwrap_or_default();
-    Ok(Reply { text: hook_reply(agent, event, &text, (!is_prompt).then_some(&notice)), shown })
+    let notice = (!is_prompt).then(|| format!("Longhouse: {sessions} in {project}{news}"));
+    Ok(Some(Answer { context: briefing.briefing.unwrap_or_default(), notice, shown }))
 }

@@ -6,8 +6,8 @@ use jsonc_parser::cst::{CstInputValue, CstObject};
 
 use super::command::{Launcher, PROMPT, SESSION_START, STOP, our_hook_program};
 use super::json;
-use crate::agents::HookedAgent;
 use crate::agents::hooks::{EntryShape, FoundHook, TimeUnit};
+use crate::agents::{Environment, HookedAgent};
 
 const HOOKS: &str = "hooks";
 const REPLY_SECONDS: u32 = 5;
@@ -51,6 +51,7 @@ pub fn essential_events(agent: HookedAgent) -> [&'static str; 3] {
 
 pub fn wanted(
     agent: HookedAgent,
+    environment: &Environment,
     launcher: &Launcher,
     prompt_hook: bool,
 ) -> anyhow::Result<Vec<Wanted>> {
@@ -64,7 +65,8 @@ pub fn wanted(
         hook(events.session_end, STOP, STOP_SECONDS),
     ];
     let prompt = prompt_hook.then(|| hook(events.prompt, PROMPT, REPLY_SECONDS));
-    essential.into_iter().chain(prompt).collect()
+    let failure = (events.turn_failure)(environment).map(|event| hook(event, STOP, STOP_SECONDS));
+    essential.into_iter().chain(failure).chain(prompt).collect()
 }
 
 pub fn installed(agent: HookedAgent, settings: &CstObject) -> Vec<Installed> {

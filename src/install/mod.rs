@@ -45,7 +45,7 @@ pub fn plan_install(environment: &Environment, setup: &Setup) -> anyhow::Result<
             named => named.contains(&layout.agent),
         };
         if is_wanted {
-            let wanted = hooks::wanted(layout.agent, &launcher, setup.prompt_hook)?;
+            let wanted = hooks::wanted(layout.agent, environment, &launcher, setup.prompt_hook)?;
             if reconcile(&mut plan, &layout, &wanted, Some(&launcher)) {
                 plan.notes.extend(layout.agent.hooks.note_after_install.map(String::from));
             }

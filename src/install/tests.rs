@@ -83,12 +83,12 @@ fn an_empty_home_is_set_up_once_and_left_empty() {
         let command = format!("/opt/longhouse hook {action}");
         json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}])
     };
-    let hooks = json!({
-        "SessionStart": group("session-start", 5),
+    let mut hooks = json!({ "SessionStart": group("session-start", 5),
         "Stop": group("stop", 3),
         "SessionEnd": group("stop", 3),
     });
     assert_eq!(home.json(CODEX), json!({"hooks": hooks}));
+    hooks["StopFailure"] = group("stop", 3);
     let permissions = json!({"allow": reading_rules()});
     assert_eq!(home.json(CLAUDE), json!({"hooks": hooks, "permissions": permissions}));
     assert_eq!(

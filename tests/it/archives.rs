@@ -173,7 +173,7 @@ fn an_upgrade_that_is_killed_again_and_again_loses_nothing() {
     for release in Release::all() {
         let (home, mut patience) = (release.home(), Duration::from_millis(2));
         loop {
-            let mut upgrade = Process(home.command(&["hook", "upgrade"]).spawn().unwrap());
+            let mut upgrade = Process(home.command(&["hook", "archive"]).spawn().unwrap());
             std::thread::sleep(patience);
             if upgrade.0.try_wait().unwrap().is_some() {
                 break;

@@ -9,6 +9,167 @@ fn context(output: &str) -> String {
     reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
 }
 
+fn notice(output: &str) -> String {
+    let reply: Value = serde_json::from_str(output).unwrap_or_default();
+    reply["systemMessage"].as_str().unwrap_or_default().to_owned()
+}
+
+/// A Claude Code session in `/code/app`, with one question and its answer.
+fn write_log(home: &Home, number: usize, bird: &str) -> String {
+    let lines = claude_line("/code/app", number * 10, format!("Count the {bird} on the mudflats"))
+        + &claude_line(
+            "/code/app",
+            number * 10 + 1,
+            format!("There are nine {bird} on the mudflats today."),
+        );
+    json!({"transcript_path": home.write(&claude_log(number), lines)}).to_string()
+}
+
+fn start(home: &Home) -> String {
+    home.hook(&["session-start"], r#"{"cwd": "/code/app"}"#)
+}
+
+/// On a busy machine the hook may run out of time, and must then say so.
+#[track_caller]
+fn assert_briefed_on(home: &Home, text: &str) {
+    eventually("the hook briefs", || {
+        let reply = start(home);
+        let is_late = ["still importing", "in time"].iter().any(|it| notice(&reply).contains(it));
+        assert!(context(&reply).contains(text) || is_late, "{reply}");
+        !is_late
+    });
+}
+
+fn sessions(home: &Home) -> usize {
+    home.json(&["list", "--limit", "100"])["sessions"].as_array().unwrap().len()
+}
+
+#[test]
+fn a_session_that_never_stopped_is_in_the_next_briefing() {
+    let home = Home::new();
+    assert_eq!(start(&home), "");
+    write_log(&home, 1, "herons");
+    assert_briefed_on(&home, "nine herons");
+    eventually("all is caught up", || home.data().join("caught-up").exists());
+    // Among many of other projects, and put there with an old time.
+    for number in 10..40 {
+        let path = format!(".claude/projects/-code-other/{}.jsonl", id(number));
+        home.write(&path, claude_line("/code/other", number * 10, "Mend the other thing"));
+    }
+    write_log(&home, 2, "egrets");
+    let log = std::fs::File::options().append(true).open(home.path(&claude_log(2))).unwrap();
+    log.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_briefed_on(&home, "nine egrets");
+}
+
+#[test]
+fn a_stop_catches_up_on_agents_that_have_no_hooks() {
+    let home = Home::new();
+    home.add_fixture_logs();
+    let all = Home::new();
+    all.add_fixture_logs();
+    all.run(&["index"]);
+    let stop = write_log(&home, 1, "herons");
+    for _ in 0..5 {
+        assert_eq!(home.hook(&["stop"], &stop), "");
+    }
+    eventually("all is caught up", || home.data().join("caught-up").exists());
+    assert_eq!(sessions(&home), sessions(&all) + 1);
+}
+
+#[test]
+fn a_remote_server_gets_only_the_session_that_stopped() {
+    let team = Home::new();
+    let server = team.serve();
+    let home = Home::on_sqlite().with("LONGHOUSE_URL", &server.url);
+    write_log(&home, 1, "herons");
+    start(&home);
+    assert_eq!(sessions(&team), 0);
+    // The process that the hook leaves running, so that its end can be waited for.
+    write_log(&home, 2, "egrets");
+    home.run(&["hook", "archive", home.path(&claude_log(2)).to_str().unwrap()]);
+    assert_eq!(sessions(&team), 1);
+}
+
+#[test]
+fn what_a_typo_in_the_settings_kept_out_is_caught_up() {
+    let home = Home::new();
+    home.configure("[breifing]\nsessions = 3");
+    let line = notice(&home.hook(&["stop"], &write_log(&home, 1, "herons")));
+    assert!(line.contains("could not archive") && line.contains("breifing"), "{line}");
+    assert!(notice(&start(&home)).contains("could not brief"));
+    home.configure("");
+    assert_briefed_on(&home, "nine herons");
+}
+
+#[test]
+fn a_failure_in_the_background_is_told_once_by_the_next_hook() {
+    let team = Home::new();
+    let server = team.serve();
+    let home =
+        Home::on_sqlite().with("LONGHOUSE_URL", &server.url).with("LONGHOUSE_TOKEN", "lh_wrong");
+    team.run(&["token", "create", "desk", "--scope", "read"]);
+    write_log(&home, 1, "herons");
+    home.run(&["hook", "archive", home.path(&claude_log(1)).to_str().unwrap()]);
+    let home = home.with(
+        "LONGHOUSE_TOKEN",
+        team.run(&["token", "create", "good", "--scope", "read,ingest"]).trim(),
+    );
+    let line = notice(&start(&home));
+    assert!(line.contains("could not archive") && line.contains("valid token"), "{line}");
+    assert_eq!(start(&home), "");
+}
+
+#[test]
+fn install_imports_the_history() {
+    let home = Home::new();
+    write_log(&home, 1, "herons");
+    home.run(&["install", "--dry-run"]);
+    assert!(!home.data().exists());
+    assert!(home.json(&["install"])["changes"].is_array());
+    assert!(home.run(&["search", "herons"]).contains("mudflats"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_turn_has_a_hook_unless_claude_code_is_too_old_for_it() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::on_sqlite();
+    let path = home.path("bin").display().to_string();
+    let home = home.with("PATH", &path);
+    for (version, is_registered) in [("2.1.358", true), ("2.0.76", false), ("2.1.78", true)] {
+        let program =
+            home.write("bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
+        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+        // A program that was just written cannot be run while another test's fork holds it open.
+        eventually("it runs", || home.program("claude").output().is_ok());
+        home.run(&["install"]);
+        let settings = std::fs::read_to_string(home.path(".claude/settings.json")).unwrap();
+        assert_eq!(settings.contains("StopFailure"), is_registered, "{version}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn while_a_server_drains_commands_and_hooks_use_the_database() {
+    use std::io::{Read, Write};
+    let home = Home::new();
+    let mut server = home.serve();
+    server.ingest(&chat(1, 5, "Count the herons", "There are nine herons on the mudflats."));
+    let address = server.url.trim_start_matches("http://").to_owned();
+    let mut slow = std::net::TcpStream::connect(&address).unwrap();
+    let head = "POST /api/agents/ingest HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nExpect: 100-continue\r\nContent-Length: 99\r\n\r\n";
+    slow.write_all(head.as_bytes()).unwrap();
+    slow.read_exact(&mut [0; 12]).unwrap();
+    let id = rustix::process::Pid::from_child(&server.process.0);
+    rustix::process::kill_process(id, rustix::process::Signal::TERM).unwrap();
+    eventually("it stops listening", || std::net::TcpStream::connect(&address).is_err());
+    assert_eq!(sessions(&home), 1);
+    assert!(home.run(&["search", "herons"]).contains("mudflats"));
+    assert_briefed_on(&home, "nine herons");
+    assert!(server.process.0.try_wait().unwrap().is_none(), "it was not draining");
+}
+
 #[test]
 fn with_no_server_a_stopped_session_is_summarised_and_briefed_in_a_worktree() {
     let model = MockModel::new(|_, _| Reply::summary("Tide Tables"));
@@ -34,7 +195,6 @@ fn with_no_server_a_stopped_session_is_summarised_and_briefed_in_a_worktree() {
             .collect::<String>(),
     );
     let start = json!({"session_id": id(2), "cwd": worktree, "source": "startup"}).to_string();
-    assert_eq!(home.hook(&["session-start"], &start), "");
     assert_eq!(home.hook(&["stop"], &json!({"transcript_path": log}).to_string()), "");
     let mut text = String::new();
     eventually("the summary is briefed", || {
@@ -70,7 +230,7 @@ fn with_no_server_a_stopped_session_is_summarised_and_briefed_in_a_worktree() {
 }
 
 #[test]
-fn a_hook_ends_in_silent_success_whatever_is_wrong() {
+fn a_hook_that_cannot_brief_succeeds_and_says_why_in_one_line() {
     let input = json!({"cwd": "/code/app", "transcript_path": "/nowhere.jsonl"}).to_string();
     let mute = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let broken = Home::on_sqlite();
@@ -81,8 +241,12 @@ fn a_hook_ends_in_silent_success_whatever_is_wrong() {
         Home::on_sqlite().with("LONGHOUSE_LLM_QUIET_SECONDS", "soon"),
         broken,
     ];
-    for home in &homes {
-        assert_eq!(home.hook(&["session-start"], &input), "");
+    for (home, cause) in homes.iter().zip(["in time", "URL", "quiet_seconds", "config.toml"]) {
+        let line = notice(&home.hook(&["session-start"], &input));
+        assert!(
+            line.contains(cause) && line.contains("`longhouse ") && !line.contains('\n'),
+            "{line}"
+        );
     }
     for (arguments, input) in [
         (&["session-start"][..], "{"),

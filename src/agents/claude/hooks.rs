@@ -1,6 +1,8 @@
 //! Claude Code's folder, and its settings for hooks and MCP servers.
 
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::agents::Environment;
 use crate::agents::hooks::{
@@ -11,7 +13,7 @@ use crate::agents::hooks::{
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 pub const HOOKS: Hooks = Hooks {
-    events: EventNames::COMMON,
+    events: EventNames { turn_failure, ..EventNames::COMMON },
     files,
     entry: EntryShape::COMMON,
     reply: ReplyShape::Nested,
@@ -38,6 +40,24 @@ fn files(environment: &Environment) -> SettingsFiles {
         disposable_folder: moved.is_none().then(|| folder(environment)),
         ..SettingsFiles::all_in_one(folder(environment))
     }
+}
+
+/// A version that does not know the event ignores the whole settings file, permissions and all.
+fn turn_failure(environment: &Environment) -> Option<&'static str> {
+    const FIRST_VERSION: [u32; 3] = [2, 1, 78];
+    let is_older = installed_version(environment).is_some_and(|it| it[..] < FIRST_VERSION[..]);
+    (!is_older).then_some("StopFailure")
+}
+
+/// `None` if it is not on the path, or does not say.
+fn installed_version(environment: &Environment) -> Option<Vec<u32>> {
+    const PATIENCE: Duration = Duration::from_secs(5);
+    let mut claude = Command::new("claude");
+    claude.arg("--version").env("PATH", environment.value("PATH")?).stdin(Stdio::null());
+    let (sender, answer) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(claude.output()));
+    let printed = String::from_utf8(answer.recv_timeout(PATIENCE).ok()?.ok()?.stdout).ok()?;
+    printed.split_whitespace().next()?.split('.').map(|part| part.parse().ok()).collect()
 }
 
 /// Older versions say only that they were started with `--print`.

@@ -30,6 +30,7 @@ const HOOKS: Hooks = Hooks {
         prompt: "userPromptSubmitted",
         turn_end: "agentStop",
         session_end: "sessionEnd",
+        ..EventNames::COMMON
     },
     files: settings_files,
     entry: EntryShape {

@@ -32,6 +32,9 @@ pub struct EventNames {
     pub prompt: &'static str,
     pub turn_end: &'static str,
     pub session_end: &'static str,
+    /// Run in place of `turn_end` when the model's service fails. `None` if this machine's version
+    /// has no such event.
+    pub turn_failure: fn(&Environment) -> Option<&'static str>,
 }
 
 impl EventNames {
@@ -40,6 +43,7 @@ impl EventNames {
         prompt: "UserPromptSubmit",
         turn_end: "Stop",
         session_end: "SessionEnd",
+        turn_failure: |_| None,
     };
 }
 
