@@ -57,8 +57,7 @@ pub enum Open {
         request: String,
         ending: Ending,
         during: Option<String>,
-        /// The names of the first few that it had edited.
-        files: Vec<String>,
+        /// It made edits, and tests passed after them.
         is_tested: bool,
         is_running: bool,
     },

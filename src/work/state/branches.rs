@@ -199,9 +199,11 @@ impl<'a> Inquiry<'a> {
         // has a pull request, another tree has had it, or days have passed.
         let is_checked = self.git.unpushed.is_some() || self.git.will_be_asked;
         let may_be_pushed = |record: &Record| {
+            let is_its_subject = |text: &str| matches!(&record.seen, Seen::Commit { subject, .. } if repeats(text, subject));
             let shows_it = |later: &Record| match &later.seen {
                 Seen::Pull(pull) => {
                     pull.head == record.branch
+                        || pull.title.as_deref().is_some_and(is_its_subject)
                         || (pull.head.is_none() && later.branch == record.branch)
                 }
                 // Its commits may have been picked for the branch that was pushed.

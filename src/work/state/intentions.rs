@@ -44,7 +44,7 @@ impl<'a> Inquiry<'a> {
                 request,
                 ending: turn.ending,
                 during: turn.during.clone(),
-                files: turn.files.clone(),
+
                 is_tested: turn.has_edited() && self.is_tested(&record.source),
                 is_running,
             };

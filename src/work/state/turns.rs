@@ -24,6 +24,16 @@ const REQUEST_BYTES: usize = 200;
 /// A request is short, so it takes most of its words for a report to have said it all.
 const SAID_SHARE: f32 = 0.9;
 
+/// Of a turn that changed files.
+#[derive(Clone, Copy)]
+struct Position {
+    /// No talk came before it.
+    is_opening: bool,
+    /// Among the changes.
+    is_first: bool,
+    is_last: bool,
+}
+
 impl Inquiry<'_> {
     /// Its changes, and the answer that followed them.
     pub(super) fn turns(&self, recent: &Recent, reversed: &[&str]) -> (Vec<Told>, Option<Told>) {
@@ -43,13 +53,21 @@ impl Inquiry<'_> {
         };
         let first_change = turns.iter().position(|(_, turn)| turn.has_edited());
         let last_change = turns.iter().rposition(|(_, turn)| turn.has_edited());
+        let position = |index| Position {
+            is_opening: index == 0,
+            is_first: Some(index) == first_change,
+            is_last: Some(index) == last_change,
+        };
         let (mut changes, mut said, mut answers) = (Vec::<Told>::new(), Vec::new(), Vec::new());
         for (index, (record, turn)) in turns.iter().enumerate().filter(is_told) {
             if !turn.has_edited() {
-                answers.extend(self.answer(record, turn).filter(|_| !recent.is_automated));
-            } else if let Some(told) =
-                self.change(record, turn, Some(index) == first_change, Some(index) == last_change)
-            {
+                // With no request to show, it makes sense only as the end of the conversation.
+                let has_context = !turn.request.is_empty()
+                    || turns[index + 1..].iter().all(|(_, it)| it.is_slight);
+                answers.extend(
+                    self.answer(record, turn).filter(|_| has_context && !recent.is_automated),
+                );
+            } else if let Some(told) = self.change(record, turn, position(index)) {
                 let words = Words::of(&[&*told.request, &told.reply].join(" "));
                 if !said.iter().any(|earlier| words.repeat(earlier)) {
                     said.push(words);
@@ -67,11 +85,12 @@ impl Inquiry<'_> {
         (changes, answer)
     }
 
-    fn change(&self, record: &Record, turn: &Turn, is_first: bool, is_last: bool) -> Option<Told> {
-        // What it quotes of a pasted error or review means little beside a report of the change.
+    fn change(&self, record: &Record, turn: &Turn, position: Position) -> Option<Told> {
+        let Position { is_first, is_last, .. } = position;
         if self.is_taken_back(record, turn) {
             return None;
         }
+        // What it quotes of a pasted error or review means little beside a report of the change.
         let is_quoted = !turn.is_steered
             && !leans_on_talk(&turn.request)
             && (!turn.is_excerpt
@@ -94,7 +113,7 @@ impl Inquiry<'_> {
         let stands_alone = !request.is_empty() || !points_back(&turn.reply);
         let is_told = (!turn.is_thin || is_news) && stands_alone && !is_list_item(&turn.reply);
         let reply = if is_told { self.reply(record, turn) } else { String::new() };
-        let scope = scope_of(turn, &request, &reply, is_first);
+        let scope = scope_of(turn, &request, &reply, position);
         let is_said =
             !turn.is_thin && Words::of(&request).share_in(&Words::of(&reply)) >= SAID_SHARE;
         let says_less = !reply.is_empty() && !turn.is_thin && findings(&request) < REQUEST_WORDS;
@@ -196,8 +215,11 @@ impl Inquiry<'_> {
         let said = std::cell::LazyCell::new(|| Words::of(&[&*turn.request, &turn.reply].join(" ")));
         let is_review = turn.is_review();
         let is_asked_again = |later: &Record| {
-            let is_on_topic =
-                |it: &Turn| is_review || Words::of(&it.request).shared_with(&said) > REQUEST_WORDS;
+            let is_on_topic = |it: &Turn| {
+                is_review
+                    || it.is_review()
+                    || Words::of(&it.request).shared_with(&said) > REQUEST_WORDS
+            };
             later.source.num == record.source.num
                 && turn_in(later).is_some_and(|it| {
                     it.ending == Ending::Replied && !it.is_slight && is_on_topic(it)
@@ -233,15 +255,15 @@ impl Inquiry<'_> {
 }
 
 /// By what can be quoted of a change, and by how many files it took.
-fn scope_of(turn: &Turn, request: &str, reply: &str, is_first: bool) -> Scope {
+fn scope_of(turn: &Turn, request: &str, reply: &str, position: Position) -> Scope {
     let (asked, is_wide) = (findings(request), turn.files.len() > 1);
     let is_reported = !reply.is_empty() && !turn.is_thin;
     match asked {
         1.. if turn.is_heading => Scope::Plan,
-        REQUEST_WORDS.. if is_first => Scope::Task,
+        REQUEST_WORDS.. if position.is_first => Scope::Task,
         TASK_WORDS.. if is_wide && is_reported => Scope::Task,
-        0 if is_first && is_wide && is_reported => Scope::Task,
-        _ if asked >= REQUEST_WORDS || is_reported => Scope::Detail,
+        0 if position.is_opening && is_wide && is_reported => Scope::Task,
+        _ if !reply.is_empty() && (asked >= REQUEST_WORDS || is_reported) => Scope::Detail,
         _ => Scope::Chore,
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Clock, NAME_CHARS, TESTED, edited, quoted};
+use super::{Clock, NAME_CHARS, TESTED, quoted};
 use crate::model::paths;
 use crate::present;
 use crate::processing::text::clip;
 use crate::work::facts::findings;
 use crate::work::items::{Account, Cited, Committed, Scope, Told};
 
+use crate::work::observation::Turn;
 use crate::work::similarity::repeats;
 
 /// For each commit or turn that there would have been room for.
@@ -28,14 +29,20 @@ impl Told {
         if !self.reply.is_empty() {
             return quoted(&self.reply);
         }
-        edited(&self.files)
+        let named = &self.files[..self.files.len().min(Turn::MOST_FILES - 1)];
+        format!(
+            "edited {}{}",
+            named.join(", "),
+            if named.len() < self.files.len() { " and more" } else { "" }
+        )
     }
 }
 
 impl Account {
     /// Such as `14h ago, codex on main, 233591f8`.
     pub fn byline(cited: &Cited<Self>, clock: Clock, with_folder: bool) -> String {
-        let running = if cited.item.is_running { ", running now" } else { "" };
+        // A log does not show that its agent was killed.
+        let running = if cited.item.is_running { ", may still be running" } else { "" };
         let provider = clip(&cited.item.provider, NAME_CHARS);
         let branch = cited
             .branch
@@ -120,7 +127,8 @@ impl Account {
     pub fn report(&self) -> Option<&Told> {
         let ([commit], [.., last]) = (&self.commits[..], &self.changes[..]) else { return None };
         Some(last).filter(|it| {
-            let says_much = !it.is_slight && findings(&it.reply) > REPORT_WORDS;
+            let says_much =
+                !it.is_slight && it.scope >= Scope::Task && findings(&it.reply) > REPORT_WORDS;
             it.is_committed
                 && (says_much || is_measured(it))
                 && !repeats(&commit.subject, &it.reply)
@@ -148,6 +156,11 @@ impl Account {
                     .map(Told::outcome),
             ),
             (Some(_), _) if count == 1 => Vec::new(),
+            (None, _)
+                if self.recap.is_some() && self.changes.iter().all(|it| it.scope < Scope::Task) =>
+            {
+                Vec::new()
+            }
             _ if self.changes.is_empty() => Vec::from_iter(self.answer.as_ref().map(Told::text)),
             _ => {
                 // What a session said last, if not of its change, matters only to the very next one.
@@ -163,7 +176,11 @@ impl Account {
                     }
                 };
                 let mut changes = self.uncommitted_changes(count).into_iter();
-                let first = changes.next();
+                // Where it named no task, how it ended says more than how it began.
+                let last =
+                    self.changes.iter().rfind(|it| self.is_news(it) && it.scope > Scope::Chore);
+                let first =
+                    changes.next().map(|it| last.filter(|_| it.scope < Scope::Task).unwrap_or(it));
                 let is_whole = |it: &&Told| it.scope >= Scope::Task;
                 let changes = first.into_iter().chain(changes.filter(is_whole));
                 changes

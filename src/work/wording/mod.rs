@@ -3,7 +3,7 @@
 mod accounts;
 
 use super::items::{Branch, Cited, DeadEnd, Open, Said};
-use super::observation::{Ending, PullState, Turn};
+use super::observation::{Ending, PullState};
 use crate::model::{StatementKind, Timestamp, Zone};
 use crate::present::{self, counted};
 use crate::processing::text::{clip, one_line};
@@ -46,9 +46,9 @@ impl Cited<Open> {
 impl Open {
     pub fn text(&self) -> String {
         match self {
-            Self::Request { request, ending, during, files, is_tested, is_running } => {
+            Self::Request { request, ending, during, is_tested, is_running } => {
                 let label = match ending {
-                    _ if *is_running => "Being worked on now",
+                    _ if *is_running => "Under way when last seen",
                     Ending::Interrupted => "Interrupted request",
                     Ending::Failed => "Unanswered request (the model failed)",
                     Ending::Asking => "Waiting for the user",
@@ -59,9 +59,7 @@ impl Open {
                 let during = during
                     .as_ref()
                     .map(|command| format!("last call, with no result: {}", code(command)));
-                let tested = if *is_tested { TESTED } else { "" };
-                let progress =
-                    (!files.is_empty()).then(|| format!("it had {}{tested}", edited(files)));
+                let progress = is_tested.then(|| format!("it had made edits{TESTED}"));
                 format!(
                     "{label}: {}",
                     Vec::from_iter(request.into_iter().chain(progress).chain(during)).join("; ")
@@ -163,15 +161,6 @@ impl Cited<DeadEnd> {
 
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", one_line(text))
-}
-
-fn edited(files: &[String]) -> String {
-    let named = &files[..files.len().min(Turn::MOST_FILES - 1)];
-    format!(
-        "edited {}{}",
-        named.join(", "),
-        if named.len() < files.len() { " and more" } else { "" }
-    )
 }
 
 fn code(command: &str) -> String {

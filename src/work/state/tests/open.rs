@@ -230,7 +230,7 @@ fn a_session_that_was_killed_leaves_its_request_open() {
     assert_eq!(open(&[killed(), asked("Finish it").commits("aaaaaa1", "Migrate").done()]), NOTHING);
     let running = state(&[Session { age: Some(TimeDelta::minutes(1)), ..killed() }]);
     assert!(running.stop.unwrap().account.item.is_running);
-    assert!(running.open[0].item.text().starts_with("Being worked on now"));
+    assert!(running.open[0].item.text().starts_with("Under way when last seen"));
 }
 
 #[test]
