@@ -5,9 +5,14 @@ use std::ops::Range;
 use memchr::{memchr, memchr2};
 
 use super::clue::Clue;
+use super::field;
+use super::line::ITEM_BREAK;
 use super::name::Name;
 use super::span::{self, Span};
-use super::value::{self, Form, ITEM_BREAK};
+use super::value::{self, Form};
+
+/// How many strings may stand between a `name` field and its `value`.
+const NEAR_STRINGS: usize = 8;
 
 /// A string's content, still escaped.
 struct Literal {
@@ -21,6 +26,10 @@ enum Link {
     Nothing,
     Colon,
     Comma,
+    /// The string is the first key of a field's object, or the first item of its array.
+    Opening,
+    /// An object ended.
+    Closing,
     Other,
 }
 
@@ -45,11 +54,11 @@ pub fn find(
             next += 1;
         }
         let items = &literals[index..next];
-        let name = name_of(text, &literals[..=index])
+        let name = names_of(text, &literals, index)
             .filter(|name| has_clue(name.range.clone()))
-            .map(|name| decode(&text[name.range.clone()]));
+            .find_map(|name| Name::read(&decode(&text[name.range.clone()])));
         if name.is_some() || has_clue(first.range.start..literals[next - 1].range.end) {
-            find_in_items(text, items, name.as_deref(), find_inside, &mut spans);
+            find_in_items(text, items, name, find_inside, &mut spans);
         }
     }
     Some(spans)
@@ -59,30 +68,38 @@ fn is_later_item(literal: &Literal) -> bool {
     literal.link == Link::Comma
 }
 
-/// The last string's field name, which in `"name": "X", "value": "…"` is X.
-fn name_of<'a>(text: &str, literals: &'a [Literal]) -> Option<&'a Literal> {
-    match literals {
-        [.., last] if last.link != Link::Colon => None,
-        [.., name, key, _]
-            if key.link == Link::Comma && text[key.range.clone()].eq_ignore_ascii_case("value") =>
-        {
-            Some(name)
-        }
-        [.., key, _] => Some(key),
-        _ => None,
-    }
+/// What may name a string: its key. If that is `value` or the like, also the object's own key,
+/// and the X of a `"name": "X"` in the same object.
+fn names_of<'a>(
+    text: &'a str,
+    literals: &'a [Literal],
+    index: usize,
+) -> impl Iterator<Item = &'a Literal> {
+    let written = move |at: usize| &text[literals[at].range.clone()];
+    let key = index.checked_sub(1).filter(|_| literals[index].link == Link::Colon);
+    let others = key.filter(|&key| field::holds_value(written(key))).map(move |key| {
+        let is_inside = move |at: &usize| !matches!(literals[*at].link, Link::Opening | Link::Closing);
+        let before = (1..=key).rev().take(NEAR_STRINGS).take_while(is_inside).count();
+        let after = (index + 1..literals.len()).take(NEAR_STRINGS).take_while(is_inside).count();
+        let first = key - before;
+        let siblings = (first + 1..=index + after).filter(move |&at| {
+            literals[at].link == Link::Colon && field::holds_name(written(at - 1))
+        });
+        first.checked_sub(1).filter(|_| literals[first].link == Link::Opening).into_iter().chain(siblings)
+    });
+    key.into_iter().chain(others.into_iter().flatten()).map(|at| &literals[at])
 }
 
 fn find_in_items(
     text: &str,
     items: &[Literal],
-    name: Option<&str>,
+    name: Option<Name>,
     find_inside: &dyn Fn(&str) -> Vec<Span>,
     spans: &mut Vec<Span>,
 ) {
     let decoded: Vec<_> = items.iter().map(|item| decode(&text[item.range.clone()])).collect();
     let joined = decoded.join(char::from(ITEM_BREAK).encode_utf8(&mut [0; 4]));
-    let named = name.and_then(Name::read).and_then(|it| value::secret(it, &joined, Form::Quoted));
+    let named = name.and_then(|it| value::secret(it, &joined, Form::Quoted));
     let found = span::merge(named.into_iter().chain(find_inside(&joined)).collect());
 
     let mut found = found.as_slice();
@@ -118,7 +135,10 @@ fn literals(bytes: &[u8], mut at: usize) -> Option<Vec<Literal>> {
             b' ' | b'\t' | b'\r' | b'\n' => link,
             b':' if link == Link::Nothing => Link::Colon,
             b',' if link == Link::Nothing => Link::Comma,
-            b'{' | b'}' | b'[' | b']' | b':' | b',' => Link::Other,
+            b'{' | b'[' if link == Link::Colon => Link::Opening,
+            b'}' => Link::Closing,
+            _ if link == Link::Closing && b"{[],".contains(&byte) => Link::Closing,
+            b'{' | b'[' | b']' | b':' | b',' => Link::Other,
             b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E' => Link::Other,
             _ => {
                 let rest = &bytes[at - 1..];

@@ -5,22 +5,41 @@
 
 mod assignment;
 mod clue;
+mod command;
+mod extent;
+mod field;
 mod json;
+mod keyword;
+mod line;
+mod long_word;
+mod manifest;
 mod name;
 mod pattern;
 mod pem;
-mod rules;
+mod phrases;
+mod pipe;
+mod prose;
+mod rule;
+mod separator;
+mod shell;
 mod span;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod tokens;
 mod url;
 mod value;
+mod wording;
 
 use std::borrow::Cow;
 
 use crate::model::{Effect, Event, RawJson, Upload};
 use span::LineBreaks;
+
+/// Raised whenever the rules find more, so that stored text is redacted again.
+#[allow(dead_code)]
+pub(crate) const RULES_VERSION: u32 = 2;
 
 /// A placeholder can give its neighbour the word boundary that it lacked.
 const MOST_PASSES: usize = 4;

@@ -18,9 +18,19 @@ impl Span {
         Self { range, placeholder }
     }
 
+    /// `part` is a slice of `text`.
+    pub fn over(text: &str, part: &str) -> Self {
+        Self::new(0..part.len(), REDACTED).moved(offset(text, part))
+    }
+
     pub fn moved(self, by: usize) -> Self {
         Self::new(self.range.start + by..self.range.end + by, self.placeholder)
     }
+}
+
+/// Where a slice of `text` begins in it.
+pub fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }
 
 #[derive(Clone, Copy, PartialEq)]

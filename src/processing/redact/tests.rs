@@ -6,11 +6,11 @@ use proptest::prelude::*;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use super::rules::{RULES, Shape};
+use super::rule::{self, Shape};
 use super::*;
 use crate::model::{PlanItem, Role};
 
-/// Fills in the marks that `rules` describes.
+/// Fills in the marks that `rule` describes.
 fn made_up(template: &str) -> String {
     static MARK: std::sync::LazyLock<Regex> =
         std::sync::LazyLock::new(|| Regex::new(r"<([ahUd])(\d+)>").unwrap());
@@ -42,12 +42,11 @@ fn assert_becomes(text: &str, expected: &str) {
 
 #[test]
 fn every_rule_redacts_its_sample() {
-    assert!(RULES.iter().flat_map(|rule| rule.keywords).count() < 200, "a slot is one byte");
-    for rule in RULES {
+    for rule in rule::all() {
         let sample = made_up(rule.sample);
         let redacted = redact_secrets(&sample);
         assert!(redacted.contains(rule.placeholder), "{sample} became {redacted}");
-        assert!(rule.shape == Shape::Phrase || redacted == rule.placeholder, "{redacted}");
+        assert!(matches!(rule.shape, Shape::Phrase | Shape::Amid) || redacted == rule.placeholder, "{redacted}");
         assert!(!redacted.contains(&made_up("<a6>")), "{redacted}");
         for before in ["é\n", "use ", "\u{1b}[1;32m", "\n-", "a\\n", "'"] {
             assert_becomes(&format!("{before}{sample}\nok"), &format!("{before}{redacted}\nok"));
@@ -95,6 +94,42 @@ fn named_values_are_redacted() {
     }
 }
 
+/// In `layouts.txt` a secret stands in `⟦⟧`, and `⏎` breaks a line.
+fn layouts() -> impl Iterator<Item = (String, String)> {
+    let secret = Regex::new("⟦.*?⟧").unwrap();
+    include_str!("layouts.txt").lines().map(move |line| {
+        let layout = made_up(line).replace('⏎', "\n");
+        (layout.replace(['⟦', '⟧'], ""), secret.replace_all(&layout, "[REDACTED]").into_owned())
+    })
+}
+
+/// A file as it is, with Windows line ends, and as the agents' tools, `grep` and a diff show it.
+fn views(text: &str) -> Vec<String> {
+    let behind = |margin: fn(usize) -> String| -> String {
+        text.lines().zip(9..).map(|(line, number)| format!("{}{line}\n", margin(number))).collect()
+    };
+    vec![
+        text.to_owned(),
+        format!("{text}\n").replace('\n', "\r\n"),
+        behind(|number| format!("{number:>6}→")),
+        behind(|number| format!("{number:>6}\t")),
+        behind(|number| format!("deploy/app.txt:{number}:")),
+        behind(|_| "+".to_owned()),
+        behind(|_| "-".to_owned()),
+    ]
+}
+
+#[test]
+fn layouts_lose_their_secrets_in_every_view() {
+    for (text, expected) in layouts() {
+        let is_json = serde_json::from_str::<Value>(&text).is_ok();
+        let shown = views(&text).into_iter().zip(views(&expected));
+        for (text, expected) in shown.take(if is_json { 2 } else { usize::MAX }) {
+            assert_becomes(&text, &expected);
+        }
+    }
+}
+
 #[test]
 fn the_most_exact_placeholder_is_used() {
     for (text, expected) in [
@@ -110,6 +145,7 @@ fn the_most_exact_placeholder_is_used() {
 #[test]
 fn ordinary_text_is_left_alone() {
     for text in include_str!("ordinary.txt").lines().map(made_up) {
+        let text = text.replace('⏎', "\n");
         assert_becomes(&text, &text);
     }
     let mention = armoured("if text.starts_with(\"BEGIN\") && text.ends_with(\"END\") {");
@@ -194,7 +230,7 @@ fn repeated_clues_take_linear_time() {
 }
 
 fn fragments() -> impl Strategy<Value = String> {
-    let samples: Vec<_> = RULES.iter().map(|rule| made_up(rule.sample)).collect();
+    let samples: Vec<_> = rule::all().map(|rule| made_up(rule.sample)).collect();
     let syntax = "password|TOKEN|--api-key|cookie|Bearer |://|\\\\u00|\\\\ud83d|[\"'\\\\]{1,2}|\
                   [=:]|[ \n\u{c}]|[,;&@<>{}\\[\\]-]|\\PC|[a-zA-Z0-9]{1,12}";
     let armour = ["BEGIN\n", "\nEND", "<a64>"].map(armoured).to_vec();

@@ -4,9 +4,9 @@ use memchr::{memchr2, memrchr2};
 use serde::de::IgnoredAny;
 
 use super::clue::{self, Clue, Kind};
-use super::span::{self, Span};
-use super::value::ITEM_BREAK;
-use super::{assignment, json, pattern, pem, url};
+use super::span::{self, REDACTED, Span};
+use super::line::ITEM_BREAK;
+use super::{assignment, command, json, manifest, pattern, pem, pipe, table, url};
 
 /// JSON inside more strings than this is read as plain text.
 const DEEPEST_JSON: usize = 6;
@@ -52,16 +52,25 @@ fn is_json_document(text: &str) -> bool {
 }
 
 fn follow(text: &str, clues: &[Clue], spans: &mut Vec<Span>) {
-    // Neither reads a stretch twice, which keeps the time linear.
+    // None of them reads a long stretch twice, which keeps the time linear.
     let mut values = assignment::Reader::default();
+    let mut tables = table::Reader::default();
+    let mut manifests = manifest::Reader::default();
     let mut patterns = pattern::Matcher::default();
-    for clue in clues {
-        spans.extend(match clue.kind {
-            Kind::Rule(index) => patterns.find(text, clue.start, index),
-            Kind::Name => values.find(text, clue.end),
-            Kind::Url => url::find(text, clue.end),
-            Kind::PrivateKey => pem::find(text, clue.start),
-            Kind::Escape => None,
-        });
+    for &Clue { start, end, kind } in clues {
+        match kind {
+            Kind::Rule(index) => spans.extend(patterns.find(text, start..end, index)),
+            Kind::PrefixedWord => spans.push(Span::new(start..end, REDACTED)),
+            Kind::Name => {
+                spans.extend(values.find(text, end));
+                tables.find(text, end, spans);
+            }
+            Kind::Command(index) => spans.extend(command::find(text, end, index)),
+            Kind::Pipe => spans.extend(pipe::find(text, start)),
+            Kind::Manifest => manifests.find(text, start, spans),
+            Kind::Url => spans.extend(url::find(text, end)),
+            Kind::PrivateKey => spans.extend(pem::find(text, start)),
+            Kind::Escape => {}
+        }
     }
 }

@@ -2,10 +2,9 @@
 
 use super::name::{Holds, Name};
 use super::span::{REDACTED, Span};
-
-/// Joins the strings of a JSON array, which are a command's words or a file's lines. Finders take
-/// it for a space between words, and for the end of a line.
-pub const ITEM_BREAK: u8 = 0x0c;
+use super::wording::{
+    ends_in_filler, is_generated, is_made_up, is_mixed_case, is_opaque, is_wordy, words,
+};
 
 const SHORTEST_KEY: usize = 8;
 const SHORTEST_BARE_PASSWORD: usize = 4;
@@ -45,6 +44,8 @@ pub enum Form {
     Loose,
     /// `name = value`
     Code,
+    /// Near the name, where other words stand too: in a sentence, a list or a table.
+    Nearby,
 }
 
 /// The part of a named value that is secret.
@@ -59,11 +60,14 @@ pub fn secret(name: Name, value: &str, form: Form) -> Option<Span> {
         && (form == Form::Tight || form == Form::Setting)
         && !is_reference(found, form);
     let is_data = is_literal || is_variable || !is_code(found);
+    let is_unsure = name.is_vague || form == Form::Nearby;
     let is_secret = match name.holds {
         Holds::Cookie => {
             let mut values = found.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
             values.any(|it| it.len() >= SHORTEST_HEADER_VALUE && is_opaque(it))
         }
+        Holds::Password if is_unsure => is_made_up(found),
+        _ if is_unsure => is_generated(found),
         Holds::Password if is_literal || is_variable => is_password(found),
         Holds::Password => {
             let is_word = found.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
@@ -99,7 +103,8 @@ pub fn scheme_length(name: Name, value: &str) -> usize {
 /// For text that stands where only a password, or something in place of one, can.
 pub fn is_password(value: &str) -> bool {
     let is_prose = value.contains(char::is_whitespace)
-        && (!value.starts_with(|first: char| first.is_ascii_lowercase())
+        && (!(value.starts_with(|first: char| first.is_ascii_lowercase())
+            || value.split(' ').any(is_made_up))
             || value.contains(['\n', '(', ':', '='])
             || value.split(' ').any(|word| PROSE_WORDS.contains(&word)));
     value.bytes().any(|byte| byte.is_ascii_alphanumeric()) && !is_prose && !is_stand_in(value)
@@ -110,24 +115,16 @@ pub fn is_random(value: &str) -> bool {
     is_opaque(value) && !is_stand_in(value)
 }
 
-/// What follows a provider's prefix, unless it is a name such as `sk-fading-circle-wrapper`.
-pub fn is_token_body(body: &str) -> bool {
-    let is_name = body.contains(['-', '_']) && is_wordy(body);
-    !is_name && !ends_in_filler(body)
-}
-
-fn ends_in_filler(value: &str) -> bool {
-    value.ends_with("xxxxxxxx") || value.ends_with("XXXXXXXX")
-}
-
 /// A variable, a template, a path or a placeholder, ours included.
-fn is_stand_in(value: &str) -> bool {
-    let is_identifier =
-        |name: &str| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+pub fn is_stand_in(value: &str) -> bool {
+    let is_variable = |name: &str| {
+        let is_identifier = name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        is_identifier || (is_wordy(name) && !name.contains(['!', '@', '#', '%', '^']))
+    };
     let is_marked = match value.as_bytes() {
         [] | [b'[', .., b']'] | [b'<', .., b'>'] | [b'{', .., b'}'] | [b'%', .., b'%'] => true,
         [b'%', _] | [b'.', b'/', ..] | [b'.', b'.', b'/', ..] | [b'~', b'/', ..] => true,
-        [b'$', ..] => is_identifier(&value[1..]) || is_wordy(&value[1..]),
+        [b'$', ..] => is_variable(&value[1..]),
         [b'\\', b'$', ..] | [_, b':', b'\\', ..] => true,
         [b'/', ..] => !is_mixed_case(value) || value.contains(['.', '-', '_']) || is_wordy(value),
         _ => false,
@@ -181,35 +178,3 @@ fn names_a_secret(value: &str) -> bool {
     })
 }
 
-/// Printable ASCII that does not read as words.
-fn is_opaque(value: &str) -> bool {
-    value.bytes().all(|byte| byte.is_ascii_graphic())
-        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
-        && !is_wordy(value)
-}
-
-/// Whether it is made of words, with at most a small number as in `oauth2Token` or `sha256`.
-fn is_wordy(value: &str) -> bool {
-    const LONGEST_WORD: usize = 19;
-    let numbers = || value.split(|it: char| !it.is_ascii_digit()).filter(|it| !it.is_empty());
-    let (count, letters) =
-        words(value).fold((0, 0), |(count, sum), it| (count + 1, sum + it.len()));
-    numbers().count() <= 1
-        && numbers().all(|number| number.len() <= 2 || ["256", "512"].contains(&number))
-        && words(value).all(|word| word.len() <= LONGEST_WORD || count > 3)
-        && (count <= 2 || letters >= 3 * count)
-}
-
-fn is_mixed_case(value: &str) -> bool {
-    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
-    capitals * 5 >= value.len()
-}
-
-/// Runs of letters, split where camel case starts a word.
-fn words(value: &str) -> impl Iterator<Item = &str> {
-    value.split(|it: char| !it.is_ascii_alphabetic()).flat_map(|letters| {
-        (letters.as_bytes())
-            .chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase())
-            .filter_map(|word| str::from_utf8(word).ok())
-    })
-}

@@ -1,0 +1,95 @@
+//! A value that stands apart from its name: on the next line, or in a field of its own.
+
+use super::line::{self, WIDEST_GAP, skip_blanks};
+use super::name::{Mention, is_among};
+use super::span;
+use super::value::Form;
+
+const NAME_FIELDS: &[&str] = &["name", "key", "ParameterKey", "OptionName", "variable", "output", "id"];
+const VALUE_FIELDS: &[&str] = &["value", "default", "ParameterValue", "defaultValue", "result"];
+/// How far a field may be from the name that it belongs to.
+const REACH: usize = 400;
+const MOST_LINES: usize = 6;
+
+pub fn holds_name(field: &str) -> bool {
+    is_among(field, NAME_FIELDS)
+}
+
+pub fn holds_value(field: &str) -> bool {
+    is_among(field, VALUE_FIELDS)
+}
+
+/// `name: X` and then `value: …`, or a block called X with a `value` or a `default` in it.
+pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Option<(&'a str, Form)> {
+    let is_sign = |it: char| " \t\\\"':=>".contains(it);
+    let lead = line::last(before, WIDEST_GAP).trim_end_matches(|it: char| it == '/' || it.is_alphanumeric());
+    let field = lead.trim_end_matches(is_sign).rsplit(|it: char| !it.is_alphabetic()).next()?;
+    let reach = &after[..after.floor_char_boundary(REACH)];
+    let rest_of_line = line::split(reach).0.trim_start_matches(['\\', '"', '\'']).trim();
+    let opens_block = matches!(rest_of_line, ":" | ": {" | "= {");
+    if !holds_name(field) && !opens_block {
+        return None;
+    }
+    if let Some(value) = in_element(after).filter(|_| !opens_block) {
+        return Some((value, Form::Tag));
+    }
+    for (number, line) in line::lines(reach).take(MOST_LINES).enumerate() {
+        let line = if number == 0 { line } else { line::without_margin(line) };
+        for word in line.split(|it: char| !it.is_ascii_alphabetic()).filter(|it| !it.is_empty()) {
+            let rest = &after[span::offset(after, word) + word.len()..];
+            let sign = skip_blanks(rest.trim_start_matches(['\\', '"', '\'']));
+            let Some(value) = sign.strip_prefix([':', '=', '>']) else {
+                if word == "value" && line[..span::offset(line, word)].ends_with("--") {
+                    return Some((sign, Form::Loose));
+                }
+                continue;
+            };
+            if holds_value(word) || (word == "string" && sign.starts_with('>')) {
+                let form = if sign.starts_with('>') { Form::Tag } else { Form::Setting };
+                return Some((skip_blanks(value), form));
+            }
+            let closes_name = line[..span::offset(line, word)].ends_with("</");
+            if !closes_name && !is_description(word) {
+                return None;
+            }
+            if word.eq_ignore_ascii_case("description") {
+                break;
+            }
+        }
+        if line.contains('}') || line.contains("/>") {
+            return None;
+        }
+    }
+    None
+}
+
+/// Fields that may come before the value without beginning something else.
+fn is_description(field: &str) -> bool {
+    is_among(field, &["type", "description", "sensitive", "nullable", "NoEcho", "secure", "class"])
+}
+
+/// `<entry key="X">value</entry>`
+fn in_element(after: &str) -> Option<&str> {
+    after.strip_prefix("\">").filter(|value| !value.starts_with('<') && !line::is_at_end(value))
+}
+
+/// The next line that says anything, if the name's line ends where its value should begin.
+pub fn on_next_line<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
+    let reach = &mention.after[..mention.after.floor_char_boundary(REACH)];
+    let mut lines = line::lines(reach).take(MOST_LINES);
+    let sign = lines.next()?.trim_matches([' ', '"', '\'', '*', '`']);
+    let is_block = matches!(sign, ": |" | ": |-" | ": >" | ": >-");
+    let is_heading = sign.is_empty() && line::is_at_start(mention.before);
+    if !is_block && !is_heading && !matches!(sign, ":" | "is:" | "=" | "= (" | "= \\" | "\\" | ">" | ": [" | "= [") {
+        return None;
+    }
+    let next = lines.map(line::content).find(|it| !it.is_empty() && !it.starts_with("```"))?;
+    let is_quoted = next.starts_with(['"', '\'']) && !next.contains(": ");
+    let is_one_word = !next.trim_end_matches([' ', '\\']).contains(' ') && !next.ends_with(':') && !next.trim_end_matches('=').contains('=');
+    let form = match sign {
+        "=" | "= (" | "= \\" | ":" if is_quoted => Form::Code,
+        _ if is_block => Form::Setting,
+        _ => Form::Nearby,
+    };
+    (is_one_word || form == Form::Code).then(|| (&mention.after[span::offset(reach, next)..], form))
+}

@@ -1,0 +1,125 @@
+//! Tells words and identifiers from what a machine generated or a person made up as a password.
+
+const SHORTEST_GENERATED: usize = 12;
+const SHORTEST_GENERATED_PIECE: usize = 8;
+const SHORTEST_MADE_UP: usize = 6;
+const LONGEST_EXTENSION: usize = 5;
+/// Words with a digit that are said of passwords.
+const TERMS: [&str; 12] = [
+    "base32", "base64", "sha1", "sha256", "sha512", "md5", "argon2", "pbkdf2", "oauth", "utf",
+    "aes", "ed25519",
+];
+
+/// What follows a provider's prefix, unless it is a name such as `sk-fading-circle-wrapper`.
+pub fn is_token_body(body: &str) -> bool {
+    let is_name = body.contains(['-', '_']) && is_wordy(body);
+    !is_name && !ends_in_filler(body)
+}
+
+pub fn ends_in_filler(value: &str) -> bool {
+    value.ends_with("xxxxxxxx") || value.ends_with("XXXXXXXX")
+}
+
+/// Stricter than [`is_opaque`], for a place where paths and identifiers stand too.
+pub fn is_generated(value: &str) -> bool {
+    let is_random = |piece: &str| {
+        let (count, letters) = count_words(piece);
+        piece.len() >= SHORTEST_GENERATED_PIECE
+            && is_opaque(piece)
+            && (count <= 1 || letters < 4 * count || numbers(piece).count() > 2)
+            && !piece.starts_with("20")
+    };
+    value.len() >= SHORTEST_GENERATED
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+/=.~%:".contains(&byte))
+        && !is_file(value)
+        && (value.matches('/').count() < 2 || is_mixed_case(value))
+        && value.split(|it: char| !it.is_ascii_alphanumeric()).any(is_random)
+}
+
+/// Whether it has the digits or signs that tell a password from the words around it.
+pub fn is_made_up(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    let inner = value.trim_start_matches(['&', '*', '@', '#', '!']).trim_end_matches(['?', '*']);
+    let has_sign = inner.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~', '?']);
+    let has_digit = value.contains(|it: char| it.is_ascii_digit());
+    let has_capital = value.contains(char::is_uppercase);
+    let is_compound = value.contains(['-', '_', '.', '/', ':', '=']);
+    let is_plain = if has_sign {
+        !has_digit && (!has_capital || value.ends_with('!') && !value.contains(['@', '#', '$']))
+    } else if is_compound {
+        let ends_in_number = value.ends_with(char::is_numeric) && !value.contains(['.', ':', '=', '/']);
+        !(is_generated(value) || (ends_in_number && value.starts_with(char::is_uppercase)))
+    } else {
+        !has_digit && is_wordy(value)
+    };
+    value.len() >= SHORTEST_MADE_UP
+        && value.contains(|it: char| it.is_ascii_alphabetic())
+        && !value.contains(char::is_whitespace)
+        && !is_plain
+        && !is_expression(value)
+        && !(is_wordy(value) && TERMS.iter().any(|term| lower.contains(term)))
+        && !TERMS.iter().any(|term| lower == *term)
+}
+
+/// A call, an index or a generic type: `load(user)`, `env[name]`, `Option<String>`.
+pub fn is_expression(value: &str) -> bool {
+    let value = value.trim_end_matches([',', ';', ':', '?', '!']);
+    value.split_once(['(', '[', '{', '<']).is_some_and(|(callee, inside)| {
+        let callee = callee.trim_start_matches(['&', '*', '!', '$']).trim_end_matches('!');
+        let is_path = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:?->".contains(&byte);
+        let is_plain = |byte: u8| is_path(byte) || b"()[]{}<>,&*".contains(&byte);
+        callee.bytes().all(is_path)
+            && is_wordy(callee)
+            && (inside.is_empty()
+                || value.ends_with([')', ']', '}', '>', '(', '[', '{'])
+                || inside.contains(['"', '\''])
+                || (inside.bytes().all(is_plain) && (inside.contains('.') || callee.len() > 2 && is_wordy(inside))))
+    })
+}
+
+fn is_file(value: &str) -> bool {
+    let path = value.split(':').next().unwrap_or(value);
+    path.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.len() <= LONGEST_EXTENSION && extension.bytes().all(|it| it.is_ascii_lowercase())
+    })
+}
+
+/// Printable ASCII that does not read as words.
+pub fn is_opaque(value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_graphic())
+        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
+        && !is_wordy(value)
+}
+
+/// Whether it is made of words, with at most a small number as in `oauth2Token` or `sha256`.
+pub fn is_wordy(value: &str) -> bool {
+    const LONGEST_WORD: usize = 19;
+    let (count, letters) = count_words(value);
+    numbers(value).count() <= 1
+        && numbers(value).all(|number| number.len() <= 2 || ["256", "512"].contains(&number))
+        && words(value).all(|word| word.len() <= LONGEST_WORD || count > 3)
+        && (count <= 2 || letters >= 3 * count)
+}
+
+pub fn is_mixed_case(value: &str) -> bool {
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    capitals * 5 >= value.len()
+}
+
+/// Runs of letters, split where camel case starts a word.
+pub fn words(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|it: char| !it.is_ascii_alphabetic()).flat_map(|letters| {
+        (letters.as_bytes())
+            .chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase())
+            .filter_map(|word| str::from_utf8(word).ok())
+    })
+}
+
+/// How many words there are, and how many letters in them.
+fn count_words(value: &str) -> (usize, usize) {
+    words(value).fold((0, 0), |(count, letters), word| (count + 1, letters + word.len()))
+}
+
+fn numbers(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|it: char| !it.is_ascii_digit()).filter(|it| !it.is_empty())
+}
