@@ -25,6 +25,7 @@ mod projects;
 mod reading_claude_codex;
 mod reading_others;
 mod recall;
+mod redaction;
 mod reports;
 mod samples;
 mod search;

@@ -1,43 +1,13 @@
 //! Reads the value that plain text gives to a secret's name, wherever it stands.
 
-use super::line::{self, WIDEST_GAP, run};
+use super::line::{self, run};
 use super::name::{Holds, Mention};
 use super::span::{self, Span};
 use super::value::{self, Form};
 use super::{extent, field, prose, separator};
 
 const LONGEST_COOKIE: usize = 8192;
-/// How far after a name a generated value is looked for, in text that may be escaped.
-const LOOK_AHEAD: usize = 200;
-const SHORTEST_GENERATED: usize = 8;
 const PROMPT_WORDS: [&str; 6] = ["Enter ", "New ", "new ", "Current ", "Confirm ", "Retype "];
-
-/// A cheap test that holds whether or not the text is escaped.
-pub fn may_have_value(text: &str, name_end: usize) -> bool {
-    let Some(Mention { before, written, after, name }) = Mention::ending_at(text, name_end) else {
-        return false;
-    };
-    let rest = after.as_bytes();
-    let gap = run(rest, WIDEST_GAP, |byte| b"\\\"' \t]".contains(&byte));
-    let is_attached = matches!(rest.get(gap), Some(b':' | b'=' | b'>' | b'|' | b'?'))
-        || matches!(rest.first(), Some(b'"' | b'\'' | b'\\' | b'\t' | b'<'))
-        || rest.first().is_some_and(|&byte| byte < b' ')
-        || name.is_upper
-        || written.starts_with("--");
-    let is_in_row = before.ends_with([',', ';']) || matches!(rest, [b',' | b';', b'!'..=b'~', ..]);
-    name.holds == Holds::Password
-        || is_in_row
-        || (is_attached && !name.is_vague)
-        || has_generated_word(rest)
-}
-
-fn has_generated_word(bytes: &[u8]) -> bool {
-    let words = bytes[..bytes.len().min(LOOK_AHEAD)].split(|byte| !byte.is_ascii_alphanumeric());
-    words.filter(|word| word.len() >= SHORTEST_GENERATED).any(|word| {
-        word.iter().any(u8::is_ascii_digit)
-            || word.iter().filter(|it| it.is_ascii_uppercase()).count() * 4 > word.len()
-    })
-}
 
 #[derive(Default)]
 pub struct Reader {
@@ -60,8 +30,11 @@ impl Reader {
         let attached = separator::value_of(&mention);
         (attached.and_then(&mut read))
             .or_else(|| field::in_value_field(&mention).and_then(&mut read))
+            .or_else(|| field::in_result(&mention).and_then(&mut read))
             .or_else(|| field::on_next_line(&mention).and_then(&mut read))
-            .or_else(|| attached.is_none().then(|| prose::values_of(&mention))?.into_iter().find_map(read))
+            .or_else(|| {
+                attached.is_none().then(|| prose::values_of(&mention))?.into_iter().find_map(read)
+            })
     }
 
     fn cookie(&mut self, text: &str, mention: &Mention) -> Option<Span> {
@@ -89,14 +62,19 @@ impl Reader {
             let content = content.trim_end_matches("]]>");
             return judge(text, mention, content, form).filter(|_| !content.contains('<'));
         }
+        if let Some(password) = extent::braced(rest).filter(|_| form == Form::Tight) {
+            return judge(text, mention, password, Form::Quoted);
+        }
         if mention.name.holds != Holds::Token
             && let Some(word) = extent::punctuated_word(rest)
+            && (form != Form::Code || line::is_blank_or_comment(&rest[word.len()..]))
             && let Some(span) = judge(text, mention, word, form)
         {
             return Some(span);
         }
         let scheme = value::scheme_length(mention.name, rest);
-        let (word, after) = rest.split_at(scheme + extent::bare_length(&rest.as_bytes()[scheme..], form));
+        let (word, after) =
+            rest.split_at(scheme + extent::bare_length(&rest.as_bytes()[scheme..], form));
         let start = span::offset(text, rest);
         self.value = start..start + word.len();
         if after.starts_with(['(', '[', '{', '<']) && !after.starts_with("</") {
@@ -108,7 +86,8 @@ impl Reader {
         let is_setting = may_be_setting
             && found.len() == word.len()
             && line::is_blank_or_comment(after)
-            && (line::is_at_start(mention.before) || PROMPT_WORDS.iter().any(|it| mention.before.ends_with(it)));
+            && (line::is_at_start(mention.before)
+                || PROMPT_WORDS.iter().any(|it| mention.before.ends_with(it)));
         judge(text, mention, found, if is_setting { Form::Setting } else { form })
     }
 }

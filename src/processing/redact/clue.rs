@@ -1,13 +1,13 @@
 //! The one pass over every byte: finds the few places where a secret could be.
 
-use super::keyword::{self, Keyword, TABLE, Table};
+use super::keyword::{Keyword, TABLE};
 use super::long_word::{self, PIECE};
 use super::rule::{self, Shape};
-use super::{assignment, command, name, pattern, url};
+use super::{command, hint, name, pattern, url};
 
 const BLOCK: usize = u64::BITS as usize;
-/// A block is skipped if it, the next and the two before are base64, where no secret begins.
-const BLOCKS_OF_BASE64: usize = 4;
+/// So many blocks are filtered before any hit is followed, which lets their lookups overlap.
+const BATCH: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -35,26 +35,25 @@ pub struct Clue {
 
 /// In order. What is a clue in a decoded JSON string is one in the escaped string too.
 pub fn find(text: &str) -> Vec<Clue> {
-    let (bytes, table) = (text.as_bytes(), &*TABLE);
+    let bytes = text.as_bytes();
     let mut clues = Vec::new();
-    let (mut base64_blocks, mut word_end) = (0, 0);
-    for start in (0..bytes.len()).step_by(BLOCK) {
-        let rest = &bytes[start..];
-        let is_base64_next = rest.get(BLOCK..2 * BLOCK).is_some_and(is_base64);
-        base64_blocks = if is_base64_next { base64_blocks + 1 } else { 0 };
-        if base64_blocks >= BLOCKS_OF_BASE64 {
-            continue;
-        }
-        let mut padded = [0; BLOCK + 3];
-        let block = rest.first_chunk().unwrap_or_else(|| {
-            padded[..rest.len()].copy_from_slice(rest);
-            &padded
-        });
-        find_keywords(text, start, block, table, &mut clues);
-        for (piece, at) in block.as_chunks::<PIECE>().0.iter().zip((start..).step_by(PIECE)) {
-            if all(piece, long_word::is_part) && at >= word_end {
-                word_end = long_word::examine(text, at, &mut clues);
+    let mut words = long_word::Reader::default();
+    for first in (0..bytes.len()).step_by(BATCH * BLOCK) {
+        let (mut anchors, mut dense, mut blocks_hit) = ([0; BATCH], [0; BATCH], 0);
+        for (number, start) in (first..bytes.len()).step_by(BLOCK).take(BATCH).enumerate() {
+            if !words.is_deep_in_base64(start) {
+                (anchors[number], dense[number]) = filter(&bytes[start..]);
+                blocks_hit |= u64::from(anchors[number] | dense[number] != 0) << number;
             }
+        }
+        for number in ones(blocks_hit) {
+            let start = first + number * BLOCK;
+            if words.is_deep_in_base64(start) {
+                continue;
+            }
+            ones(anchors[number]).for_each(|at| find_keywords(text, start + at, &mut clues));
+            ones(dense[number])
+                .for_each(|piece| words.examine(text, start + piece * PIECE, &mut clues));
         }
     }
     clues.sort_by_key(|clue| clue.start);
@@ -64,31 +63,47 @@ pub fn find(text: &str) -> Vec<Clue> {
     clues
 }
 
-fn is_base64(block: &[u8]) -> bool {
-    let is_part = |it: u8| it.is_ascii_alphanumeric() | (it == b'+') | (it == b'/') | (it == b'-') | (it == b'_');
-    block.as_chunks().0.iter().all(|piece| all(piece, is_part))
-}
-
-/// Does not stop early, so that the bytes are tested at once.
+/// For the block that the bytes begin with: a bit for each place where a keyword's anchor may be,
+/// and one for each piece that may be in a long word. Branches would often be guessed wrong.
 #[inline(always)]
-fn all(piece: &[u8; PIECE], is_part: impl Fn(u8) -> bool) -> bool {
-    piece.iter().fold(true, |all, &byte| all & is_part(byte))
+fn filter(bytes: &[u8]) -> (u64, u64) {
+    let mut padded: [u8; BLOCK + 2];
+    let block = if let Some(block) = bytes.first_chunk() {
+        block
+    } else {
+        padded = [0; _];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        &padded
+    };
+    let (mut anchors, mut dense) = (0, 0);
+    for (number, piece) in block.as_chunks::<PIECE>().0.iter().enumerate() {
+        let start = number * PIECE;
+        let in_piece = (0..PIECE / 2).rev().fold(0, |bits, pair| {
+            let four = block[start + 2 * pair..].first_chunk().copied().unwrap_or_default();
+            bits * 4 + TABLE.possible_anchors(four)
+        });
+        anchors |= in_piece << start;
+        dense |= u64::from(long_word::is_dense(piece)) << number;
+    }
+    (anchors, dense)
 }
 
-fn find_keywords(text: &str, start: usize, block: &[u8; BLOCK + 3], table: &Table, clues: &mut Vec<Clue>) {
-    let (folded, slots) = (block.map(keyword::fold), &*table.slots);
-    let slot_at = |at: usize| folded[at..].first_chunk().map_or(0, |&four| keyword::slot_of(four));
-    // One bit for each place, since a branch for each would often be guessed wrong. Loops of
-    // eight are unrolled.
-    let eight_from = |first: usize| {
-        (0..8).rev().fold(0, |hits, at| hits * 2 + u64::from(slots[slot_at(first + at)]))
-    };
-    let mut hits = (0..BLOCK / 8).fold(0, |hits, at| hits | eight_from(at * 8) << (at * 8));
-    while hits != 0 {
-        let at = hits.trailing_zeros() as usize;
-        hits &= hits - 1;
-        clues.extend(table.filed_under(slot_at(at)).filter_map(|it| confirm(text, start + at, it)));
+fn find_keywords(text: &str, anchor: usize, clues: &mut Vec<Clue>) {
+    let Some(&[one, two, three]) = text.as_bytes().get(anchor..anchor + 3) else { return };
+    for keyword in TABLE.anchored_at([one, two, three, 0]) {
+        if let Some(clue) = confirm(text, anchor, keyword) {
+            clues.push(clue);
+        }
     }
+}
+
+/// The positions of the bits that are set.
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(position)
+    })
 }
 
 #[inline(never)]
@@ -96,25 +111,36 @@ fn confirm(text: &str, hit: usize, &Keyword { word, kind, anchor, .. }: &Keyword
     let bytes = text.as_bytes();
     let start = hit.checked_sub(anchor.into())?;
     let mut end = start + word.len();
-    let found = bytes.get(start..end).filter(|it| it.eq_ignore_ascii_case(word.as_bytes()))?;
+    let found = bytes.get(start..end)?;
+    if !found.iter().zip(word.bytes()).all(|(one, other)| one.eq_ignore_ascii_case(&other)) {
+        return None;
+    }
     let is_exact = || found == word.as_bytes();
     let is_clue = match kind {
         Kind::Rule(index) => match rule::get(index).shape {
             Shape::Token | Shape::Long => is_exact() && pattern::may_start_token(bytes, start),
             Shape::Marked => is_exact(),
-            Shape::Phrase => pattern::starts_word(bytes, start),
+            Shape::Phrase => pattern::may_start_phrase(bytes, start, index),
             Shape::Amid => true,
         },
         Kind::Name => {
             end = name::end_of(bytes, end)?;
-            assignment::may_have_value(text, end)
+            hint::may_have_value(text, start..start + word.len(), end)
         }
         Kind::Command(index) => {
-            is_exact() && pattern::starts_word(bytes, start) && command::may_have_password(bytes, end, index)
+            is_exact()
+                && pattern::starts_word(bytes, start)
+                && command::may_have_password(bytes, end, index)
         }
         Kind::Url => url::user_info(bytes, end).is_some(),
         Kind::PrivateKey | Kind::Pipe | Kind::Manifest | Kind::PrefixedWord => is_exact(),
-        Kind::Escape => word.ends_with('/') || matches!(bytes.get(end), Some(b'2'..=b'7')),
+        Kind::Escape => word.ends_with('/') || may_hide_keyword(&bytes[end..]),
     };
     is_clue.then_some(Clue { start, end, kind })
+}
+
+/// Takes what follows `\u00`. Go writes every `<`, `>` and `&` so, and no keyword has them.
+fn may_hide_keyword(digits: &[u8]) -> bool {
+    matches!(digits, [b'2'..=b'7', ..])
+        && !matches!(digits, [b'3', b'c' | b'e', ..] | [b'2', b'6', ..])
 }

@@ -40,7 +40,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["smbclient", "rpcclient"], Place::WithUser(&["-U", "--user"], '%')),
     command(&["lftp"], Place::WithUser(&["-u"], ',')),
     command(&["mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlsh", "mariadb", "mariadb-dump", "7z a", "7z x", "7za", "unrar"], Place::Joined(&["-p"])),
-    command(&["sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "rabbitmqadmin", "twine", "login"], Place::After(&["-p"])),
+    command(&["sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "rabbitmqadmin", "twine", "useradd", "usermod", "login"], Place::After(&["-p"])),
     command(&["redis-cli", "valkey-cli", "redis-benchmark"], Place::After(&["-a"])),
     command(&["sqlcmd", "bcp", "mosquitto_pub", "mosquitto_sub", "ipmitool", "zip", "unzip"], Place::After(&["-P"])),
     command(&["ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "add-generic-password", "add-internet-password"], Place::After(&["-w"])),
@@ -75,32 +75,42 @@ impl Place {
 pub fn may_have_password(bytes: &[u8], end: usize, index: usize) -> bool {
     let reach = &bytes[end..bytes.len().min(end + 2 * shell::REACH)];
     let has = |mark: &&str| {
-        memmem::find_iter(reach, mark).any(|at| at > 0 && !reach[at - 1].is_ascii_alphanumeric() && reach[at - 1] != b'-')
+        memmem::find_iter(reach, mark)
+            .any(|at| at > 0 && !reach[at - 1].is_ascii_alphanumeric() && reach[at - 1] != b'-')
     };
-    matches!(reach.first(), Some(..=b' ' | b'"' | b'\\')) && COMMANDS[index].place.marks().iter().any(has)
+    matches!(reach.first(), Some(..=b' ' | b'"' | b'\\'))
+        && COMMANDS[index].place.marks().iter().any(has)
 }
 
 pub fn find(text: &str, name_end: usize, index: usize) -> Option<Span> {
     let words: Vec<_> = shell::words(&text[name_end..]).collect();
     let after = |flags: Flags| words.iter().skip_while(|word| !flags.contains(word)).skip(1);
     let joined = |flags: Flags| {
-        let rests = words.iter().flat_map(|word| flags.iter().filter_map(|it| word.strip_prefix(it)));
+        let rests =
+            words.iter().flat_map(|word| flags.iter().filter_map(|it| word.strip_prefix(it)));
         let mut values = rests.map(|rest| rest.strip_prefix('=').unwrap_or(rest));
         values.find(|value| !value.is_empty())
     };
     let password = match COMMANDS[index].place {
         // A joined word may be another flag, as in `-port`.
-        Place::After(flags) => after(flags).next().copied().or_else(|| joined(flags).filter(|it| wording::is_made_up(it)))?,
+        Place::After(flags) => after(flags)
+            .next()
+            .copied()
+            .or_else(|| joined(flags).filter(|it| wording::is_made_up(it)))?,
         Place::Joined(flags) => joined(flags)?,
         Place::WithUser(flags, sign) => {
-            let (user, password) = after(flags).next().copied().or_else(|| joined(flags))?.split_once(sign)?;
+            let (user, password) =
+                after(flags).next().copied().or_else(|| joined(flags))?.split_once(sign)?;
             if password.is_empty() && wording::is_generated(user) { user } else { password }
         }
         Place::Marked(mark) => words.iter().find_map(|word| word.strip_prefix(mark))?,
-        Place::Operand(verbs, count) => after(verbs).filter(|it| !it.starts_with('-')).nth(count - 1)?,
+        Place::Operand(verbs, count) => {
+            after(verbs).filter(|it| !it.starts_with('-')).nth(count - 1)?
+        }
         Place::Last(flags) => after(flags).last()?,
     };
     let password = password.trim_start_matches('\\').trim_start_matches(['"', '\'']);
     let is_port = password.contains(':') && !password.contains(char::is_alphabetic);
-    (!password.starts_with('-') && !is_port && value::is_password(password)).then(|| Span::over(text, password))
+    (!password.starts_with('-') && !is_port && value::is_password(password))
+        .then(|| Span::over(text, password))
 }

@@ -5,11 +5,16 @@ use super::name::{Mention, is_among};
 use super::span;
 use super::value::Form;
 
-const NAME_FIELDS: &[&str] = &["name", "key", "ParameterKey", "OptionName", "variable", "output", "id"];
+const NAME_FIELDS: &[&str] =
+    &["name", "key", "ParameterKey", "OptionName", "variable", "output", "id"];
 const VALUE_FIELDS: &[&str] = &["value", "default", "ParameterValue", "defaultValue", "result"];
 /// How far a field may be from the name that it belongs to.
 const REACH: usize = 400;
 const MOST_LINES: usize = 6;
+
+/// The type of Terraform's resource whose `result` is a password.
+pub const GENERATED_PASSWORD: &str = "random_password";
+const RESOURCE_REACH: usize = 2000;
 
 pub fn holds_name(field: &str) -> bool {
     is_among(field, NAME_FIELDS)
@@ -22,7 +27,8 @@ pub fn holds_value(field: &str) -> bool {
 /// `name: X` and then `value: …`, or a block called X with a `value` or a `default` in it.
 pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Option<(&'a str, Form)> {
     let is_sign = |it: char| " \t\\\"':=>".contains(it);
-    let lead = line::last(before, WIDEST_GAP).trim_end_matches(|it: char| it == '/' || it.is_alphanumeric());
+    let lead = line::last(before, WIDEST_GAP)
+        .trim_end_matches(|it: char| it == '/' || it.is_alphanumeric());
     let field = lead.trim_end_matches(is_sign).rsplit(|it: char| !it.is_alphabetic()).next()?;
     let reach = &after[..after.floor_char_boundary(REACH)];
     let rest_of_line = line::split(reach).0.trim_start_matches(['\\', '"', '\'']).trim();
@@ -38,8 +44,12 @@ pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Optio
         for word in line.split(|it: char| !it.is_ascii_alphabetic()).filter(|it| !it.is_empty()) {
             let rest = &after[span::offset(after, word) + word.len()..];
             let sign = skip_blanks(rest.trim_start_matches(['\\', '"', '\'']));
+            let lead = &line[..span::offset(line, word)];
+            if lead.ends_with("=\"") {
+                continue;
+            }
             let Some(value) = sign.strip_prefix([':', '=', '>']) else {
-                if word == "value" && line[..span::offset(line, word)].ends_with("--") {
+                if word == "value" && lead.ends_with("--") {
                     return Some((sign, Form::Loose));
                 }
                 continue;
@@ -48,8 +58,9 @@ pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Optio
                 let form = if sign.starts_with('>') { Form::Tag } else { Form::Setting };
                 return Some((skip_blanks(value), form));
             }
-            let closes_name = line[..span::offset(line, word)].ends_with("</");
-            if !closes_name && !is_description(word) {
+            let closes_name = lead.ends_with("</");
+            let is_attribute = number == 0 && sign.starts_with("=\"") && !holds_name(word);
+            if !closes_name && !is_attribute && !is_description(word) {
                 return None;
             }
             if word.eq_ignore_ascii_case("description") {
@@ -61,6 +72,14 @@ pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Optio
         }
     }
     None
+}
+
+/// In Terraform's state, shown as lines.
+pub fn in_result<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
+    const FIELD: &str = "\"result\": ";
+    let after = Some(mention.after).filter(|_| mention.written == GENERATED_PASSWORD)?;
+    let start = after[..after.floor_char_boundary(RESOURCE_REACH)].find(FIELD)?;
+    Some((&after[start + FIELD.len()..], Form::Code))
 }
 
 /// Fields that may come before the value without beginning something else.
@@ -80,12 +99,17 @@ pub fn on_next_line<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
     let sign = lines.next()?.trim_matches([' ', '"', '\'', '*', '`']);
     let is_block = matches!(sign, ": |" | ": |-" | ": >" | ": >-");
     let is_heading = sign.is_empty() && line::is_at_start(mention.before);
-    if !is_block && !is_heading && !matches!(sign, ":" | "is:" | "=" | "= (" | "= \\" | "\\" | ">" | ": [" | "= [") {
+    if !is_block
+        && !is_heading
+        && !matches!(sign, ":" | "is:" | "=" | "= (" | "= \\" | "\\" | ">" | ": [" | "= [")
+    {
         return None;
     }
     let next = lines.map(line::content).find(|it| !it.is_empty() && !it.starts_with("```"))?;
     let is_quoted = next.starts_with(['"', '\'']) && !next.contains(": ");
-    let is_one_word = !next.trim_end_matches([' ', '\\']).contains(' ') && !next.ends_with(':') && !next.trim_end_matches('=').contains('=');
+    let is_one_word = !next.trim_end_matches([' ', '\\']).contains(' ')
+        && !next.ends_with(':')
+        && !next.trim_end_matches('=').contains('=');
     let form = match sign {
         "=" | "= (" | "= \\" | ":" if is_quoted => Form::Code,
         _ if is_block => Form::Setting,

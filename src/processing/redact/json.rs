@@ -5,14 +5,16 @@ use std::ops::Range;
 use memchr::{memchr, memchr2};
 
 use super::clue::Clue;
-use super::field;
 use super::line::ITEM_BREAK;
 use super::name::Name;
 use super::span::{self, Span};
 use super::value::{self, Form};
+use super::{field, manifest};
 
 /// How many strings may stand between a `name` field and its `value`.
 const NEAR_STRINGS: usize = 8;
+/// How many strings may stand between a resource's kind and its values.
+const RESOURCE_STRINGS: usize = 64;
 
 /// A string's content, still escaped.
 struct Literal {
@@ -26,8 +28,10 @@ enum Link {
     Nothing,
     Colon,
     Comma,
-    /// The string is the first key of a field's object, or the first item of its array.
+    /// The string is the first key of a field's object.
     Opening,
+    /// The string begins a field's array.
+    FirstItem,
     /// An object ended.
     Closing,
     Other,
@@ -46,6 +50,11 @@ pub fn find(
         next.is_some_and(|clue| clue.start < range.end)
     };
     let mut spans = Vec::new();
+    for (index, literal) in literals.iter().enumerate().filter(|(_, it)| it.link == Link::Colon) {
+        if matches!(&text[literal.range.clone()], "Secret" | field::GENERATED_PASSWORD) {
+            find_in_resource(text, &literals, index, &mut spans);
+        }
+    }
     let mut next = 0;
     while let Some(first) = literals.get(next) {
         let index = next;
@@ -64,6 +73,31 @@ pub fn find(
     Some(spans)
 }
 
+/// The values of a Kubernetes `Secret` or of a password in Terraform's state, whose kind is the
+/// string at `kind`.
+fn find_in_resource(text: &str, literals: &[Literal], kind: usize, spans: &mut Vec<Span>) {
+    let written = |at: usize| &text[literals[at].range.clone()];
+    let end = literals.len().min(kind + RESOURCE_STRINGS);
+    let is_value = |at: &usize| literals[*at].link == Link::Colon;
+    let mut redact = |at: usize| spans.push(Span::over(text, written(at)));
+    if written(kind - 1) == "type" && written(kind) == field::GENERATED_PASSWORD {
+        let result = (kind..end).filter(is_value).find(|at| written(at - 1) == "result");
+        result.filter(|&at| value::is_password(written(at))).into_iter().for_each(redact);
+    } else if written(kind - 1) == "kind" {
+        let is_data = |at: &usize| {
+            literals[*at].link == Link::Opening && manifest::DATA_FIELDS.contains(&written(at - 1))
+        };
+        let near = (kind.saturating_sub(RESOURCE_STRINGS)..end).filter(is_data);
+        let Some(first) = near.min_by_key(|at| at.abs_diff(kind)) else { return };
+        let entries = (first..end).take_while(|&at| literals[at].link != Link::Closing);
+        for at in entries.filter(is_value) {
+            if manifest::is_secret(written(at - 1), written(at)) {
+                redact(at);
+            }
+        }
+    }
+}
+
 fn is_later_item(literal: &Literal) -> bool {
     literal.link == Link::Comma
 }
@@ -76,16 +110,22 @@ fn names_of<'a>(
     index: usize,
 ) -> impl Iterator<Item = &'a Literal> {
     let written = move |at: usize| &text[literals[at].range.clone()];
-    let key = index.checked_sub(1).filter(|_| literals[index].link == Link::Colon);
+    let is_value = matches!(literals[index].link, Link::Colon | Link::FirstItem);
+    let key = index.checked_sub(1).filter(|_| is_value);
     let others = key.filter(|&key| field::holds_value(written(key))).map(move |key| {
-        let is_inside = move |at: &usize| !matches!(literals[*at].link, Link::Opening | Link::Closing);
+        let is_inside =
+            move |at: &usize| !matches!(literals[*at].link, Link::Opening | Link::Closing);
         let before = (1..=key).rev().take(NEAR_STRINGS).take_while(is_inside).count();
         let after = (index + 1..literals.len()).take(NEAR_STRINGS).take_while(is_inside).count();
         let first = key - before;
         let siblings = (first + 1..=index + after).filter(move |&at| {
             literals[at].link == Link::Colon && field::holds_name(written(at - 1))
         });
-        first.checked_sub(1).filter(|_| literals[first].link == Link::Opening).into_iter().chain(siblings)
+        first
+            .checked_sub(1)
+            .filter(|_| literals[first].link == Link::Opening)
+            .into_iter()
+            .chain(siblings)
     });
     key.into_iter().chain(others.into_iter().flatten()).map(|at| &literals[at])
 }
@@ -99,7 +139,9 @@ fn find_in_items(
 ) {
     let decoded: Vec<_> = items.iter().map(|item| decode(&text[item.range.clone()])).collect();
     let joined = decoded.join(char::from(ITEM_BREAK).encode_utf8(&mut [0; 4]));
-    let named = name.and_then(|it| value::secret(it, &joined, Form::Quoted));
+    // A list under such a name often holds the names of secrets.
+    let form = if items[0].link == Link::Colon { Form::Quoted } else { Form::Nearby };
+    let named = name.and_then(|it| value::secret(it, &decoded[0], form));
     let found = span::merge(named.into_iter().chain(find_inside(&joined)).collect());
 
     let mut found = found.as_slice();
@@ -135,7 +177,8 @@ fn literals(bytes: &[u8], mut at: usize) -> Option<Vec<Literal>> {
             b' ' | b'\t' | b'\r' | b'\n' => link,
             b':' if link == Link::Nothing => Link::Colon,
             b',' if link == Link::Nothing => Link::Comma,
-            b'{' | b'[' if link == Link::Colon => Link::Opening,
+            b'{' if link == Link::Colon => Link::Opening,
+            b'[' if link == Link::Colon => Link::FirstItem,
             b'}' => Link::Closing,
             _ if link == Link::Closing && b"{[],".contains(&byte) => Link::Closing,
             b'{' | b'[' | b']' | b':' | b',' => Link::Other,

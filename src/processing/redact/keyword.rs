@@ -1,94 +1,161 @@
-//! The table in which each three bytes of a text are looked up.
+//! The table of all keywords, which is built at compile time.
 //!
-//! There are too many keywords for a SIMD searcher, and an automaton takes longer to build than a
-//! hook takes to run. So a keyword is filed under a hash of its rarest three bytes.
-
-use std::sync::LazyLock;
+//! There are too many for a SIMD searcher, and an automaton takes longer to build than a hook takes
+//! to run. So a keyword is filed under a hash of three of its bytes, its anchor. A filter knows
+//! the anchor with the byte before it and with the byte after it, so that only every second place
+//! needs a look.
 
 use super::clue::Kind;
+use super::command::COMMANDS;
 use super::rule::{self, Shape};
-use super::{command, manifest, name, pem, pipe};
+use super::{manifest, name, pem, pipe};
 
-const SLOT_BITS: u32 = 16;
-/// Slots share this many chains of keywords.
-const CHAINS: usize = 1024;
+const SLOT_BITS: u32 = 18;
+const CHAINS: usize = 8192;
+/// Three bytes without their letter case.
+const ANCHOR_MASK: u32 = 0x005f_5f5f;
+/// Fewer bits of the outer bytes count, since a short keyword takes a slot for each of their values.
+const FILTER_MASK: u32 = 0x0f5f_5f1f;
+/// More would fail to compile.
+const MOST_KEYWORDS: usize = 640;
+const END: u16 = u16::MAX;
 
+#[derive(Clone, Copy)]
 pub struct Keyword {
     pub word: &'static str,
     pub kind: Kind,
     /// Where the three bytes are in the word.
     pub anchor: u8,
-    slot: u16,
-    next: Option<u16>,
+
+    /// The position of the next in its chain, or `END`.
+    next: u16,
 }
 
 pub struct Table {
-    /// 1 if a keyword is filed there.
-    pub slots: Box<[u8; 1 << SLOT_BITS]>,
-    chains: [Option<u16>; CHAINS],
-    keywords: Vec<Keyword>,
+    /// For the hash of four bytes, a bit for each of the first two that an anchor may begin at.
+    filter: [u8; 1 << SLOT_BITS],
+    chains: [u16; CHAINS],
+    count: usize,
 }
 
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut table = Table { slots: Box::new([0; _]), chains: [None; _], keywords: Vec::new() };
-    for (index, rule) in rule::all().enumerate().filter(|(_, rule)| rule.shape != Shape::Long) {
-        table.add(rule.keywords, Kind::Rule(index));
-    }
-    for (index, command) in command::COMMANDS.iter().enumerate() {
-        table.add(command.names, Kind::Command(index));
-    }
-    table.add(name::KEYWORDS, Kind::Name);
-    table.add(pipe::KEYWORDS, Kind::Pipe);
-    table.add(&[manifest::KEYWORD], Kind::Manifest);
-    table.add(&["://"], Kind::Url);
-    table.add(&[pem::KEYWORD], Kind::PrivateKey);
-    table.add(&["\\u00", ":\\/"], Kind::Escape);
-    table
-});
+/// Apart from the table, since its addresses must be fixed up whenever the program starts.
+type Keywords = [Option<Keyword>; MOST_KEYWORDS];
 
-impl Table {
-    fn add(&mut self, words: &[&'static str], kind: Kind) {
-        for word in words {
-            let threes = word.as_bytes().array_windows().zip(0..);
-            let commonness = |three: &[u8; 3]| three.iter().map(|&it| commonness(it)).sum::<u8>();
-            let Some((&[a, b, c], anchor)) = threes.min_by_key(|(three, _)| commonness(three)) else {
-                continue;
-            };
-            let slot = slot_of([a, b, c, 0].map(fold));
-            self.slots[slot] = 1;
-            let next = self.chains[slot % CHAINS].replace(self.keywords.len() as u16);
-            self.keywords.push(Keyword { word, kind, anchor, slot: slot as u16, next });
+pub static TABLE: Table = build().0;
+static KEYWORDS: Keywords = build().1;
+
+const fn build() -> (Table, Keywords) {
+    let mut built = (Table { filter: [0; _], chains: [END; _], count: 0 }, [None; _]);
+    let mut index = 0;
+    while index < rule::COUNT {
+        if !matches!(rule::get(index).shape, Shape::Long) {
+            add(&mut built, rule::get(index).keywords, Kind::Rule(index));
         }
+        index += 1;
     }
+    index = 0;
+    while index < COMMANDS.len() {
+        add(&mut built, COMMANDS[index].names, Kind::Command(index));
+        index += 1;
+    }
+    add(&mut built, name::KEYWORDS, Kind::Name);
+    add(&mut built, pipe::KEYWORDS, Kind::Pipe);
+    add(&mut built, manifest::KEYWORDS, Kind::Manifest);
+    add(&mut built, &["://"], Kind::Url);
+    add(&mut built, &[pem::KEYWORD], Kind::PrivateKey);
+    add(&mut built, &["\\u00", ":\\/"], Kind::Escape);
+    built
+}
 
-    /// The last added first, so that the earlier of two rules that match names the span.
-    pub fn filed_under(&self, slot: usize) -> impl Iterator<Item = &Keyword> {
-        let get = |index: Option<u16>| self.keywords.get(usize::from(index?));
-        std::iter::successors(get(self.chains[slot % CHAINS]), move |keyword| get(keyword.next))
-            .filter(move |keyword| usize::from(keyword.slot) == slot)
+const fn add((table, keywords): &mut (Table, Keywords), mut words: &[&'static str], kind: Kind) {
+    while let [word, rest @ ..] = words {
+        let (bytes, anchor) = (word.as_bytes(), rarest_anchor(word.as_bytes()));
+        let [one, two, three] = [bytes[anchor], bytes[anchor + 1], bytes[anchor + 2]];
+        table.admit([Some(one), Some(two), Some(three), byte_at(bytes, Some(anchor + 3))], 0);
+        table.admit([byte_at(bytes, anchor.checked_sub(1)), Some(one), Some(two), Some(three)], 1);
+        let chain = chain_of([one, two, three, 0]);
+        let next = std::mem::replace(&mut table.chains[chain], table.count as u16);
+        keywords[table.count] = Some(Keyword { word, kind, anchor: anchor as u8, next });
+        table.count += 1;
+        words = rest;
     }
+}
+
+/// With a byte on either side, if the word is long enough.
+const fn rarest_anchor(word: &[u8]) -> usize {
+    let (mut rarest, mut least, mut anchor) = (if word.len() > 3 { 1 } else { 0 }, u8::MAX, 1);
+    while anchor + 3 < word.len() {
+        let inner =
+            commonness(word[anchor]) + commonness(word[anchor + 1]) + commonness(word[anchor + 2]);
+        let sum = 2 * inner + commonness(word[anchor - 1]) + commonness(word[anchor + 3]);
+        if sum < least {
+            (rarest, least) = (anchor, sum);
+        }
+        anchor += 1;
+    }
+    rarest
 }
 
 /// A rough rank in code and English.
-fn commonness(byte: u8) -> u8 {
+const fn commonness(byte: u8) -> u8 {
     match byte.to_ascii_lowercase() {
-        b'e' | b't' | b's' | b' ' => 4,
-        b'a' | b'o' | b'i' | b'n' | b'r' => 3,
-        b'c' | b'd' | b'l' | b'p' | b'u' | b'm' => 2,
-        b'q' | b'x' | b'z' | b'j' => 0,
-        _ => 1,
+        b'e' | b't' | b's' | b'a' | b'o' | b'i' | b'n' | b'r' => 4,
+        b'c' | b'd' | b'l' | b'p' | b'u' | b'm' | b'h' | b' ' => 3,
+        b'b' | b'f' | b'g' | b'k' | b'v' | b'w' | b'y' => 2,
+        _ => 0,
     }
 }
 
-/// Drops the letter case.
-#[inline(always)]
-pub fn fold(byte: u8) -> u8 {
-    byte | 0x20
+const fn byte_at(bytes: &[u8], at: Option<usize>) -> Option<u8> {
+    match at {
+        Some(at) if at < bytes.len() => Some(bytes[at]),
+        _ => None,
+    }
 }
 
-/// Hashes the first three of these folded bytes.
+impl Table {
+    /// `None` stands for any byte.
+    const fn admit(&mut self, bytes: [Option<u8>; 4], anchor: usize) {
+        let mut any = 0;
+        while any <= FILTER_MASK.to_le_bytes()[0] {
+            let mut filled = [any; 4];
+            let mut at = 0;
+            while at < filled.len() {
+                if let Some(byte) = bytes[at] {
+                    filled[at] = byte;
+                }
+                at += 1;
+            }
+            self.filter[slot_of(filled)] |= 1 << anchor;
+            any += 1;
+        }
+    }
+    /// A bit for each of the first two bytes, set if an anchor may begin there.
+    #[inline(always)]
+    pub fn possible_anchors(&self, bytes: [u8; 4]) -> u64 {
+        self.filter[slot_of(bytes)].into()
+    }
+
+    /// The last added first, so that the earlier of two rules that match names the span.
+    pub fn anchored_at(&self, bytes: [u8; 4]) -> impl Iterator<Item = &'static Keyword> {
+        let get = |index: u16| KEYWORDS.get(usize::from(index))?.as_ref();
+        std::iter::successors(get(self.chains[chain_of(bytes)]), move |keyword| get(keyword.next))
+    }
+}
+
 #[inline(always)]
-pub fn slot_of(bytes: [u8; 4]) -> usize {
-    // The factor's low byte is zero, which pushes the fourth byte out.
-    (u32::from_le_bytes(bytes).wrapping_mul(0x9E37_7900) >> (32 - SLOT_BITS)) as usize
+const fn slot_of(bytes: [u8; 4]) -> usize {
+    hash(u32::from_le_bytes(bytes) & FILTER_MASK, SLOT_BITS)
+}
+
+#[inline(always)]
+const fn chain_of(bytes: [u8; 4]) -> usize {
+    hash(u32::from_le_bytes(bytes) & ANCHOR_MASK, CHAINS.ilog2())
+}
+
+#[inline(always)]
+const fn hash(value: u32, bits: u32) -> usize {
+    // Of xxHash's primes, the one under which common text hits the fewest slots.
+    const PRIME: u32 = 0xC2B2_AE3D;
+    (value.wrapping_mul(PRIME) >> (u32::BITS - bits)) as usize
 }

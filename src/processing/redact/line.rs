@@ -46,7 +46,9 @@ pub fn without_margin(line: &str) -> &str {
         rest.strip_prefix(['→', '\t', ':', '-', '|']).filter(|_| rest.len() < text.len())
     }
     let after_file = || {
-        let word = run(line.as_bytes(), WIDEST_MARGIN, |it| it.is_ascii_graphic() && it != b'=');
+        let word = run(line.as_bytes(), WIDEST_MARGIN, |it| {
+            it.is_ascii_graphic() && !b"=,;|\"".contains(&it)
+        });
         line[..word].match_indices([':', '-']).find_map(|(at, _)| {
             after_number(&line[at + 1..]).filter(|_| line[..at].contains(['.', '/']))
         })

@@ -8,6 +8,7 @@ mod clue;
 mod command;
 mod extent;
 mod field;
+mod hint;
 mod json;
 mod keyword;
 mod line;

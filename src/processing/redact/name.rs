@@ -6,7 +6,7 @@ use super::line::run;
 #[rustfmt::skip]
 pub const KEYWORDS: &[&str] = &[
     "password", "passwords", "passwd", "passphrase", "passcode", "pass", "pwd", "_pw", "-pw", ".pw",
-    " pw", "rootpw", "bindpw", "secret", "token", "_pat", "-pat", " pat", "credential",
+    " pw", "rootpw", "bindpw", "masterauth", "secret", "token", "_pat", "-pat",  "credential",
     "credentials", "creds", "key", "_keys", "psk", "_salt", "auth", "authorization", "cookie",
 ];
 
@@ -48,6 +48,9 @@ const DESCRIPTIONS: &[&str] = &[
     "user", "username", "email", "host", "domain", "provider", "selector", "stdin", "uuid",
 ];
 
+/// In configuration files a password follows these after a space.
+pub const DIRECTIVES: &[&str] = &["requirepass", "masterauth", "rootpw", "bindpw"];
+
 const LONGEST_NAME: usize = 80;
 const MOST_LATER_WORDS: usize = 3;
 
@@ -84,16 +87,16 @@ impl Name {
         for _ in 0..=MOST_LATER_WORDS {
             rest = rest.trim_end_matches(|it: char| !it.is_ascii_alphabetic());
             let (before, word) = split_last_word(rest);
-            if ends_in_any(rest, HARMLESS, word) {
-                return None;
-            }
             if let Some((holds, is_vague)) = meaning(rest, word, is_upper) {
                 let takes_later_words = holds != Holds::Cookie || rest.len() == name.len();
                 let is_vague = is_vague || has_unknown_word;
-                return takes_later_words.then_some(Self { holds, is_upper, is_vague });
+                let is_secret = takes_later_words && !ends_in_any(rest, HARMLESS, word);
+                return is_secret.then_some(Self { holds, is_upper, is_vague });
             }
             // In `token.start` the last word is a field of the token.
-            if is_among(word, DESCRIPTIONS) || (before.ends_with('.') && !is_among(word, QUALIFIERS)) {
+            if is_among(word, DESCRIPTIONS)
+                || (before.ends_with('.') && !is_among(word, QUALIFIERS))
+            {
                 return None;
             }
             has_unknown_word |= !is_among(word, QUALIFIERS);
@@ -109,25 +112,28 @@ fn meaning(name: &str, word: &str, is_upper: bool) -> Option<(Holds, bool)> {
     let is = |words: &[&str]| is_among(word, words);
     let is_alone = word.len() == name.trim_start_matches('-').len();
     Some(if ends(&["key"]) {
-        if ends(&["secretaccesskey", "awssecretkey"]) {
+        if is_alone && is(&["key"]) {
+            is_upper.then_some((Holds::Anything, true))?
+        } else if ends(&["secretaccesskey", "awssecretkey"]) {
             (Holds::AwsSecret, false)
         } else if ends(SECRET_KEYS) {
             (Holds::Key, false)
         } else {
-            (!is_alone || is_upper).then_some((Holds::Anything, !name.ends_with("_KEY")))?
+            (Holds::Anything, !name.ends_with("_KEY"))
         }
-    } else if ends(&["password", "passwd", "passphrase", "passcode", "pwd", "rootpw", "bindpw"]) {
+    } else if ends(&["password", "passwd", "passphrase", "passcode", "pwd"]) || is(DIRECTIVES) {
         (Holds::Password, false)
     } else if is(&["pass", "pw", "passwords"]) {
         (Holds::Password, (is_alone || !is_upper) && !name.starts_with("--"))
     } else if ends(&["pass"]) {
-        (!ends(&["bypass", "compass"])).then_some((Holds::Password, !is_upper || ends(&["askpass"])))?
+        (!ends(&["bypass", "compass"]))
+            .then_some((Holds::Password, !is_upper || ends(&["askpass"])))?
     } else if ends(&["secret", "credential", "credentials"]) || is(&["psk"]) {
         (Holds::Key, false)
     } else if ends(&["token"]) {
         (Holds::Token, false)
     } else if is(&["pat"]) {
-        (Holds::Token, is_alone || !is_upper)
+        (Holds::Token, true)
     } else if ends(&["authorization"]) {
         (Holds::Authorization, false)
     } else if ends(&["cookie"]) {
@@ -135,7 +141,8 @@ fn meaning(name: &str, word: &str, is_upper: bool) -> Option<(Holds, bool)> {
     } else if is(&["auth"]) && !is_upper {
         (Holds::Anything, word != "auth")
     } else {
-        (is(&["auth", "creds", "salt"]) || ends(&["apikeys"])).then_some((Holds::Anything, !is_upper))?
+        (is(&["auth", "creds", "salt"]) || ends(&["apikeys"]))
+            .then_some((Holds::Anything, !is_upper))?
     })
 }
 
@@ -175,14 +182,17 @@ impl<'a> Mention<'a> {
     pub fn ending_at(text: &'a str, end: usize) -> Option<Self> {
         let mut start = start_of(text, end);
         let word = &text[start..end];
-        if word.eq_ignore_ascii_case("key") && text[..start].ends_with(' ') {
+        if word.eq_ignore_ascii_case("key")
+            && text[..start].strip_suffix(' ').is_some_and(|it| it.ends_with(char::is_alphabetic))
+        {
             // The `API` of `API key` belongs to the name.
             start = start_of(text, start - 1);
         }
         let (before, written, after) = (&text[..start], &text[start..end], &text[end..]);
-        let name = Name::read(written).or_else(|| is_query_key(before, word))?;
+        let name = Name::read(written).or_else(|| bare_key(before, word))?;
         let is_placeholder = name.is_upper && before.ends_with('[') && after.starts_with(']');
-        (!is_placeholder).then_some(Self { before, written, after, name })
+        let is_verdict = written == "PASS" && after.starts_with(':');
+        (!is_placeholder && !is_verdict).then_some(Self { before, written, after, name })
     }
 
     /// As in `CHALLENGE_PASSWORD = "challengePassword"`.
@@ -194,9 +204,9 @@ impl<'a> Mention<'a> {
     }
 }
 
-/// A bare `key` is a secret's name only in `?key=` and `--key`.
-fn is_query_key(before: &str, word: &str) -> Option<Name> {
-    (word == "--key" || (word == "key" && before.ends_with(['?', '&'])))
+/// In quotes, a bare `key` is that of a map.
+fn bare_key(before: &str, word: &str) -> Option<Name> {
+    (word.trim_start_matches('-').eq_ignore_ascii_case("key") && !before.ends_with(['"', '\'']))
         .then_some(Name { holds: Holds::Anything, is_upper: false, is_vague: true })
 }
 
@@ -207,7 +217,13 @@ fn is_part(byte: u8) -> bool {
 fn start_of(text: &str, end: usize) -> usize {
     let before = &text.as_bytes()[..end];
     let start = end - before.iter().rev().take(LONGEST_NAME).take_while(|&&it| is_part(it)).count();
-    start + usize::from(start < end && before[..start].ends_with(b"\\"))
+    let escape = match before[start..] {
+        _ if !before[..start].ends_with(b"\\") => 0,
+        [b'u', b'0', b'0', _, _, ..] => "u0000".len(),
+        _ => usize::from(start < end),
+    };
+    let has_diff_sign = matches!(before[start..], [b'-', b'A'..=b'Z' | b'a'..=b'z', ..]);
+    start + escape.max(has_diff_sign.into())
 }
 
 /// Where the name ends that has a keyword ending here, unless the keyword's word goes on.
@@ -216,6 +232,18 @@ pub fn end_of(bytes: &[u8], keyword_end: usize) -> Option<usize> {
     if rest.first().is_some_and(u8::is_ascii_lowercase) {
         return None;
     }
-    let later = &rest[..run(rest, LONGEST_NAME, |byte| is_part(byte) && byte != b'.')];
-    Some(keyword_end + later.iter().rposition(u8::is_ascii_alphanumeric).map_or(0, |at| at + 1))
+    let mut length = run(rest, LONGEST_NAME, |byte| is_part(byte) && byte != b'.');
+    if let [b'.', field @ ..] = &rest[length..] {
+        let field = &field[..run(field, LONGEST_NAME, is_part)];
+        let is_qualifier = QUALIFIERS.iter().any(|it| it.as_bytes() == field);
+        length += if is_qualifier && rest.get(length + 1 + field.len()) == Some(&b'=') {
+            1 + field.len()
+        } else {
+            0
+        };
+    }
+    Some(
+        keyword_end
+            + rest[..length].iter().rposition(u8::is_ascii_alphanumeric).map_or(0, |at| at + 1),
+    )
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::rule::{self, Shape};
@@ -101,6 +102,11 @@ pub fn may_start_token(bytes: &[u8], start: usize) -> bool {
     let is_long = (bytes.get(start..start + SHORTEST_TOKEN))
         .is_some_and(|run| run.iter().all(|byte| is_token_byte(byte) || *byte == b'\\'));
     is_long && starts_word(bytes, start) && !is_in_base64(bytes, start)
+}
+
+pub fn may_start_phrase(bytes: &[u8], start: usize, index: usize) -> bool {
+    let reach = &bytes[start..bytes.len().min(start + 2 * REACH)];
+    starts_word(bytes, start) && memmem::find(reach, rule::get(index).needs.as_bytes()).is_some()
 }
 
 pub fn is_in_base64(bytes: &[u8], start: usize) -> bool {

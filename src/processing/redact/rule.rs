@@ -30,10 +30,22 @@ pub struct Rule {
     pub keywords: &'static [&'static str],
     pub pattern: &'static str,
     pub shape: Shape,
+    /// Text that every match of a phrase holds, for a keyword that is common without it.
+    pub needs: &'static str,
     /// Tells a phrase's secret from a word or a variable in its place.
     pub accepts: fn(&str) -> bool,
     #[cfg_attr(not(test), expect(dead_code))]
     pub sample: &'static str,
+}
+
+impl Rule {
+    pub const fn accepting(self, accepts: fn(&str) -> bool) -> Self {
+        Self { accepts, ..self }
+    }
+
+    pub const fn needing(self, needs: Text) -> Self {
+        Self { needs, ..self }
+    }
 }
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
@@ -41,15 +53,23 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 }
 
 /// The rule at a position in [`all`].
-pub fn get(index: usize) -> &'static Rule {
-    TOKENS.get(index).unwrap_or_else(|| &PHRASES[index - TOKENS.len()])
+pub const fn get(index: usize) -> &'static Rule {
+    if index < TOKENS.len() { &TOKENS[index] } else { &PHRASES[index - TOKENS.len()] }
 }
 
 type Text = &'static str;
 type Texts = &'static [Text];
 
 pub const fn token(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {
-    Rule { placeholder, keywords, pattern, shape: Shape::Token, accepts: |_| true, sample }
+    Rule {
+        placeholder,
+        keywords,
+        pattern,
+        shape: Shape::Token,
+        needs: "",
+        accepts: |_| true,
+        sample,
+    }
 }
 
 pub const fn long(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {
@@ -61,7 +81,11 @@ pub const fn marked(placeholder: Text, keywords: Texts, pattern: Text, sample: T
 }
 
 pub const fn phrase(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {
-    Rule { placeholder, keywords, pattern, shape: Shape::Phrase, accepts: is_random, sample }
+    Rule {
+        shape: Shape::Phrase,
+        accepts: is_random,
+        ..token(placeholder, keywords, pattern, sample)
+    }
 }
 
 pub const fn password(keywords: Texts, pattern: Text, sample: Text) -> Rule {

@@ -2,7 +2,7 @@
 
 use super::extent::{self, MOST_BACKSLASHES};
 use super::line::{self, ITEM_BREAK, WIDEST_GAP, run, skip_blanks};
-use super::name::{Mention, is_among};
+use super::name::{DIRECTIVES, Mention, is_among};
 use super::value::Form;
 
 /// What may stand between a variable that is read and the quote of its default.
@@ -21,8 +21,6 @@ const WRAPPERS: &[&str] = &[
 /// Words after which a name and a value follow with only a space between them.
 const SETTERS: &[&str] =
     &["ENV", "ARG", "setenv", "setx", "set", "-x", "-gx", "-Ux", "#define", "config", "--global"];
-/// Directives of configuration files that take a password so.
-const DIRECTIVES: &[&str] = &["requirepass", "masterauth", "rootpw", "bindpw", "auth_pass"];
 
 /// Where the value begins, and how it is attached if it has no quotes.
 pub fn value_of<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
@@ -32,7 +30,8 @@ pub fn value_of<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
         .or_else(|| after_sign(mention))
         .or_else(|| in_call(mention))
         .or_else(|| after_setter(mention))?;
-    let unwrapped = WRAPPERS.iter().find_map(|it| value.strip_prefix(it).filter(|it| is_quoted(it)));
+    let unwrapped =
+        WRAPPERS.iter().find_map(|it| value.strip_prefix(it).filter(|it| is_quoted(it)));
     Some(match shell_default(value) {
         Some(default) => (default, Form::Tight),
         None => (unwrapped.unwrap_or(value), form),
@@ -47,7 +46,8 @@ fn after_flag<'a>(&Mention { written, after, .. }: &Mention<'a>) -> Option<(&'a 
 }
 
 fn after_tag<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Option<(&'a str, Form)> {
-    let opening = before.strip_suffix(':').map_or(before, |it| it.trim_end_matches(char::is_alphabetic));
+    let opening =
+        before.strip_suffix(':').map_or(before, |it| it.trim_end_matches(char::is_alphabetic));
     let has_attributes = after.starts_with(' ') && line::split(after).0.contains("=\"");
     let end = if has_attributes { line::split(after).0.find('>')? } else { 0 };
     let value = after[end..].strip_prefix('>').filter(|_| opening.ends_with('<'))?;
@@ -58,27 +58,33 @@ fn after_tag<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Option<(&'a st
 fn after_fallback<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
     let rest = after_quote(mention.after);
     let closed = skip_blanks(rest.strip_prefix([')', ']']).unwrap_or(rest));
-    let value = FALLBACKS.iter().find_map(|it| rest.strip_prefix(it).or(closed.strip_prefix(it)))?;
+    let value =
+        FALLBACKS.iter().find_map(|it| rest.strip_prefix(it).or(closed.strip_prefix(it)))?;
     Some((skip_blanks(value), Form::Code)).filter(|(value, _)| is_quoted(value))
 }
 
 fn after_sign<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
-    let &Mention { before, after, written, .. } = mention;
+    let &Mention { before, after, .. } = mention;
     let rest = after_quote(after);
     // In `"Password:" + name` and `"token=" + token` the quote closes a string.
     let is_in_string = rest.len() == after.len() && before.ends_with(['"', '\'']);
     let closers = ["**", "`**", "`", "[]", "]"];
-    let separator = skip_blanks(closers.iter().find_map(|it| rest.strip_prefix(it)).unwrap_or(rest));
+    let separator =
+        skip_blanks(closers.iter().find_map(|it| rest.strip_prefix(it)).unwrap_or(rest));
     let (value, form) = match separator.as_bytes() {
         [b':', b'-' | b'=', ..] if before.ends_with("${") => (&separator[2..], Form::Tight),
         [b'=', b'=' | b'~', ..] | [b':', b':' | b'-' | b'?' | b'+', ..] => return None,
         [b'=', b'>', ..] if before.ends_with("::") => return None,
-        [b'?' | b':', b'=', ..] if mention.name.is_upper => (skip_blanks(&separator[2..]), Form::Loose),
-        [b':', b'=', ..] | [b'=', b'>', ..] | [b'<', b'-', b' ', ..] => (&separator[2..], Form::Code),
+        [b'?' | b':', b'=', ..] if mention.name.is_upper => {
+            (skip_blanks(&separator[2..]), Form::Loose)
+        }
+        [b':', b'=', ..] | [b'=', b'>', ..] | [b'<', b'-', b' ', ..] => {
+            (&separator[2..], Form::Code)
+        }
         [b'=', ..] if separator.len() == after.len() => (&separator[1..], Form::Tight),
         [b'=', ..] => (&separator[1..], Form::Code),
-        // A path such as `/etc/passwd:12:`, a test's verdict, or a branch of `a ? token : other`.
-        [b':', ..] if before.ends_with('/') || before.ends_with("::") || written == "PASS" => return None,
+        // A path such as `/etc/passwd:12:`, or a branch of `a ? token : other`.
+        [b':', ..] if before.ends_with('/') || before.ends_with("::") => return None,
         [b':', ..] if before.ends_with("? ") || before.ends_with("? \"") => return None,
         [b':', b'*', b'*', b' ', ..] => (&separator[3..], Form::Loose),
         [b':', ..] => match after_type(&separator[1..]) {
@@ -107,15 +113,17 @@ fn in_call<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
     let &Mention { before, after, written, name } = mention;
     let (value, is_sure) = if let Some(argument) = after.strip_prefix('(') {
         let method = written.rsplit('.').next()?;
-        (argument, method.starts_with("set") || method.starts_with("with"))
+        let is_setter = method.starts_with("set") || method.starts_with("with");
+        (Some(argument).filter(|_| is_setter || method.len() < written.len())?, is_setter)
     } else {
         let callee = before.strip_suffix(['"', '\''])?.trim_end_matches(['\\', ' ']);
-        let is_first = callee.ends_with('(') || line::is_at_start(callee);
+        let is_first = callee.ends_with('(') || (name.is_upper && line::is_at_start(callee));
         let argument = after_quote(after).strip_prefix(',').filter(|_| is_first)?;
         let is_setting = name.is_upper || written.contains(['.', '-']);
         (skip_blanks(argument), is_setting && callee.ends_with('('))
     };
-    is_quoted(value).then_some((value, if is_sure { Form::Code } else { Form::Nearby }))
+    (is_quoted(value) && !name.is_vague)
+        .then_some((value, if is_sure { Form::Code } else { Form::Nearby }))
 }
 
 /// `ENV X value`, `requirepass value`, `gh secret set X --body value`
@@ -123,8 +131,7 @@ fn after_setter<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
     let &Mention { before, after, written, name } = mention;
     let value = skip_blanks(after.strip_prefix([' ', '\t', char::from(ITEM_BREAK)])?);
     let flagged = ["--body ", "-b ", "--value "].iter().find_map(|it| value.strip_prefix(it));
-    let is_gap = |it: char| it.is_whitespace() || "→+\"".contains(it);
-    let setter = line::last(before, WIDEST_GAP).trim_end().rsplit(is_gap).next()?;
+    let setter = line::content(line::last(before, WIDEST_GAP)).rsplit([' ', '"']).next()?;
     let is_set = SETTERS.contains(&setter) && (name.is_upper || written.contains(['_', '.']));
     let is_directive = is_among(written, DIRECTIVES) && line::is_at_start(before);
     // In a sentence more words would follow.

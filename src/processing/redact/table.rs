@@ -6,6 +6,8 @@ use super::span::{self, Span};
 use super::value::{self, Form};
 
 const DELIMITERS: [char; 5] = ['|', '│', ',', '\t', ';'];
+/// Stands for columns that are lined up with two spaces or more.
+const PADDING: char = ' ';
 const LONGEST_HEADER: usize = 512;
 const LONGEST_HEADING: usize = 40;
 
@@ -19,7 +21,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn find(&mut self, text: &str, name_end: usize, spans: &mut Vec<Span>) {
-        if name_end <= self.row_end {
+        let after = line::skip_blanks(text[name_end..].trim_start_matches(['"', '`', '*']));
+        let ends_cell = after.starts_with(DELIMITERS)
+            || after.starts_with(')')
+            || line::is_at_end(after)
+            || text[name_end..].starts_with("  ")
+            || text[name_end..].starts_with('\t');
+        if name_end <= self.row_end || !ends_cell {
             return;
         }
         let start = span::offset(text, line::last(&text[..name_end], LONGEST_HEADER));
@@ -28,21 +36,36 @@ impl Reader {
         if let Some((columns, values)) = insert_statement(&text[start..]) {
             let names: Vec<_> = cells(columns, ',').map(Name::read).collect();
             for tuple in values.split('(').skip(1) {
-                find_in_row(text, &names, cells(tuple, ',').map(|it| unquoted(it.trim_end_matches([')', ';']))), spans);
+                find_in_row(
+                    text,
+                    &names,
+                    cells(tuple, ',').map(|it| unquoted(it.trim_end_matches([')', ';']))),
+                    spans,
+                );
             }
         }
-        let Some(delimiter) = DELIMITERS.into_iter().find(|&it| line::content(row).contains(it)) else {
+        let content = line::content(row);
+        let padding = content.contains("  ").then_some(PADDING);
+        let Some(delimiter) = DELIMITERS.into_iter().find(|&it| content.contains(it)).or(padding)
+        else {
             return;
         };
         let names: Vec<_> = cells(row, delimiter).map(heading).collect();
         // As in `| API key | value |`.
-        let is_data = delimiter == '|' || delimiter == '│' || !line::content(row).contains([' ', '(']);
+        let is_data = row.contains("| ")
+            || delimiter == '│'
+            || (delimiter != '|' && !content.contains([' ', '(']));
         if is_data {
             find_in_row(text, &names, cells(row, delimiter).skip(1), spans);
         }
-        let is_header = cells(row, delimiter).all(is_heading) && names.iter().any(Option::is_some);
+        // A comma at the end of a line is that of a list in code.
+        let is_header = cells(row, delimiter).all(is_heading)
+            && !row.trim_end().ends_with([',', ';'])
+            && names.iter().any(Option::is_some);
         if let Some(rest) = rest.filter(|_| is_header && start >= self.header_end) {
-            let is_rule = |row: &&str| !line::content(row).contains(char::is_alphanumeric) && row.contains(['-', '─']);
+            let is_rule = |row: &&str| {
+                !line::content(row).contains(char::is_alphanumeric) && row.contains(['-', '─'])
+            };
             let rows = line::lines(rest).filter(|row| !is_rule(row));
             for row in rows.take_while(|row| cells(row, delimiter).count() == names.len()) {
                 find_in_row(text, &names, cells(row, delimiter), spans);
@@ -84,13 +107,21 @@ fn is_heading(cell: &str) -> bool {
 
 /// Without margin, padding and quotes. A delimiter inside double quotes parts nothing.
 fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
-    let mut is_quoted = false;
+    let (mut is_quoted, mut previous) = (false, '\n');
     let parts = move |it: char| {
         is_quoted ^= it == '"';
-        it == delimiter && !is_quoted
+        let is_wide = std::mem::replace(&mut previous, it) == it;
+        it == delimiter && !is_quoted && (is_wide || it != PADDING)
     };
-    let row = if delimiter == '\t' { row } else { line::without_margin(row) };
-    row.strip_prefix(['+', '-']).unwrap_or(row).split(parts).map(unquoted)
+    // A line number before a tab is padded, and a cell is not.
+    let is_first_cell =
+        delimiter == '\t' && row.split('\t').next().is_some_and(|it| it.parse::<u64>().is_ok());
+    let row = if is_first_cell { row } else { line::without_margin(row) };
+    row.strip_prefix(['+', '-'])
+        .unwrap_or(row)
+        .split(parts)
+        .map(unquoted)
+        .filter(move |cell| delimiter != PADDING || !cell.is_empty())
 }
 
 fn unquoted(cell: &str) -> &str {

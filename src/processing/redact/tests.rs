@@ -46,7 +46,10 @@ fn every_rule_redacts_its_sample() {
         let sample = made_up(rule.sample);
         let redacted = redact_secrets(&sample);
         assert!(redacted.contains(rule.placeholder), "{sample} became {redacted}");
-        assert!(matches!(rule.shape, Shape::Phrase | Shape::Amid) || redacted == rule.placeholder, "{redacted}");
+        assert!(
+            matches!(rule.shape, Shape::Phrase | Shape::Amid) || redacted == rule.placeholder,
+            "{redacted}"
+        );
         assert!(!redacted.contains(&made_up("<a6>")), "{redacted}");
         for before in ["é\n", "use ", "\u{1b}[1;32m", "\n-", "a\\n", "'"] {
             assert_becomes(&format!("{before}{sample}\nok"), &format!("{before}{redacted}\nok"));

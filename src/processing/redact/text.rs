@@ -4,8 +4,8 @@ use memchr::{memchr2, memrchr2};
 use serde::de::IgnoredAny;
 
 use super::clue::{self, Clue, Kind};
-use super::span::{self, REDACTED, Span};
 use super::line::ITEM_BREAK;
+use super::span::{self, REDACTED, Span};
 use super::{assignment, command, json, manifest, pattern, pem, pipe, table, url};
 
 /// JSON inside more strings than this is read as plain text.
@@ -67,7 +67,7 @@ fn follow(text: &str, clues: &[Clue], spans: &mut Vec<Span>) {
             }
             Kind::Command(index) => spans.extend(command::find(text, end, index)),
             Kind::Pipe => spans.extend(pipe::find(text, start)),
-            Kind::Manifest => manifests.find(text, start, spans),
+            Kind::Manifest => manifests.find(text, start, end, spans),
             Kind::Url => spans.extend(url::find(text, end)),
             Kind::PrivateKey => spans.extend(pem::find(text, start)),
             Kind::Escape => {}

@@ -3,7 +3,8 @@
 use super::name::{Holds, Name};
 use super::span::{REDACTED, Span};
 use super::wording::{
-    ends_in_filler, is_generated, is_made_up, is_mixed_case, is_opaque, is_wordy, words,
+    ends_in_filler, is_generated, is_made_up, is_mixed_case, is_opaque, is_scrambled, is_wordy,
+    words,
 };
 
 const SHORTEST_KEY: usize = 8;
@@ -13,7 +14,8 @@ const SHORTEST_HEADER_VALUE: usize = 16;
 const AWS_SECRET_LENGTH: usize = 40;
 
 const SCHEMES: [&str; 5] = ["bearer ", "basic ", "token ", "apikey ", "bot "];
-const TEMPLATE_MARKS: [&str; 10] = ["${", "$(", "{{", "#{", "%(", "...", "…", "***", "•••", "://"];
+const TEMPLATE_MARKS: [&str; 11] =
+    ["::", "${", "$(", "{{", "#{", "%(", "...", "…", "***", "•••", "://"];
 const PLACEHOLDER_MARKS: [&str; 9] =
     ["xxxx", "your_", "your-", "yourpass", "placeholder", "changeme", "redacted", "_here", "-here"];
 /// Types, constants and the words of a schema or a form.
@@ -110,6 +112,11 @@ pub fn is_password(value: &str) -> bool {
     value.bytes().any(|byte| byte.is_ascii_alphanumeric()) && !is_prose && !is_stand_in(value)
 }
 
+/// For text that stands where a password, or any other word, can.
+pub fn is_likely_password(value: &str) -> bool {
+    is_made_up(value) && !is_stand_in(value)
+}
+
 /// For text that stands where a generated secret, or a word, can.
 pub fn is_random(value: &str) -> bool {
     is_opaque(value) && !is_stand_in(value)
@@ -131,7 +138,7 @@ pub fn is_stand_in(value: &str) -> bool {
     };
     let lower = value.to_ascii_lowercase();
     let is_constant = value.contains('_') && value == value.to_ascii_uppercase() && is_wordy(value);
-    is_marked
+    (is_marked && !is_scrambled(value))
         || is_constant
         || ends_in_filler(value)
         || NON_SECRETS.contains(&lower.as_str())
@@ -177,4 +184,3 @@ fn names_a_secret(value: &str) -> bool {
             .any(|it| it.eq_ignore_ascii_case(word) || it.eq_ignore_ascii_case(singular))
     })
 }
-
