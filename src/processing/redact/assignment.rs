@@ -58,9 +58,9 @@ impl Reader {
             return judge(text, mention, &rest[..length?], form);
         }
         if form == Form::Tag {
-            let (content, _) = line::split(rest).0.split_once("</")?;
-            let content = content.trim_end_matches("]]>");
-            return judge(text, mention, content, form).filter(|_| !content.contains('<'));
+            let (content, after) = rest.split_at(rest.find(['<', '\n'])?);
+            let content = Some(content).filter(|_| after.starts_with("</"))?;
+            return judge(text, mention, content.trim_end_matches("]]>"), form);
         }
         if let Some(password) = extent::braced(rest).filter(|_| form == Form::Tight) {
             return judge(text, mention, password, Form::Quoted);
@@ -76,7 +76,8 @@ impl Reader {
         let (word, after) =
             rest.split_at(scheme + extent::bare_length(&rest.as_bytes()[scheme..], form));
         let start = span::offset(text, rest);
-        self.value = start..start + word.len();
+        let first = if self.value.contains(&start) { self.value.start } else { start };
+        self.value = first..start + word.len();
         if after.starts_with(['(', '[', '{', '<']) && !after.starts_with("</") {
             return None;
         }

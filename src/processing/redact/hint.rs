@@ -8,7 +8,7 @@ use super::name::{DIRECTIVES, Holds, Mention};
 use super::prose;
 
 /// How far after a name a random value is looked for: on its line, and anywhere.
-const NEAR: u8 = 34;
+const NEAR: u8 = 50;
 const FAR: u8 = 130;
 const MANY_SPOTS: u8 = 2;
 const PASSWORD_WORDS: &[&str] = &["password", "passwords", "passwd", "passphrase", "passcode"];
@@ -47,16 +47,23 @@ pub fn may_have_value(text: &str, keyword: Range<usize>, name_end: usize) -> boo
         Sequel::Sign | Sequel::Quote => true,
         Sequel::Other => text[..keyword.start].ends_with('-'),
     };
-    let may_be_random = || match sequel {
-        Sequel::Sign => random_spots(rest, NEAR) > 0 || random_spots(rest, FAR) >= MANY_SPOTS,
-        _ => {
-            may_lead_to_value(rest)
-                && random_spots(rest, FAR) >= if is(&["pass"]) { 1 } else { MANY_SPOTS }
+    let may_be_random = || {
+        if sequel == Sequel::Sign
+            && let Some(value) = value_on_line(rest)
+        {
+            let first_word =
+                value.iter().take(NEAR.into()).take_while(|it| it.is_ascii_lowercase()).count();
+            return random_spots(value, NEAR) > 0
+                || first_word > LONGEST_WORD
+                || is(&["authorization"]);
         }
+        let enough = if is(&["pass", " pw", "_pw", "pwd"]) { 1 } else { MANY_SPOTS };
+        may_lead_to_value(rest) && random_spots(rest, FAR) >= enough
     };
     (may_be_words || may_be_random())
         && Mention::ending_at(text, name_end).is_some_and(|Mention { name, .. }| {
-            let may_be_chosen = name.holds == Holds::Password && sequel != Sequel::Other;
+            let may_be_chosen =
+                name.holds == Holds::Password && (is_password || sequel == Sequel::Border);
             !name.is_vague || may_be_chosen || !may_be_words || may_be_random()
         })
 }
@@ -74,6 +81,17 @@ fn sequel(rest: &[u8]) -> Sequel {
         ([b'"' | b'\'' | b'<', ..] | [b'\\', b'"' | b'\\', ..], _) => Sequel::Quote,
         _ => Sequel::Other,
     }
+}
+
+/// The value after a sign, up to a quote or an escape, if it begins on the same line.
+fn value_on_line(rest: &[u8]) -> Option<&[u8]> {
+    let gap = run(rest, WIDEST_GAP, |byte| b"\\\"' :=".contains(&byte));
+    let value = &rest[gap..];
+    let is_text = value.first()?.is_ascii_alphanumeric() && !rest[..gap].ends_with(b"\\");
+    let length = run(value, NEAR.into(), |byte| byte != b'"' && byte != b'\\');
+    // A type or a call may come before the literal.
+    let is_lead = matches!(value[..length].last(), Some(b' ' | b'(' | b'=' | b'b' | b'r'));
+    is_text.then(|| if is_lead { value } else { &value[..length] })
 }
 
 /// In a sentence, few words after the name lead to a value.

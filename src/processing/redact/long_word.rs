@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::clue::{Clue, Kind};
+use super::line::run;
 use super::name::is_among;
 use super::rule::{self, Shape};
 use super::{pattern, wording};
@@ -77,7 +78,11 @@ impl Reader {
     /// Looks at the word around the dense piece that begins at an offset.
     pub fn examine(&mut self, text: &str, piece: usize, clues: &mut Vec<Clue>) {
         let rest = &text.as_bytes()[piece..];
-        if piece < self.word_end || !rest.first_chunk().is_some_and(may_be_random) {
+        let is_inside_base64 = (self.base64.start + BASE64_EDGE..self.base64.end).contains(&piece);
+        if piece < self.word_end
+            || is_inside_base64
+            || !rest.first_chunk().is_some_and(may_be_random)
+        {
             return;
         }
         if piece >= self.base64.end {
@@ -134,15 +139,15 @@ fn add_clues(text: &str, Range { start, end }: Range<usize>, clues: &mut Vec<Clu
 
 /// `acme_live_` or the like, and then more random characters than an identifier has.
 fn is_prefixed_token(word: &str) -> bool {
-    let body = word.bytes().rev().take_while(u8::is_ascii_alphanumeric).count();
-    let (prefix, body) = word.split_at(word.len() - body);
-    let is_prefix =
-        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte);
+    let is_prefix = |it: u8| it.is_ascii_lowercase() || it.is_ascii_digit() || b"_-".contains(&it);
+    let lead = &word[..run(word.as_bytes(), LONGEST_PREFIX, is_prefix)];
+    let Some(sign) = lead.rfind(['_', '-']) else { return false };
+    let (prefix, body) = word.split_at(sign + 1);
+    let is_one_piece = body.bytes().all(|it| it.is_ascii_alphanumeric());
     let has = |words| prefix.split(['_', '-']).any(|it| is_among(it, words));
     body.len() >= SHORTEST_BODY
-        && prefix.len() <= LONGEST_PREFIX
+        && (is_one_piece || (wording::is_scrambled(body) && !body.contains('.')))
         && prefix.starts_with(|first: char| first.is_ascii_lowercase())
-        && prefix.bytes().all(is_prefix)
         && !has(PUBLIC_PREFIXES)
         && wording::is_generated(body)
         && !wording::ends_in_filler(body)

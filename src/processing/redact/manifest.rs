@@ -23,27 +23,36 @@ impl Reader {
             return;
         }
         let from = text.ceil_char_boundary(keyword.saturating_sub(REACH_BACK).max(self.read_to));
+        let kind_depth = depth(line::last(&text[..end], REACH_BACK));
         let mut found = Vec::new();
-        let mut data_depth = None;
+        let (mut is_in_data, mut has_version) = (false, false);
         for whole in line::lines(&text[from..]) {
             let (start, content) = (span::offset(text, whole), line::content(whole));
-            let field = content.split_once(':').map_or("", |(field, _)| field.trim_matches('"'));
-            let depth = span::offset(line::without_margin(whole), content);
-            let is_border = whole.ends_with("---") || field == "apiVersion";
-            if is_border && start < keyword {
-                found.clear();
-            } else if is_border && !found.is_empty() || field == "kind" && start > keyword {
+            let is_top = depth(whole) <= kind_depth;
+            let field = content.split_once(':').filter(|_| is_top).map(|it| it.0.trim_matches('"'));
+            let is_version = field == Some("apiVersion");
+            let begins_another = whole.ends_with("---") || (is_version && has_version);
+            if start > keyword && (begins_another || field == Some("kind")) {
                 break;
             }
+            if start < keyword && (begins_another || is_version) {
+                found.clear();
+            }
+            has_version = is_version || (has_version && !begins_another);
             self.read_to = start + whole.len();
-            if data_depth.is_some_and(|data| depth > data) {
+            if is_top {
+                is_in_data =
+                    depth(whole) == kind_depth && field.is_some_and(|it| DATA_FIELDS.contains(&it));
+            } else if is_in_data {
                 found.extend(entry_value(content).map(|value| Span::over(text, value)));
-            } else {
-                data_depth = DATA_FIELDS.contains(&field).then_some(depth);
             }
         }
         spans.append(&mut found);
     }
+}
+
+fn depth(line: &str) -> usize {
+    span::offset(line::without_margin(line), line::content(line))
 }
 
 fn entry_value(entry: &str) -> Option<&str> {

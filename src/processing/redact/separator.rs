@@ -5,6 +5,7 @@ use super::line::{self, ITEM_BREAK, WIDEST_GAP, run, skip_blanks};
 use super::name::{DIRECTIVES, Mention, is_among};
 use super::value::Form;
 
+const LONGEST_ATTRIBUTES: usize = 256;
 /// What may stand between a variable that is read and the quote of its default.
 #[rustfmt::skip]
 const FALLBACKS: &[&str] = &[
@@ -48,9 +49,12 @@ fn after_flag<'a>(&Mention { written, after, .. }: &Mention<'a>) -> Option<(&'a 
 fn after_tag<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Option<(&'a str, Form)> {
     let opening =
         before.strip_suffix(':').map_or(before, |it| it.trim_end_matches(char::is_alphabetic));
-    let has_attributes = after.starts_with(' ') && line::split(after).0.contains("=\"");
-    let end = if has_attributes { line::split(after).0.find('>')? } else { 0 };
-    let value = after[end..].strip_prefix('>').filter(|_| opening.ends_with('<'))?;
+    let after = Some(after).filter(|_| opening.ends_with('<'))?;
+    let attributes =
+        &after[..run(after.as_bytes(), LONGEST_ATTRIBUTES, |it| it.is_ascii() && it != b'>')];
+    let is_tag =
+        attributes.is_empty() || (attributes.starts_with(' ') && attributes.ends_with('"'));
+    let value = after[attributes.len()..].strip_prefix('>').filter(|_| is_tag)?;
     Some((value.strip_prefix("<![CDATA[").unwrap_or(value), Form::Tag))
 }
 

@@ -218,8 +218,23 @@ fn no_copy_in_an_event_keeps_the_secret() {
 #[test]
 fn repeated_clues_take_linear_time() {
     let markers = [armoured("BEGIN"), armoured("END")];
-    let pieces =
-        ["token=", "token=\"", "cookie:", "-eyJa", "/sk-a", "a://b:", "mysql ", "[\"pwd\","];
+    let pieces = [
+        "token=",
+        "token=\"",
+        "cookie:",
+        "-eyJa",
+        "/sk-a",
+        "a://b:",
+        "mysql -p",
+        "[\"pwd\",",
+        "<password>",
+        "name:password:value:",
+        "a,password\n",
+        "kind: Secret\n",
+        "password is ",
+        "a1B2_",
+        "a:5432:",
+    ];
     for piece in pieces.into_iter().chain(markers.iter().map(String::as_str)) {
         let time = |repeats| {
             let (text, start) = (piece.repeat(repeats), Instant::now());
@@ -227,8 +242,8 @@ fn repeated_clues_take_linear_time() {
             start.elapsed()
         };
         // Sixteen times the text would take 256 times as long if the time were quadratic.
-        let allowed = time(500) * 80 + Duration::from_millis(200);
-        assert!((0..3).any(|_| time(8000) < allowed), "{piece}");
+        let allowed = time(250) * 80 + Duration::from_millis(200);
+        assert!((0..3).any(|_| time(4000) < allowed), "{piece}");
     }
 }
 
@@ -237,12 +252,16 @@ fn fragments() -> impl Strategy<Value = String> {
     let syntax = "password|TOKEN|--api-key|cookie|Bearer |://|\\\\u00|\\\\ud83d|[\"'\\\\]{1,2}|\
                   [=:]|[ \n\u{c}]|[,;&@<>{}\\[\\]-]|\\PC|[a-zA-Z0-9]{1,12}";
     let armour = ["BEGIN\n", "\nEND", "<a64>"].map(armoured).to_vec();
+    let layouts: Vec<_> = layouts().map(|(text, _)| text).collect();
+    let words = layouts.iter().flat_map(|text| text.split_inclusive(' ')).map(str::to_owned);
+    let layout_parts: Vec<_> = words.chain(layouts.iter().cloned()).collect();
     let fragment = prop_oneof![
-        12 => syntax,
-        1 => prop::sample::select(samples),
-        1 => prop::sample::select(armour),
-        2 => prop::sample::select(vec!["password=", "\"secret\":\"", "{\"a\":\""]).prop_map_into(),
-    ];
+            12 => syntax,
+            1 => prop::sample::select(samples),
+            1 => prop::sample::select(armour),
+    3 => prop::sample::select(layout_parts),
+            2 => prop::sample::select(vec!["password=", "\"secret\":\"", "{\"a\":\""]).prop_map_into(),
+        ];
     prop::collection::vec(fragment, 0..24).prop_map(|parts| parts.concat())
 }
 
@@ -255,6 +274,16 @@ proptest! {
         prop_assert_eq!(&redact_secrets(&plain), &plain);
         prop_assert_eq!(&redact_json(&lines), &lines);
         prop_assert_eq!(lines.matches('\n').count(), text.matches('\n').count());
+    }
+
+    #[test]
+    fn a_random_token_goes_wherever_it_stands(
+        prefix in prop::sample::select(vec!["SK", "key-", "acme_live_", "shpat_"]),
+        body in "[0-9][a-f][0-9][a-f][0-9][0-9a-f]{27}",
+        before in "([a-z ]{0,70}[ \n\"])?",
+    ) {
+        let line = json!({"text": format!("{before}{prefix}{body}.")}).to_string();
+        prop_assert!(!redact_json(&line).contains(&body));
     }
 
     #[test]

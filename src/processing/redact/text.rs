@@ -28,6 +28,7 @@ pub fn find(text: &str, depth: usize) -> Vec<Span> {
 
     let bytes = text.as_bytes();
     let mut spans = Vec::new();
+    let mut readers = Readers::default();
     let mut rest = clues.as_slice();
     while let Some(first) = rest.first() {
         let start = memrchr2(b'\n', ITEM_BREAK, &bytes[..first.start]).map_or(0, |at| at + 1);
@@ -38,7 +39,7 @@ pub fn find(text: &str, depth: usize) -> Vec<Span> {
         let may_be_json = reads_json && text[start..end].trim_start().starts_with(['{', '[']);
         match may_be_json.then(|| json::find(text, start..end, on_line, &find_inside)).flatten() {
             Some(found) => spans.extend(found),
-            None => follow(text, on_line, &mut spans),
+            None => follow(text, on_line, &mut readers, &mut spans),
         }
     }
     span::merge(spans)
@@ -51,12 +52,17 @@ fn is_json_document(text: &str) -> bool {
         && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-fn follow(text: &str, clues: &[Clue], spans: &mut Vec<Span>) {
-    // None of them reads a long stretch twice, which keeps the time linear.
-    let mut values = assignment::Reader::default();
-    let mut tables = table::Reader::default();
-    let mut manifests = manifest::Reader::default();
-    let mut patterns = pattern::Matcher::default();
+/// None of them reads a long stretch twice, which keeps the time linear.
+#[derive(Default)]
+struct Readers {
+    values: assignment::Reader,
+    tables: table::Reader,
+    manifests: manifest::Reader,
+    patterns: pattern::Matcher,
+}
+
+fn follow(text: &str, clues: &[Clue], readers: &mut Readers, spans: &mut Vec<Span>) {
+    let Readers { values, tables, manifests, patterns } = readers;
     for &Clue { start, end, kind } in clues {
         match kind {
             Kind::Rule(index) => spans.extend(patterns.find(text, start..end, index)),

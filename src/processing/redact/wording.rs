@@ -31,7 +31,7 @@ pub fn is_generated(value: &str) -> bool {
                 || 2 * letters < 7 * count
                 || numbers(piece).count() > 2
                 || is_jumbled(piece))
-            && !piece.starts_with("20")
+            && !is_timestamp(piece)
     };
     let pieces = || value.split(|it: char| !it.is_ascii_alphanumeric());
     let is_hex = |piece: &str| piece.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -41,7 +41,7 @@ pub fn is_generated(value: &str) -> bool {
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+/=.~%:".contains(&byte))
         && !is_file(value)
         && (!value.contains('_') || value.contains(char::is_lowercase))
-        && (value.matches('/').count() < 2 || is_mixed_case(value))
+        && !is_path(value)
         && pieces().any(|piece| is_random(piece) && !(is_hex(piece) && is_label()))
 }
 
@@ -89,6 +89,17 @@ pub fn is_expression(value: &str) -> bool {
             || (is_named
                 && (is_call || has_arguments)
                 && (is_qualified || (is_wordy(path) && is_wordy(inside)))))
+}
+
+/// `20310102T030405Z`
+fn is_timestamp(piece: &str) -> bool {
+    piece.starts_with("20") && piece.bytes().all(|it| it.is_ascii_digit() || b"TZ".contains(&it))
+}
+
+/// Base64 has slashes too, but no dots and more capitals.
+fn is_path(value: &str) -> bool {
+    let slashes = value.matches('/').count();
+    (slashes > 0 && value.contains('.')) || (slashes > 1 && !is_mixed_case(value))
 }
 
 fn is_file(value: &str) -> bool {
