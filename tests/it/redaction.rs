@@ -41,7 +41,7 @@ fn no_layout_of_a_secret_is_exported() {
         contents.enumerate().map(|(record, it)| claude_line("/code/app", record, it)).collect();
     let home = Home::new();
     home.write(&claude_log(1), log);
-    home.run(&["import"]);
+    home.run(&["index"]);
 
     let session = id(1);
     for format in [&[][..], &["--format=json", "--include-tools"]] {

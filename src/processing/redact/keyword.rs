@@ -26,7 +26,6 @@ pub struct Keyword {
     pub kind: Kind,
     /// Where the three bytes are in the word.
     pub anchor: u8,
-
     /// The position of the next in its chain, or `END`.
     next: u16,
 }
@@ -130,6 +129,7 @@ impl Table {
             any += 1;
         }
     }
+
     /// A bit for each of the first two bytes, set if an anchor may begin there.
     #[inline(always)]
     pub fn possible_anchors(&self, bytes: [u8; 4]) -> u64 {

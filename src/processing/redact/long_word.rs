@@ -132,9 +132,15 @@ fn add_clues(text: &str, Range { start, end }: Range<usize>, clues: &mut Vec<Clu
             clues.push(Clue { start, end: start + keyword.len(), kind: Kind::Rule(index) });
         }
     }
-    if word.len() < LONGEST && is_prefixed_token(word) {
+    if word.len() < LONGEST && is_prefixed_token(word) && !is_called_id(&text[..start]) {
         clues.push(Clue { start, end: start + word.len(), kind: Kind::PrefixedWord });
     }
+}
+
+/// Logs join their records by such fields.
+fn is_called_id(before: &str) -> bool {
+    let name = before.trim_end_matches(['"', '\\', ':', '=', ' ']);
+    ["\"id", "_id", "Id", "ID"].iter().any(|ending| name.ends_with(ending))
 }
 
 /// `acme_live_` or the like, and then more random characters than an identifier has.

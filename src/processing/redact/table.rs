@@ -13,37 +13,21 @@ const LONGEST_HEADING: usize = 40;
 
 #[derive(Default)]
 pub struct Reader {
-    /// The end of the last table, or of the last line that began none.
-    header_end: usize,
+    /// The end of the last table.
+    table_end: usize,
     /// The end of the last line that was read as a row of names and values.
     row_end: usize,
 }
 
 impl Reader {
     pub fn find(&mut self, text: &str, name_end: usize, spans: &mut Vec<Span>) {
-        let after = line::skip_blanks(text[name_end..].trim_start_matches(['"', '`', '*']));
-        let ends_cell = after.starts_with(DELIMITERS)
-            || after.starts_with(')')
-            || line::is_at_end(after)
-            || text[name_end..].starts_with("  ")
-            || text[name_end..].starts_with('\t');
-        if name_end <= self.row_end || !ends_cell {
+        if name_end <= self.row_end || !ends_cell(&text[name_end..]) {
             return;
         }
         let start = span::offset(text, line::last(&text[..name_end], LONGEST_HEADER));
         let (row, rest) = line::split(&text[start..]);
         self.row_end = start + row.len();
-        if let Some((columns, values)) = insert_statement(&text[start..]) {
-            let names: Vec<_> = cells(columns, ',').map(Name::read).collect();
-            for tuple in values.split('(').skip(1) {
-                find_in_row(
-                    text,
-                    &names,
-                    cells(tuple, ',').map(|it| unquoted(it.trim_end_matches([')', ';']))),
-                    spans,
-                );
-            }
-        }
+        find_in_insert(text, &text[start..], spans);
         let content = line::content(row);
         let padding = content.contains("  ").then_some(PADDING);
         let Some(delimiter) = DELIMITERS.into_iter().find(|&it| content.contains(it)).or(padding)
@@ -62,16 +46,35 @@ impl Reader {
         let is_header = cells(row, delimiter).all(is_heading)
             && !row.trim_end().ends_with([',', ';'])
             && names.iter().any(Option::is_some);
-        if let Some(rest) = rest.filter(|_| is_header && start >= self.header_end) {
+        if let Some(rest) = rest.filter(|_| is_header && start >= self.table_end) {
             let is_rule = |row: &&str| {
                 !line::content(row).contains(char::is_alphanumeric) && row.contains(['-', '─'])
             };
             let rows = line::lines(rest).filter(|row| !is_rule(row));
             for row in rows.take_while(|row| cells(row, delimiter).count() == names.len()) {
                 find_in_row(text, &names, cells(row, delimiter), spans);
-                self.header_end = span::offset(text, row) + row.len();
+                self.table_end = span::offset(text, row) + row.len();
             }
         }
+    }
+}
+
+fn ends_cell(after: &str) -> bool {
+    let next = line::skip_blanks(after.trim_start_matches(['"', '`', '*']));
+    next.starts_with(DELIMITERS)
+        || next.starts_with(')')
+        || line::is_at_end(next)
+        || after.starts_with("  ")
+        || after.starts_with('\t')
+}
+
+/// `rest` is the text from the start of a line.
+fn find_in_insert(text: &str, rest: &str, spans: &mut Vec<Span>) {
+    let Some((columns, values)) = insert_statement(rest) else { return };
+    let names: Vec<_> = cells(columns, ',').map(Name::read).collect();
+    for tuple in values.split('(').skip(1) {
+        let values = cells(tuple, ',').map(|it| unquoted(it.trim_end_matches([')', ';'])));
+        find_in_row(text, &names, values, spans);
     }
 }
 
