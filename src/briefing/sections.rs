@@ -8,6 +8,7 @@ use crate::work::wording::{self, Clock, quoted};
 /// Besides those of the session where work stopped.
 const MAX_OTHER_OPEN: usize = 4;
 const FULLY_TOLD: usize = 2;
+const FADED: chrono::TimeDelta = chrono::TimeDelta::days(7);
 /// How many commits or turns a session's line has at its fullest.
 const FULL: usize = 3;
 
@@ -159,9 +160,15 @@ impl Sections<'_> {
         section: Section,
         accounts: impl Iterator<Item = &'a Cited<Account>>,
     ) {
-        // A minor session explains the edits that are in the tree, and is soon of no interest.
-        let is_told =
-            |(index, it): &(usize, &Cited<Account>)| *index < FULLY_TOLD || !it.item.is_minor();
+        // A minor session explains the edits that are in the tree, and is soon of no interest. So, a
+        // little later, is one that left neither a commit nor a summary.
+        let latest = self.state.stop.as_ref().map_or(self.clock.now, |stop| stop.account.at);
+        let has_faded = |it: &Cited<Account>| {
+            it.at < latest - FADED && it.item.commits.is_empty() && it.item.summary.is_none()
+        };
+        let is_told = |(index, it): &(usize, &Cited<Account>)| {
+            *index < FULLY_TOLD || !(it.item.is_minor() || has_faded(it))
+        };
         for (index, account) in accounts.enumerate().filter(is_told) {
             let line =
                 self.layout.offer(section, Need::Useful, session_line(account, self.clock, 1));

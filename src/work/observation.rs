@@ -106,6 +106,9 @@ pub struct Turn {
     /// The person said more on the way, so the reply may not be to the request.
     #[serde(skip_serializing_if = "is_default")]
     pub is_steered: bool,
+    /// It had been answered when something else, such as a background job, set the agent going again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_woken: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Ending,
     /// The names of the first few that it edited.
@@ -150,6 +153,7 @@ impl Turn {
             is_heading: self.is_heading,
             is_excerpt: self.is_excerpt,
             is_steered: self.is_steered,
+            is_woken: self.is_woken,
             files: self.files.clone(),
             declined_plan: self.declined_plan.clone(),
             ..Self::default()

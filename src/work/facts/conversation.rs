@@ -34,6 +34,8 @@ pub struct Conversation {
     command: Option<String>,
     /// The call that the person has yet to answer or approve.
     asking: Option<Asking>,
+    /// The agent's own harness has spoken since the last reply.
+    is_prodded: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,6 +91,10 @@ impl Conversation {
                 }
             }
             (Role::Tool, _) => self.answer(event, actions),
+            (Role::System, Some(Notice::Context)) => {
+                self.is_prodded =
+                    self.turns.last().is_some_and(|it| it.turn.ending == Ending::Replied);
+            }
             (Role::System, _) => {}
         }
     }
@@ -150,7 +156,7 @@ impl Conversation {
             turn = Turn { ending: turn.ending, ..cut.begun() };
         }
         self.close_turn();
-        self.asking = None;
+        (self.asking, self.is_prodded) = (None, false);
         self.turns.push(DatedTurn { turn, moment: now });
     }
 
@@ -222,7 +228,9 @@ impl Conversation {
         let asks = plan.is_some() || question.is_some();
         self.asking =
             asks.then(|| Asking { call_id: call.tool_call_id.clone(), is_plan: plan.is_some() });
+        let is_prodded = std::mem::take(&mut self.is_prodded);
         let turn = self.current(now);
+        turn.is_woken |= is_prodded;
         let ending = if asks { Ending::Asking } else { Ending::Working };
         let reply = plan.filter(|it| !it.is_empty()).map(|plan| [PLANNED, &plan].concat());
         *turn = Turn { reply: reply.unwrap_or_default(), ending, question, ..turn.begun() };

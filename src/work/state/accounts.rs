@@ -1,7 +1,7 @@
 //! What each session came to.
 
 use super::intentions::turn_in;
-use super::{Inquiry, is_commit};
+use super::{Inquiry, is_commit, share_tree};
 use crate::model::paths;
 use crate::work::evidence::{Recent, Record};
 use crate::work::facts::findings;
@@ -21,6 +21,10 @@ impl Inquiry<'_> {
         let last = self.last_turn(source).filter(|_| !recent.is_automated);
         let is_current =
             |(record, _): &(&Record, _)| !self.after_there(record).any(Record::is_change);
+        // A recap names the next step, which may be taken on any branch.
+        let is_latest = |(record, _): &(&Record, _)| {
+            !self.after(record).any(|it| it.is_change() && share_tree(record, it))
+        };
         let (changes, answer) = self.turns(recent, reversed);
         // An agent names a session by its first prompt, and its changes say better what came of it.
         let has_subject = !commits.is_empty()
@@ -36,7 +40,7 @@ impl Inquiry<'_> {
             commits,
             is_tested: self.is_tested(source),
             caveat: last.filter(is_current).and_then(|(_, turn)| text(&turn.caveat)),
-            recap: last.filter(is_current).and_then(|(_, turn)| text(&turn.recap)),
+            recap: last.filter(is_latest).and_then(|(_, turn)| text(&turn.recap)),
             declined_plan: last.filter(is_current).and_then(|(_, turn)| {
                 let plan = turn.declined_plan.as_ref()?;
                 Some(DeclinedPlan { heading: text(&Some(plan.heading.clone()))?, ..*plan })
@@ -76,7 +80,8 @@ impl Inquiry<'_> {
     fn committed(&self, record: &Record) -> Option<Committed> {
         let Seen::Commit { hash, subject } = &record.seen else { return None };
         let is_rebased = |later: &Record| {
-            later.seen == Seen::Sweep(Sweep::Rebased) && later.branch == record.branch
+            later.seen == Seen::Sweep(Sweep::Rebased)
+                && (later.branch == record.branch || later.source.num == record.source.num)
         };
         let hash = hash.clone().filter(|_| !self.after(record).any(is_rebased));
         let committed = Committed {

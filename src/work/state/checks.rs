@@ -13,6 +13,7 @@ const MAX_FAILING: usize = 3;
 const MAX_PASSING: usize = 4;
 /// A longer command was made for one occasion.
 const PASSING_CHARS: usize = 100;
+const PASSING_SPAN: chrono::TimeDelta = chrono::TimeDelta::days(3);
 const MAX_DEAD_ENDS: usize = 2;
 const DEAD_END_SESSIONS: usize = 3;
 
@@ -149,7 +150,12 @@ impl<'a> Inquiry<'a> {
                         && covers(known, check)
                         && covers(check, known))
             };
+            // The way to run it may have changed since.
+            let is_outdated = |(later, known): &(&Record, &Check)| {
+                known.is_test == check.is_test && record.at() < later.at() - PASSING_SPAN
+            };
             if general.len() == MAX_PASSING
+                || general.iter().any(is_outdated)
                 || general.iter().any(is_same)
                 || is_failing(&shown(check))
             {

@@ -35,7 +35,11 @@ impl<'a> Inquiry<'a> {
             let is_running = self.is_running(record, turn);
             let is_last =
                 self.last_turn(&record.source).is_some_and(|(last, _)| std::ptr::eq(last, record));
-            let request = if turn.is_slight { String::new() } else { self.quotable(&turn.request) };
+            let request = if turn.is_slight || (turn.is_woken && !is_running) {
+                String::new()
+            } else {
+                self.quotable(&turn.request)
+            };
             // With neither, there is nothing to go on with.
             let says_something = !request.is_empty() || turn.during.is_some();
             let stands =
@@ -48,7 +52,12 @@ impl<'a> Inquiry<'a> {
                 is_tested: turn.has_edited() && self.is_tested(&record.source),
                 is_running,
             };
-            stands.then(|| self.cite(item, record))
+            // Its last call may have been sent along with a change of branch.
+            let last = self
+                .records_of(&record.source)
+                .rfind(|it| share_tree(it, record))
+                .unwrap_or(record);
+            stands.then(|| Cited { branch: last.branch.clone(), ..self.cite(item, record) })
         });
         open.collect()
     }
@@ -142,10 +151,21 @@ impl<'a> Inquiry<'a> {
                 && !open.is_empty()
                 && !self.is_carried_out(record, open.len(), is_kept_up))
             .then_some(())?;
+            if self.has_worked_on(record) {
+                open.remove(0);
+            }
             open.retain(|step| !step.is_empty() && !self.is_step_done(record, step));
             (!open.is_empty()).then(|| self.cite(Open::PlanSteps(open), record))
         });
         plans.collect()
+    }
+
+    /// Since the plan last changed, its session made edits, passed its tests and finished its turn.
+    /// The step that it was on is then most likely done.
+    fn has_worked_on(&self, plan: &Record) -> bool {
+        let own = self.after(plan).filter(|it| it.source.num == plan.source.num);
+        let mut turns = own.skip_while(|it| !it.is_edit()).filter_map(turn_in);
+        turns.any(|it| it.ending == Ending::Replied) && self.is_tested(&plan.source)
     }
 
     /// Agents forget to tick their steps off.

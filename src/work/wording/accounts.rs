@@ -67,7 +67,12 @@ impl Account {
         let has_others = !self.commits.iter().all(is_merge);
         let mut distinct = Vec::<&Committed>::new();
         let mut subjects = HashSet::new();
-        for commit in self.commits.iter().rev().filter(|it| !has_others || !is_merge(it)) {
+        let own = || self.commits.iter().rev().filter(|it| !has_others || !is_merge(it));
+        // Those on other branches were other work.
+        let branch = own().next().and_then(|last| last.branch.as_ref());
+        for commit in own()
+            .filter(|it| branch.is_none() || it.branch.as_ref().is_none_or(|it| Some(it) == branch))
+        {
             if subjects.insert(&commit.subject) {
                 distinct.push(commit);
             }
@@ -102,7 +107,9 @@ impl Account {
         let mut main = Vec::from_iter(news.iter().copied().filter(|it| Some(it.scope) == widest));
         main.truncate(if widest == Some(Scope::Plan) { count } else { count.min(1) });
         let is_told = |last: &&Told| main.iter().any(|it| std::ptr::eq(*it, *last));
-        let last = news.last().copied().filter(|last| main.len() < count && !is_told(last));
+        let last = news.last().copied().filter(|last| {
+            main.len() < count && !is_told(last) && (last.is_last || last.scope >= Scope::Task)
+        });
         main.extend(last);
         main
     }

@@ -188,7 +188,10 @@ fn reset_target(arguments: &[&str]) -> Option<Target> {
             Some(Target::Back(steps.len()))
         }
         Some(steps) if steps.starts_with('~') => steps[1..].parse().ok().map(Target::Back),
-        _ => (has_mode || is_hash(target)).then(|| Target::Named(target.to_owned())),
+        _ => match ["^", "~", "~1"].iter().find_map(|end| target.strip_suffix(end)) {
+            Some(hash) if is_hash(hash) => Some(Target::Before(hash.to_owned())),
+            _ => (has_mode || is_hash(target)).then(|| Target::Named(target.to_owned())),
+        },
     }
 }
 

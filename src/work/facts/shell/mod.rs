@@ -88,6 +88,8 @@ pub enum Target {
     /// So many commits before `HEAD`.
     Back(usize),
     Named(String),
+    /// The parent of the commit with this hash.
+    Before(String),
 }
 
 /// An intent, and the folder in which it is carried out, if that can be worked out.

@@ -114,12 +114,14 @@ impl Work {
     /// If it is not known what a reset takes back, that shows when a subject is committed again.
     pub(super) fn reset(&mut self, target: &Target, step: &Step) {
         let reachable = self.tip.commits_under(step);
+        let above = |hash| {
+            self.commits.iter().rev().take(reachable).position(|known| has_hash(known, hash))
+        };
         let taken = match target {
             Target::Back(count) => Some(*count),
             Target::Named(name) if self.tip.base.as_ref() == Some(name) => Some(reachable),
-            Target::Named(hash) => {
-                self.commits.iter().rev().take(reachable).position(|known| has_hash(known, hash))
-            }
+            Target::Named(hash) => above(hash),
+            Target::Before(hash) => above(hash).map(|count| count + 1),
         };
         for _ in 0..taken.unwrap_or(0).min(reachable) {
             self.remove_commit(self.commits.len() - 1);

@@ -274,6 +274,9 @@ fn a_plan_that_was_never_ticked_off_is_done_once_it_is_committed() {
     let halfway =
         asked("Add tide charts").plans(&steps).edits("a.py").commits("aaaaaa1", "Parse").done();
     assert_eq!(open(&[halfway]), ["Plan steps not ticked off: Draw the chart; Label axes"]);
+    let tested =
+        asked("Add tide charts").plans(&steps).edits("a.py").runs("pytest", "9 passed").done();
+    assert!(open(&[tested]).contains(&"Plan steps not ticked off: Label axes".to_owned()));
 }
 
 #[test]

@@ -357,3 +357,47 @@ fn a_pull_request_that_was_only_listed_is_told_where_the_work_is() {
     let later = Session { branch: Some("docs"), ..editing() };
     assert!(branches(&[editing(), listed(), later]).is_empty());
 }
+
+#[test]
+fn a_reset_to_a_commits_parent_takes_it_back() {
+    let session = editing().commits("aaaaaa1", "All at once").runs("git reset aaaaaa1^", "");
+    assert_eq!(
+        accounts(&[session.commits("bbbbbb2", "One part").done()]),
+        ["Committed: \"One part\" (bbbbbb2)"]
+    );
+}
+
+#[test]
+fn commits_on_an_earlier_branch_are_only_counted() {
+    let session = editing().commits("aaaaaa1", "Round heights").runs(
+        "git switch -c dst && git commit -am 'Mend the clocks'",
+        "Switched to a new branch 'dst'\n[dst bbbbbb2] Mend the clocks",
+    );
+    assert_eq!(
+        accounts(&[session.done()]),
+        ["Committed: \"Mend the clocks\" (bbbbbb2) and 1 more"]
+    );
+}
+
+#[test]
+fn an_answered_request_is_not_reopened_by_a_background_job() {
+    let answered = || editing().replies("Rounded all station heights to centimetres.");
+    let woken = answered().then(Event::notice(Notice::Context, "The review bot has finished."));
+    let state = |session: Session| open(&[session.starts("make deploy")]).join("\n");
+    let (told, narrated) = (state(woken), state(answered()));
+    assert!(told.contains("no reply: last call"), "{told}");
+    assert!(narrated.contains("no reply: \""), "{narrated}");
+}
+
+#[test]
+fn a_question_about_a_plan_does_not_reject_it() {
+    let answered = |words| {
+        let plan = json!({"plan": "# Cache tide tables\nText"});
+        let refused = asked("Make the lookups quicker")
+            .calls("ExitPlanMode", plan)
+            .then(Event::result("no", true, None));
+        accounts(&[refused.then(Event::typed(Notice::Feedback, words))]).join("\n")
+    };
+    assert!(answered("No, leave the tables alone").contains("rejected the plan"));
+    assert!(!answered("How large would the cache get?").contains("rejected"));
+}
