@@ -31,6 +31,7 @@ mod lineage;
 mod lines;
 mod lookup;
 mod piece;
+mod records;
 mod restore;
 mod shared_file;
 mod slots;
@@ -53,6 +54,7 @@ pub use self::lookup::{
     canonical_provider, find, launched_by, of_mcp_client, restore_path, running, tools_of,
 };
 pub use self::piece::{Piece, Pieces};
+pub use self::records::record_identity;
 use self::restore::Archived;
 pub use self::slots::SLOTS_PER_RECORD;
 pub use self::tools::{Tools, answers_in, is_stub};

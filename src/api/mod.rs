@@ -59,6 +59,7 @@ fn routes() -> OpenApiRouter<Subjects> {
         .routes(routes!(operations::capabilities))
         .routes(routes!(operations::summaries))
         .routes(routes!(operations::retry_jobs))
+        .routes(routes!(operations::verify))
         .routes(routes!(operations::update_index));
     OpenApiRouter::new()
         .nest("/api/agents", agents)

@@ -14,6 +14,7 @@ use crate::jobs::{Jobs, Upkeep};
 use crate::search::Search;
 use crate::wire::{
     Capabilities, Error, Health, IndexQuery, IndexStatus, Queued, Result, Status, SummaryRequest,
+    Verified, VerifyRequest,
 };
 
 #[derive(Serialize, ToSchema)]
@@ -21,7 +22,7 @@ pub struct Probe {
     status: &'static str,
 }
 
-/// Whether the database answers
+/// Whether the database answers, and whether damage is known
 #[utoipa::path(get, path = "/api/health", tag = "operations", security(()), responses((status = 200, body = Health)))]
 pub async fn health(State(archive): Shared<Archive>) -> Result<Json<Health>> {
     super::status::health(&archive).await.map(Json)
@@ -94,4 +95,14 @@ pub async fn update_index(
     Params(query): Params<IndexQuery>,
 ) -> Result<Json<IndexStatus>> {
     upkeep.update_index(query.rebuild).await.map(Json)
+}
+
+/// Check all that is stored, and repair it if asked
+#[utoipa::path(post, path = "/verify", tag = "operations", request_body(content = Option<VerifyRequest>), responses((status = 200, body = Verified)))]
+pub async fn verify(
+    State(upkeep): Shared<Upkeep>,
+    Params(named): Params<VerifyRequest>,
+    JsonBody(request): JsonBody<VerifyRequest>,
+) -> Result<Json<Verified>> {
+    upkeep.verify(if request == VerifyRequest::default() { named } else { request }).await.map(Json)
 }

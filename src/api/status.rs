@@ -9,11 +9,18 @@ use crate::wire::{Capabilities, Health, Result, Status};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub async fn health(archive: &Archive) -> Result<Health> {
-    archive.ping().await?;
+    // Damage is no failure of this request, since a restart would not mend it.
+    let (status, stored_text, advice) = match archive.has_known_damage().await? {
+        true => {
+            ("degraded", "damaged", ", but some stored text is damaged; run `longhouse verify`")
+        }
+        false => (Health::HEALTHY, "ok", ""),
+    };
+    let checks = [("database", "ok"), ("stored_text", stored_text)];
     Ok(Health {
-        status: "healthy".into(),
-        message: format!("Longhouse {VERSION} is working"),
-        checks: [("database".to_owned(), "ok".to_owned())].into(),
+        status: status.into(),
+        message: format!("Longhouse {VERSION} is working{advice}"),
+        checks: checks.map(|(name, result)| (name.to_owned(), result.to_owned())).into(),
     })
 }
 
@@ -36,6 +43,7 @@ impl Subjects {
             model_tokens_daily_cap: settings.llm.daily_tokens,
             jobs: queue.counts,
             failures: queue.failures,
+            damaged_sessions: held.damaged_sessions,
             devices: held.devices,
         })
     }
@@ -46,10 +54,11 @@ pub fn capabilities() -> Capabilities {
     let features = [
         "json_output", "jsonl_output", "time_filters", "field_selection", "cursor_pagination",
         "wildcard_fallback", "highlight_matches", "query_explain", "dry_run", "aggregations",
-        "streaming_export", "delete", "briefing", "recall", "mcp", "notes",
+        "streaming_export", "delete", "briefing", "recall", "mcp", "notes", "verify", "redact",
     ];
     let limits = [
         ("max_limit", limits::PAGE),
+        ("max_page_bytes", limits::PAGE_BYTES),
         ("max_fields", limits::FIELDS),
         ("max_agg_buckets", limits::BUCKETS),
         ("max_query_bytes", limits::QUERY_BYTES),

@@ -1,11 +1,12 @@
 //! Reading one session's events and source lines.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::Archive;
-use super::export::as_line;
-use crate::model::{EventId, SessionNum};
-use crate::store::{Db, EventFilter, EventRow, SessionFilter, SessionRow};
+use super::export::{as_line, in_place_of_damaged};
+use crate::model::{EventId, SessionNum, limits};
+use crate::store::{Db, EventFilter, EventRow, EventSize, SessionFilter, SessionRow};
 use crate::wire::{
     Error, EventPage, EventsQuery, Result, SourceLine, SourceQuery, SourceView, page_size, roles,
 };
@@ -37,16 +38,21 @@ impl Archive {
         let mut limit = page_size(query.limit, 100);
         let mut offset = u64::from(query.offset.unwrap_or(0));
         let centre = centre_of(&mut db, session, &query).await?;
+        let mut ahead_of_centre = 0;
         if let Some(centre) = &centre {
             let before = db
                 .count_events(&EventFilter { before: Some(centre.order), ..filter.clone() })
                 .await?;
             offset = before.saturating_sub(limit as u64 / 2);
-            limit -= limit / 2 - (before - offset) as usize;
+            ahead_of_centre = (before - offset) as usize;
+            limit -= limit / 2 - ahead_of_centre;
         }
+        let sizes = db.event_sizes(&filter, limit, offset).await?;
+        let fitting = fitting(&sizes, ahead_of_centre);
+        offset += fitting.start as u64;
         let mut events = Vec::new();
-        for (number, row) in (offset + 1..).zip(db.events(&filter, limit, offset).await?) {
-            let mut event = row.stored()?;
+        for (number, row) in (offset + 1..).zip(db.events(&filter, fitting.len(), offset).await?) {
+            let mut event = row.stored();
             if !session.is_numbered_by_log() && is_whole {
                 event.line_number = Some(number as u32);
             }
@@ -73,6 +79,17 @@ impl Archive {
         })?;
         Ok(SourceView { session_id: session.id, source_path: session.source_path, line, lines })
     }
+}
+
+/// Which of a page's events fit in its bytes: the one at `kept`, and those nearest to that.
+fn fitting(events: &[EventSize], kept: usize) -> Range<usize> {
+    let (mut range, mut bytes) = (0..events.len(), events.iter().map(|it| it.size).sum::<i64>());
+    while bytes > limits::PAGE_BYTES as i64 && range.len() > 1 {
+        let is_first_further = kept.abs_diff(range.start) > kept.abs_diff(range.end - 1);
+        let dropped = if is_first_further { range.next() } else { range.next_back() };
+        bytes -= dropped.map_or(0, |index| events[index].size);
+    }
+    range
 }
 
 /// The event that a page is to be around, if it is to be around one.
@@ -109,7 +126,11 @@ async fn lines_around(
     let mut lines = Vec::new();
     for head in db.blocks_near(session.num, session.details.source_part, first, last).await? {
         let block = if head.last >= first { db.block(&head).await? } else { None };
-        let all = block.map(|block| block.lines()).transpose()?.into_iter().flatten();
+        let marked = |_| {
+            let lost = head.first.max(first)..=head.last.min(last);
+            Vec::from_iter(lost.map(|number| (number, in_place_of_damaged(&head))))
+        };
+        let all = block.into_iter().flat_map(|block| block.lines().unwrap_or_else(marked));
         let wanted = all.filter(|(number, _)| (first..=last).contains(number));
         lines.extend(wanted.map(|(number, text)| SourceLine {
             line_number: number as u32,
@@ -137,7 +158,7 @@ async fn events_around(
     };
     let mut lines = Vec::new();
     for (index, row) in (offset..).zip(db.events(&all, count, offset).await?) {
-        lines.push(SourceLine { line_number: number(&row, index), text: as_line(&row.stored()?) });
+        lines.push(SourceLine { line_number: number(&row, index), text: as_line(&row.stored()) });
     }
     Ok(Some(Around { line: number(&centre, before), lines }))
 }

@@ -13,6 +13,7 @@ mod rebuild;
 mod related;
 mod status;
 mod update;
+mod verify;
 
 use std::sync::{Arc, Mutex};
 
@@ -27,7 +28,7 @@ pub use self::list::providers;
 use self::status::UploadCounters;
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::wire::{Progress, Result};
+use crate::wire::{Error, Progress, Result};
 
 pub struct Archive {
     store: Store,
@@ -71,4 +72,14 @@ impl Archive {
     pub async fn edit(&self) -> Result<Edit<'_>> {
         Edit::begin(&self.store, &self.settings).await
     }
+}
+
+/// For work on every session: one that will always fail must not hold up the rest.
+fn skip_if_lasting(task: &str, result: Result<()>) -> Result<()> {
+    match result {
+        Err(Error::Unavailable(_)) => return result,
+        Err(error) => tracing::warn!("could not {task}: {error}"),
+        Ok(()) => {}
+    }
+    Ok(())
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::Archive;
 use super::edit::Edit;
+use super::{Archive, skip_if_lasting};
 use crate::agents::READING_VERSION;
 use crate::model::SessionNum;
 use crate::project;
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
-use crate::wire::Result;
+use crate::wire::{Result, VerifyRequest};
 use crate::work::facts::FACTS_VERSION;
 
 /// Holds the hash of the rules that the archive was last brought in line with.
 const FOLLOWED_RULES: &str = "naming_rules";
 /// Set by the migration that gave places their folders.
 const PLACES_LACK_FOLDERS: &str = "places_lack_folders";
+/// Set by the migration since which every source block has one.
+const BLOCKS_LACK_CHECKSUMS: &str = "blocks_lack_checksums";
 /// Sessions in one transaction, which holds up uploads.
 const AT_ONCE: usize = 32;
 
@@ -23,6 +25,7 @@ enum Revision {
     Name,
     Folder,
     Facts,
+    Checksums,
 }
 
 impl Archive {
@@ -31,13 +34,14 @@ impl Archive {
         self.update_places().await?;
         let misread = self.store.read().await?.sessions_read_before(READING_VERSION.into()).await?;
         for session in misread {
-            // One session that cannot be read must not keep the rest as they were.
-            if let Err(error) = self.parse_again(session).await {
-                tracing::warn!("could not read a stored session again: {error}");
-            }
+            skip_if_lasting("read a stored session again", self.parse_again(session).await)?;
         }
         let outdated = self.store.read().await?.sessions_with_facts_before(FACTS_VERSION).await?;
-        self.revise(&outdated, Revision::Facts).await
+        self.revise(&outdated, Revision::Facts).await?;
+        let all = SessionFilter::default();
+        self.revise_until(BLOCKS_LACK_CHECKSUMS, 0, &all, Revision::Checksums).await?;
+        // An upload may have mended it.
+        self.verify(VerifyRequest { known_only: true, ..VerifyRequest::default() }).await.map(drop)
     }
 
     /// Those of these sessions and their subagents that an earlier version read, ahead of the rest.
@@ -91,6 +95,7 @@ impl Archive {
                     Revision::Name => edit.follow_rules(session).await?,
                     Revision::Folder => edit.locate(session).await?,
                     Revision::Facts => edit.renew_facts(session).await?,
+                    Revision::Checksums => edit.add_checksums(session).await?,
                 }
             }
             edit.commit().await?;
@@ -106,6 +111,17 @@ impl Edit<'_> {
         let place = project::located(session.place.clone(), cwd, branch);
         if place != session.place {
             self.move_session(&mut session, place).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_checksums(&mut self, session: &SessionRow) -> Result<()> {
+        self.hold(session).await?;
+        for head in self.db.all_block_heads(session.num).await? {
+            let block = self.db.block(&head).await?.filter(|block| !block.has_checksum());
+            if let Some(Ok(text)) = block.map(|block| block.text()) {
+                self.db.replace_block_text(&head, &text).await?;
+            }
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! Makes events again from their stored source lines.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
 
-use super::Archive;
 use super::edit::Edit;
 use super::ingest::prepare;
+use super::{Archive, skip_if_lasting};
 use crate::agents::{self, READING_VERSION};
 use crate::model::{Findings, SessionNum, Upload, paths};
 use crate::store::{SessionFilter, SessionRow};
@@ -20,7 +20,7 @@ impl Archive {
             self.note_import(Some(Progress { done, total }));
             let result = self.parse_again(session.num).await;
             self.note_import(None);
-            result?;
+            skip_if_lasting("read a stored session again", result)?;
         }
         Ok(())
     }
@@ -41,6 +41,13 @@ impl Archive {
                 edit.db.remove_events(&gone).await?;
                 session.revision += 1;
                 edit.schedule_embedding(&session).await?;
+            }
+        }
+        let superseded = edit.db.block_heads(num, true).await?;
+        for part in BTreeSet::from_iter(superseded.iter().map(|head| head.part)) {
+            // The first release left them among the events that took their place.
+            if session.details.has_lines && edit.place_vanished(&mut session, part).await? {
+                session.revision += 1;
             }
         }
         session.reading = READING_VERSION.into();
@@ -66,12 +73,11 @@ impl Archive {
             let mut file = std::fs::File::create(&path)?;
             let mut next_line = 1;
             for head in part {
-                let Some(block) =
-                    edit.db.block(head).await?.filter(|block| block.is_unbroken_from(next_line))
-                else {
+                let block = edit.db.block(head).await?.filter(|it| it.is_unbroken_from(next_line));
+                let Some(Ok(text)) = block.map(|block| block.text()) else {
                     return Ok(HashSet::new());
                 };
-                file.write_all(&block.bytes()?)?;
+                file.write_all(text.as_bytes())?;
                 next_line = head.last + 1;
             }
             let Ok(mut pieces) = connector.read(&path, None) else { return Ok(HashSet::new()) };

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use prometheus_client::metrics::counter::Counter;
 
 use super::Archive;
-use crate::model::Timestamp;
+use crate::model::{SessionId, Timestamp};
 use crate::store::{ActivityFilter, SessionFilter};
 use crate::wire::{Device, Progress, Receipt, Result};
 
@@ -30,16 +30,18 @@ pub struct Holdings {
     pub sessions: u64,
     pub events: u64,
     pub last_activity_at: Option<Timestamp>,
+    pub damaged_sessions: Vec<SessionId>,
     pub devices: Vec<Device>,
 }
 
 impl Archive {
     /// Fails unless the database answers.
-    pub async fn ping(&self) -> Result<()> {
-        Ok(self.store.read().await?.feed_head().await.map(drop)?)
+    pub async fn has_known_damage(&self) -> Result<bool> {
+        Ok(!self.store.known_damage().await?.is_empty())
     }
 
     pub async fn holdings(&self) -> Result<Holdings> {
+        let damaged = self.store.known_damage().await?;
         let mut db = self.store.read().await?;
         let counts = db.session_counts(&ActivityFilter::default()).await?;
         let latest = db.sessions(&SessionFilter::default(), 1, 0).await?.pop();
@@ -48,6 +50,7 @@ impl Archive {
             sessions: counts.iter().map(|row| row.sessions as u64).sum(),
             events: counts.iter().map(|row| row.messages as u64).sum(),
             last_activity_at: latest.map(|session| session.ended_at),
+            damaged_sessions: db.session_ids(damaged).await?,
             devices: db.devices().await?,
         })
     }

@@ -9,6 +9,7 @@ use super::output::{self, bold, counted, dim, safe, table};
 use crate::agents::{AGENTS, Environment, logs_under};
 use crate::client::Call;
 use crate::install::{HookReport, inspect};
+use crate::present;
 use crate::processing::ModelClient;
 use crate::reports::Mailer;
 use crate::wire::Status;
@@ -124,6 +125,7 @@ impl Diagnosis {
             }
         }
         let Some(status) = &self.status else { return };
+        self.problems.extend(present::damage(&status.damaged_sessions));
         let has_logs = self.agents.iter().flat_map(|agent| &agent.paths).any(|root| root.logs > 0);
         self.problems.extend(
             (has_logs && status.sessions == 0)

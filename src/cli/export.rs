@@ -13,7 +13,7 @@ use super::Context;
 use super::browse::Named;
 use super::output::{self, remark, safe, safe_lines};
 use crate::agents::{Environment, restore_path};
-use crate::client::Call;
+use crate::client::{Call, Client};
 use crate::model::Session;
 use crate::present;
 use crate::wire::{ExportFormat, ExportQuery};
@@ -51,23 +51,31 @@ impl Export {
             tz: context.tz(),
             ..ExportQuery::default()
         };
-        let body = context
-            .app
-            .client()
-            .await?
-            .send(self.named.call(Method::GET, "/export").query(&query))
-            .await?
-            .into_body();
-        let Some(path) = self.output.filter(|path| path != "-") else {
-            let mut stdout = std::io::stdout().lock();
-            return copy(body, stdout.is_terminal(), &mut stdout).await;
-        };
-        let mut file = std::fs::File::create(&path)
-            .with_context(|| format!("could not write {}", path.display()))?;
-        copy(body, false, &mut file).await?;
-        remark(&format!("Wrote {}.", path.display()));
+        let client = context.app.client().await?;
+        let body =
+            client.send(self.named.call(Method::GET, "/export").query(&query)).await?.into_body();
+        match self.output.filter(|path| path != "-") {
+            None => {
+                let mut stdout = std::io::stdout().lock();
+                copy(body, stdout.is_terminal(), &mut stdout).await?;
+            }
+            Some(path) => {
+                let mut file = std::fs::File::create(&path)
+                    .with_context(|| format!("could not write {}", path.display()))?;
+                copy(body, false, &mut file).await?;
+                remark(&format!("Wrote {}.", path.display()));
+            }
+        }
+        if is_damaged(&client, &self.named).await? {
+            remark("This session is damaged. What could not be read is marked in the export.");
+        }
         Ok(())
     }
+}
+
+/// Asked after an export, which may be the first to meet the damage.
+async fn is_damaged(client: &Client, named: &Named) -> anyhow::Result<bool> {
+    Ok(client.fetch::<Session>(named.call(Method::GET, "")).await?.damaged)
 }
 
 async fn copy(body: Body, is_for_terminal: bool, target: &mut impl Write) -> anyhow::Result<()> {
@@ -127,6 +135,10 @@ impl Restore {
         std::fs::create_dir_all(folder)?;
         let mut file = NamedTempFile::new_in(folder)?;
         copy(response.into_body(), false, &mut file).await?;
+        ensure!(
+            !is_damaged(&client, &self.named).await?,
+            "this session is damaged; run `longhouse verify --repair`, or export what is left of it"
+        );
         if path.symlink_metadata().is_ok() {
             ensure!(
                 is_same(file.path(), &path),

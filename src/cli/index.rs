@@ -61,6 +61,11 @@ impl Index {
         }
         let report = import(shipper, &sources).await?;
         make_searchable(&client, self.rebuild).await?;
+        if self.rebuild {
+            let status: Status = client.fetch(Call::get("status")).await?;
+            present::damage(&status.damaged_sessions)
+                .inspect(|it| remark(&format!("Skipped {it}.")));
+        }
         app.rest_indexing().await;
         embed(app).await?;
         self.conclude(context, &report)

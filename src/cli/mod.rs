@@ -17,6 +17,7 @@ mod reports;
 mod search;
 mod status;
 mod summarize;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -143,6 +144,7 @@ enum Command {
     /// Make, list and revoke access tokens
     #[command(subcommand)]
     Token(admin::Token),
+    Verify(verify::Verify),
     Backup(admin::Backup),
     Migrate(admin::Migrate),
     /// Print a shell's completion script
@@ -298,6 +300,7 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Mcp => serve_mcp(context.app.clone()).await,
         Command::Hook(hook) => hook.run(context).await,
         Command::Token(command) => command.run(context).await,
+        Command::Verify(command) => command.run(context).await,
         Command::Backup(command) => command.run(context).await,
         Command::Migrate(command) => command.run(context).await,
         Command::Completions { shell } => {

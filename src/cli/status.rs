@@ -15,7 +15,10 @@ pub async fn health(context: &Context, needs_server: bool) -> anyhow::Result<()>
     );
     context
         .show(Call::get("/api/health"), |health: Health| {
-            format!("{}: {}", style(safe(&health.status)).green(), safe(&health.message))
+            let status = style(safe(&health.status));
+            let status =
+                if health.status == Health::HEALTHY { status.green() } else { status.yellow() };
+            format!("{status}: {}", safe(&health.message))
         })
         .await
 }
@@ -55,6 +58,7 @@ pub fn rows(status: &Status) -> Vec<Vec<String>> {
     rows.extend(
         import.map(|logs| ("Import", format!("{} of {} logs read", logs.done, logs.total))),
     );
+    rows.extend(present::damage(&status.damaged_sessions).map(|damage| ("Damage", damage)));
     rows.extend(status.failures.iter().map(|failure| ("Failure", failure_line(failure))));
     rows.extend(status.devices.iter().map(|device| {
         ("Device", format!("{}, last seen {}", device.device_id, age(device.last_seen_at)))

@@ -65,7 +65,7 @@ impl Jobs {
                 return Ok(events);
             }
             for row in rows.iter().filter(|row| !row.is_undone) {
-                let event = Event { tool_input_json: None, ..row.event()? };
+                let event = Event { tool_input_json: None, ..row.event() };
                 events.extend(
                     (!event.text().is_empty() && event.notice != Some(Notice::Context))
                         .then_some(event),

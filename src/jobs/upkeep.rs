@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::archive::{Archive, Doomed};
 use crate::reports::Reports;
 use crate::search::Search;
-use crate::wire::{Deleted, IndexStatus, ProjectDeletion, Result};
+use crate::wire::{Deleted, IndexStatus, ProjectDeletion, Result, Verified, VerifyRequest};
 
 #[derive(Clone)]
 pub struct Upkeep {
@@ -29,6 +29,18 @@ impl Upkeep {
         self.archive.update_outdated().await?;
         indexer.catch_up().await?;
         indexer.status().await
+    }
+
+    /// A damaged search index is no damage to the archive: it is made again.
+    pub async fn verify(&self, request: VerifyRequest) -> Result<Verified> {
+        let verified = self.archive.verify(request).await?;
+        if !request.known_only {
+            self.search.indexer.verify().await?;
+        }
+        if request.repair && verified.faults.is_empty() {
+            self.search.indexer.catch_up().await?;
+        }
+        Ok(verified)
     }
 
     pub async fn delete_session(&self, name: &str) -> Result<Deleted> {

@@ -33,6 +33,8 @@ pub const QUERY_WORDS: usize = 128;
 pub const QUERY_NESTING: usize = 16;
 /// Rows in one page of any list.
 pub const PAGE: usize = 10_000;
+/// Of the events in one page, unless a single one is larger.
+pub const PAGE_BYTES: usize = 8 << 20;
 pub const FIELDS: usize = 50;
 pub const BUCKETS: usize = 10;
 /// Claude Code and Codex cut what a hook gives them at 10,000.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Commit, EventId, ProjectId, SessionId, Timestamp, Usage};
+use super::{Commit, EventId, ProjectId, SessionId, Timestamp, Usage, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Session {
@@ -59,6 +59,9 @@ pub struct Session {
     /// No person started it, so it is briefed only if it changed something.
     #[serde(default)]
     pub automated: bool,
+    /// Some of its stored text is known to be damaged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub damaged: bool,
     /// The same as `is_agent`.
     pub is_sidechain: bool,
     /// The same as `ended_at`.

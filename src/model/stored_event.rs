@@ -27,6 +27,9 @@ pub struct StoredEvent {
     /// Its turn was rewound, or left on another branch of the conversation.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undone: bool,
+    /// Its stored text failed its check, and this is a notice in its place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub damaged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]

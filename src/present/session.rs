@@ -1,7 +1,8 @@
 //! A session as the commands, the pages, the exports and the TUI describe it.
 
+use super::counted;
 use crate::agents;
-use crate::model::{Session, Zone};
+use crate::model::{Session, SessionId, Zone};
 
 /// What to type in a shell to go on with the session, for agents that can.
 pub fn resume_command(session: &Session) -> Option<String> {
@@ -75,4 +76,15 @@ fn duration(seconds: i64) -> String {
 
 pub fn agent_name(provider: &str) -> &str {
     agents::find(provider).map_or(provider, |agent| agent.name)
+}
+
+/// `None` if no session is damaged.
+pub fn damage(sessions: &[SessionId]) -> Option<String> {
+    const MOST_NAMED: usize = 10;
+    let count = counted(sessions.len() as u64, "session");
+    let named = sessions.iter().take(MOST_NAMED).map(|id| id.short());
+    let named = Vec::from_iter(named.chain((sessions.len() > MOST_NAMED).then(|| "…".into())));
+    (!sessions.is_empty()).then(|| {
+        format!("damaged text in {count} ({}); run `longhouse verify --repair`", named.join(", "))
+    })
 }

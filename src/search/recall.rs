@@ -93,7 +93,7 @@ async fn exchange(
             index,
             (first..=last).contains(&row.order),
             (row.order == at).then_some(highlighter),
-        )?);
+        ));
         previous = Some(row.order);
     }
     let indexes = || events.iter().filter(|event| event.is_match).map(|event| event.index);
@@ -146,8 +146,8 @@ fn recalled(
     index: u64,
     is_match: bool,
     highlighter: Option<&Highlighter>,
-) -> Result<RecalledEvent> {
-    let event = row.stored()?;
+) -> RecalledEvent {
+    let event = row.stored();
     let text = event.plain_text();
     let text = strip_noise(&text);
     let text = redact_secrets(&text);
@@ -158,12 +158,12 @@ fn recalled(
     let shown: String = text[start..].chars().take(CONTENT_CHARS).collect();
     let dots = |is_cut: bool| if is_cut { "..." } else { "" };
     let content = format!("{}{shown}{}", dots(start > 0), dots(start + shown.len() < text.len()));
-    Ok(RecalledEvent {
+    RecalledEvent {
         index,
         role: event.role,
         content,
         tool_name: event.tool_name,
         is_match,
         undone: event.undone,
-    })
+    }
 }

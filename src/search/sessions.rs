@@ -66,8 +66,7 @@ impl Search {
             let event = events
                 .iter()
                 .find(|event| Some(event.order.id) == found.best_event)
-                .map(|event| event.stored())
-                .transpose()?;
+                .map(|event| event.stored());
             let text = event.as_ref().map_or_else(
                 || row.summary.as_deref().unwrap_or(row.headline()).to_owned(),
                 searchable_text,

@@ -5,6 +5,7 @@
 mod embeddings;
 mod load;
 mod rules;
+mod writable;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::embeddings::EmbeddingSource;
 pub use self::load::{Folders, misspelt_variables};
 pub use self::rules::{Rule, Site, Verdict};
+pub use self::writable::is_read_only;
 use crate::model::{CalendarError, Zone};
 use crate::processing::ModelSettings;
 

@@ -50,6 +50,8 @@ pub struct Shipper {
     bytes_at_once: usize,
     repositories: Arc<Mutex<HashMap<String, Option<Repository>>>>,
     pub on_progress: OnProgress,
+    /// Logs are sent whole, whatever their checkpoints say.
+    pub reads_from_start: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -106,6 +108,7 @@ impl Shipper {
             bytes_at_once: BYTES_AT_ONCE,
             repositories: Arc::default(),
             on_progress: Arc::new(|_| ()),
+            reads_from_start: false,
         }
     }
 
@@ -144,6 +147,9 @@ impl Shipper {
             (key, Pending { checkpoint: Checkpoint { log: key, fingerprint, state: None }, log })
         });
         let mut all: HashMap<i64, Pending> = keyed.collect();
+        if self.reads_from_start {
+            return Ok(all.into_values().collect());
+        }
         let asked: Vec<Checkpoint> =
             all.values().map(|pending| pending.checkpoint.clone()).collect();
         let mut changed = Vec::new();
@@ -261,6 +267,7 @@ fn concerns_one_log(error: &client::Error) -> bool {
     [
         StatusCode::BAD_REQUEST,
         StatusCode::FORBIDDEN,
+        StatusCode::CONFLICT,
         StatusCode::PAYLOAD_TOO_LARGE,
         StatusCode::UNPROCESSABLE_ENTITY,
         StatusCode::INTERNAL_SERVER_ERROR,

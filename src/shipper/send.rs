@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::concerns_one_log;
 use crate::client::{self, Call, Client, DirectIngest};
 use crate::model::{Event, Upload};
 use crate::processing::redact_upload;
@@ -56,7 +57,7 @@ impl Parcel {
                 Err(error) => error,
             };
             match error.patience() {
-                Some(asked) if started.elapsed() < patience => {
+                Some(asked) if started.elapsed() < patience && !concerns_one_log(&error) => {
                     tokio::time::sleep(asked.max(wait)).await
                 }
                 _ => return Err(error),

@@ -1,9 +1,9 @@
 //! Where in which pack an event's text is.
 
-use std::io;
 use std::sync::{Arc, OnceLock};
 
 use super::compression::decompress;
+use super::damage::Noticed;
 
 #[derive(Clone, Default, sqlx::FromRow)]
 pub(super) struct BodyPlace {
@@ -18,21 +18,20 @@ pub(super) struct BodyPlace {
 pub(super) struct Pack {
     packed: Vec<u8>,
     unpacked: OnceLock<Option<Vec<u8>>>,
+    pub noticed: Noticed,
 }
 
 impl Pack {
-    pub fn new(packed: Vec<u8>) -> Self {
-        Self { packed, unpacked: OnceLock::new() }
+    pub fn new(packed: Vec<u8>, noticed: Noticed) -> Self {
+        Self { packed, unpacked: OnceLock::new(), noticed }
     }
 }
 
 impl BodyPlace {
-    pub fn json(&self) -> io::Result<&[u8]> {
-        // The event was deleted or replaced between the two queries that read it.
-        let Some(pack) = &self.fetched else { return Ok(b"{}") };
-        let bytes = pack.unpacked.get_or_init(|| decompress(&pack.packed).ok()).as_deref();
-        let json =
-            bytes.and_then(|bytes| bytes.get(self.start as usize..)?.get(..self.size as usize));
-        json.ok_or_else(|| io::Error::other("an event's stored text is damaged"))
+    /// Not yet checked.
+    pub fn json(&self) -> Option<&[u8]> {
+        let pack = self.fetched.as_ref()?;
+        let bytes = pack.unpacked.get_or_init(|| decompress(&pack.packed).ok()).as_deref()?;
+        bytes.get(self.start as usize..)?.get(..self.size as usize)
     }
 }

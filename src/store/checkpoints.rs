@@ -21,6 +21,11 @@ impl Db {
         .map(drop)
     }
 
+    /// Has the session's logs sent again from their start.
+    pub async fn forget_checkpoints(&mut self, session: SessionNum) -> Result<()> {
+        sql!("DELETE FROM checkpoints WHERE session = ?", session).run(self).await.map(drop)
+    }
+
     /// Each known log of these, with its fingerprint.
     pub async fn fingerprints(&mut self, logs: &[i64]) -> Result<Vec<(i64, i64)>> {
         // SQLite would choose the primary key, and read every state along with its row.

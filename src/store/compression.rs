@@ -23,12 +23,21 @@ thread_local! {
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
-pub fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+/// Whether a frame ends with a checksum of what it holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Checksum {
+    Whole,
+    /// Its parts have checks of their own, so that one which is damaged does not cost the others.
+    None,
+}
+
+pub fn compress(bytes: &[u8], checksum: Checksum) -> io::Result<Vec<u8>> {
     COMPRESSOR.with_borrow_mut(|slot| {
         let compressor = match slot {
             Some(compressor) => compressor,
             None => slot.insert(Compressor::new(LEVEL)?),
         };
+        compressor.include_checksum(checksum == Checksum::Whole)?;
         let mut packed = compressor.compress(bytes)?;
         packed.shrink_to_fit();
         Ok(packed)
@@ -36,8 +45,16 @@ pub fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 pub fn decompress(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let size = unpacked_size(packed)?;
-    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(packed, size))
+    let mut bytes = room_for(packed)?;
+    DECOMPRESSOR.with_borrow_mut(|it| it.decompress_to_buffer(packed, &mut bytes))?;
+    Ok(bytes)
+}
+
+/// As RFC 8878 lays out a frame's header.
+pub fn has_checksum(packed: &[u8]) -> bool {
+    const DESCRIPTOR: usize = 4;
+    const CHECKSUM_FLAG: u8 = 1 << 2;
+    packed.get(DESCRIPTOR).is_some_and(|descriptor| descriptor & CHECKSUM_FLAG != 0)
 }
 
 /// Whatever `prefix` holds too takes almost no space.
@@ -54,15 +71,19 @@ pub fn compress_after(prefix: &[u8], bytes: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 pub fn decompress_after(prefix: &[u8], packed: &[u8]) -> io::Result<Vec<u8>> {
-    let (mut context, mut bytes) = (DCtx::create(), Vec::with_capacity(unpacked_size(packed)?));
+    let (mut context, mut bytes) = (DCtx::create(), room_for(packed)?);
     context.ref_prefix(prefix).map_err(failure)?;
     context.decompress(&mut bytes, packed).map_err(failure)?;
     Ok(bytes)
 }
 
-fn unpacked_size(packed: &[u8]) -> io::Result<usize> {
+/// A damaged frame may claim any size.
+fn room_for(packed: &[u8]) -> io::Result<Vec<u8>> {
     let size = zstd_safe::get_frame_content_size(packed).ok().flatten();
-    Ok(size.filter(|&size| size <= u32::MAX.into()).ok_or(io::ErrorKind::InvalidData)? as usize)
+    let size = size.filter(|&size| size <= u32::MAX.into()).ok_or(io::ErrorKind::InvalidData)?;
+    let mut room = Vec::new();
+    room.try_reserve_exact(size as usize)?;
+    Ok(room)
 }
 
 fn failure(code: zstd_safe::ErrorCode) -> io::Error {

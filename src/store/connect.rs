@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteLockingMode, SqlitePoolOptions};
 use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
 
 use super::Result;
+use super::damage::Noticed;
 use super::sql::{Connection, Db, Handle, sql};
+use crate::settings::is_read_only;
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
 static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("migrations/postgres");
@@ -20,7 +22,11 @@ const SQLITE_PATIENCE: Duration = Duration::from_secs(120);
 const POSTGRES_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
-pub struct Store(pub(super) Pools);
+pub struct Store {
+    pub(super) pools: Pools,
+    pub(super) noticed: Noticed,
+    is_read_only: bool,
+}
 
 #[derive(Clone)]
 pub(super) enum Pools {
@@ -40,6 +46,10 @@ pub enum OpenError {
     NotReady,
     #[error("the database is of an earlier version, and has yet to be brought up to date")]
     Outdated,
+    #[error(
+        "the database must be set up or upgraded, but is read-only; copy its folder to where it can be written"
+    )]
+    ReadOnly,
     #[error("could not open the database; check the `database.url` setting and the data folder")]
     Database(#[from] sqlx::Error),
     #[error("could not bring the database up to date")]
@@ -74,17 +84,21 @@ impl Store {
                     .acquire_timeout(SQLITE_PATIENCE)
                     .idle_timeout(Duration::from_secs(60))
             };
-            let writing = sqlite_options(&path)
+            let is_read_only = is_read_only(&path) || path.parent().is_some_and(is_read_only);
+            let reading =
+                if is_read_only { read_only_options(&path) } else { sqlite_options(&path) };
+            let writing = (reading.clone())
                 .pragma("cache_size", "-8000")
                 .pragma("journal_size_limit", "16777216")
                 .pragma("secure_delete", "ON")
                 // Else each large statement writes the pages that it changes to a temporary file.
                 .pragma("temp_store", "MEMORY");
-            return Ok(Self(Pools::Sqlite {
-                readers: pool(8).connect_lazy_with(sqlite_options(&path)),
+            let pools = Pools::Sqlite {
+                readers: pool(8).connect_lazy_with(reading),
                 writer: pool(1).connect_lazy_with(writing),
                 path,
-            }));
+            };
+            return Ok(Self { pools, noticed: Noticed::default(), is_read_only });
         }
         let is_postgres = url.starts_with("postgres://") || url.starts_with("postgresql://");
         let options: PgConnectOptions =
@@ -93,11 +107,12 @@ impl Store {
             let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(POSTGRES_PATIENCE);
             pool.connect_lazy_with(options.clone().disable_statement_logging())
         };
-        Ok(Self(Pools::Postgres { readers: pool(), writers: pool() }))
+        let pools = Pools::Postgres { readers: pool(), writers: pool() };
+        Ok(Self { pools, noticed: Noticed::default(), is_read_only: false })
     }
 
     async fn check(&self) -> std::result::Result<(), OpenError> {
-        if matches!(&self.0, Pools::Sqlite { path, .. } if !path.exists()) {
+        if matches!(&self.pools, Pools::Sqlite { path, .. } if !path.exists()) {
             return Err(OpenError::NotReady);
         }
         let mut db = self.read().await?;
@@ -112,8 +127,9 @@ impl Store {
     }
 
     async fn migrate(&self) -> std::result::Result<(), OpenError> {
-        match &self.0 {
+        match &self.pools {
             Pools::Postgres { writers, .. } => POSTGRES_MIGRATIONS.run(writers).await?,
+            Pools::Sqlite { .. } if self.is_read_only => return Err(OpenError::ReadOnly),
             Pools::Sqlite { path, .. } => {
                 path.parent().map(std::fs::create_dir_all).transpose()?;
                 // sqlx takes no lock on SQLite, and many processes may start at once.
@@ -134,14 +150,15 @@ impl Store {
     }
 
     pub async fn read(&self) -> Result<Db> {
-        Ok(Db(match &self.0 {
+        let connection = match &self.pools {
             Pools::Sqlite { readers, .. } => {
                 Connection::Sqlite(Handle::Reading(readers.acquire().await?))
             }
             Pools::Postgres { readers, .. } => {
                 Connection::Postgres(Handle::Reading(readers.acquire().await?))
             }
-        }))
+        };
+        Ok(Db { connection, noticed: self.noticed.clone() })
     }
 
     pub async fn write(&self) -> Result<Db> {
@@ -149,24 +166,30 @@ impl Store {
         // In a task of its own: a request that is dropped halfway through `BEGIN` would leave the
         // connection inside a transaction that nobody ends.
         let begun = tokio::spawn(async move {
-            Ok(Db(match &store.0 {
+            let connection = match &store.pools {
                 Pools::Sqlite { writer, .. } => {
                     Connection::Sqlite(Handle::Writing(writer.begin_with("BEGIN IMMEDIATE").await?))
                 }
                 Pools::Postgres { writers, .. } => {
                     Connection::Postgres(Handle::Writing(writers.begin().await?))
                 }
-            }))
+            };
+            Ok(Db { connection, noticed: store.noticed })
         });
         begun.await.map_err(|_| sqlx::Error::WorkerCrashed)?
     }
 
     pub fn is_sqlite(&self) -> bool {
-        matches!(self.0, Pools::Sqlite { .. })
+        matches!(self.pools, Pools::Sqlite { .. })
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
     }
 
     pub async fn close(&self) {
-        match &self.0 {
+        self.save_noticed_damage().await;
+        match &self.pools {
             Pools::Sqlite { readers, writer, .. } => {
                 readers.close().await;
                 writer.close().await;
@@ -185,6 +208,21 @@ fn sqlite_options(path: &Path) -> SqliteConnectOptions {
         .busy_timeout(SQLITE_PATIENCE)
         .row_buffer_size(1024)
         .disable_statement_logging()
+}
+
+/// To read a database in WAL mode, SQLite makes two files beside it unless they are there.
+fn read_only_options(path: &Path) -> SqliteConnectOptions {
+    let has = |ending: &str| Path::new(&format!("{}-{ending}", path.display())).exists();
+    let options = sqlite_options(path).read_only(true);
+    match (has("wal"), has("shm")) {
+        (true, true) => options,
+        // A connection that takes itself to be alone keeps the log's index in its own memory.
+        (true, false) if cfg!(unix) => {
+            options.vfs("unix-none").locking_mode(SqliteLockingMode::Exclusive)
+        }
+        (true, false) => options,
+        (false, _) => options.immutable(true),
+    }
 }
 
 /// Built aside and moved into place, so that no other process meets it before it is in WAL mode.

@@ -27,7 +27,7 @@ impl Store {
 
     /// Copies a SQLite archive, as of one moment, into an empty Postgres one in one transaction.
     pub async fn copy_to(&self, target: &Store) -> anyhow::Result<()> {
-        let (Pools::Sqlite { readers, .. }, false) = (&self.0, target.is_sqlite()) else {
+        let (Pools::Sqlite { readers, .. }, false) = (&self.pools, target.is_sqlite()) else {
             bail!("an archive can only be copied from SQLite to Postgres");
         };
         let mut source = readers.begin().await?;

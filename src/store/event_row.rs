@@ -5,7 +5,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::Result;
+use super::Damaged;
 use super::body_place::BodyPlace;
 use crate::model::{
     Billing, Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp,
@@ -14,6 +14,9 @@ use crate::model::{
 
 /// The `kind` of events that only carry usage. Any other's is its role.
 pub(super) const HIDDEN: i64 = 4;
+
+const IN_PLACE_OF_DAMAGED: &str =
+    "[This event is damaged in the archive. `longhouse verify --repair` may restore it.]";
 
 /// Where an event stands in its session: file, position in it, then arrival.
 #[derive(
@@ -63,6 +66,13 @@ struct Body<'a> {
     billing: Option<Cow<'a, Billing>>,
 }
 
+/// These are stored, and by them every event is checked, whichever version wrote it.
+fn digest_of(json: &[u8], role: Role, tool: Option<&str>) -> i64 {
+    let call = tool.filter(|_| role.is_call_to(tool)).unwrap_or_default();
+    let seed = super::hash_of(&[role.as_str(), call]) as u64;
+    xxhash_rust::xxh3::xxh3_64_with_seed(json, seed) as i64
+}
+
 /// An event that is ready to store.
 pub struct NewEvent {
     pub event: Event,
@@ -97,9 +107,7 @@ impl NewEvent {
             }),
         };
         serde_json::to_writer(&mut json, &body)?;
-        let call = event.tool_name.as_deref().filter(|_| event.is_call()).unwrap_or_default();
-        let seed = super::hash_of(&[event.role.as_str(), call]) as u64;
-        let digest = xxhash_rust::xxh3::xxh3_64_with_seed(&json, seed) as i64;
+        let digest = digest_of(&json, event.role, event.tool_name.as_deref());
         Ok(Self { event, key: 0, digest, body: json, place: None })
     }
 
@@ -132,6 +140,7 @@ pub struct EventRow {
     #[sqlx(flatten)]
     pub order: Order,
     pub key: i64,
+    digest: i64,
     kind: i64,
     pub at: Timestamp,
     pub line: Option<i64>,
@@ -147,8 +156,40 @@ impl EventRow {
         Role::ALL.into_iter().find(|role| *role as i64 == self.kind).unwrap_or_default()
     }
 
-    pub fn event(&self) -> Result<Event> {
-        let body: Body = serde_json::from_slice(self.body.json()?).map_err(io::Error::from)?;
+    pub fn is_damaged(&self) -> bool {
+        self.checked_json().is_err()
+    }
+
+    fn checked_json(&self) -> Result<&[u8], Damaged> {
+        let (role, tool) = (self.role(), self.tool_name.as_deref());
+        // A column holds U+FFFD in place of NUL.
+        let as_sent = || tool.map(|tool| tool.replace('\u{fffd}', "\0"));
+        let is_whole = |json: &&[u8]| {
+            digest_of(json, role, tool) == self.digest
+                || digest_of(json, role, as_sent().as_deref()) == self.digest
+        };
+        self.body.json().filter(is_whole).ok_or_else(|| match &self.body.fetched {
+            Some(pack) => pack.noticed.add(self.session),
+            None => Damaged,
+        })
+    }
+
+    /// A notice stands in for one that is damaged, so that the others keep their numbers.
+    pub fn event(&self) -> Event {
+        self.checked().unwrap_or_else(|Damaged| self.stand_in())
+    }
+
+    fn stand_in(&self) -> Event {
+        let notice = if self.kind == HIDDEN { Notice::Usage } else { Notice::Context };
+        Event {
+            timestamp: Some(self.at),
+            line_number: self.line.and_then(|line| line.try_into().ok()),
+            ..Event::notice(notice, IN_PLACE_OF_DAMAGED)
+        }
+    }
+
+    pub fn checked(&self) -> Result<Event, Damaged> {
+        let body: Body = serde_json::from_slice(self.checked_json()?).map_err(|_| Damaged)?;
         Ok(Event {
             role: self.role(),
             timestamp: Some(self.at),
@@ -175,9 +216,11 @@ impl EventRow {
         })
     }
 
-    pub fn stored(&self) -> Result<StoredEvent> {
-        let event = self.event()?;
-        Ok(StoredEvent {
+    pub fn stored(&self) -> StoredEvent {
+        let checked = self.checked();
+        let damaged = checked.is_err();
+        let event = checked.unwrap_or_else(|Damaged| self.stand_in());
+        StoredEvent {
             id: self.order.id,
             role: event.role,
             timestamp: self.at,
@@ -190,9 +233,10 @@ impl EventRow {
             is_error: event.is_error,
             inherited: self.is_inherited,
             undone: self.is_undone,
+            damaged,
             notice: event.notice,
             model: event.model,
-        })
+        }
     }
 }
 
@@ -202,7 +246,7 @@ mod tests {
 
     use super::*;
     use crate::store::body_place::Pack;
-    use crate::store::compression::compress;
+    use crate::store::compression::{Checksum, compress};
 
     #[test]
     fn billing_survives_storage() {
@@ -216,11 +260,13 @@ mod tests {
         };
         let event = Event { billing: Some(billing.into()), ..Event::spent(None, Usage::default()) };
         let new = NewEvent::encode(event).unwrap();
-        let fetched = Some(Arc::new(Pack::new(compress(&new.body).unwrap())));
+        let packed = compress(&new.body, Checksum::None).unwrap();
+        let fetched = Some(Arc::new(Pack::new(packed, Default::default())));
         let row = EventRow {
             session: SessionNum::default(),
             order: Order::default(),
             key: new.key,
+            digest: new.digest,
             kind: new.kind(),
             at: Timestamp::default(),
             line: None,
@@ -229,6 +275,6 @@ mod tests {
             tool_name: None,
             body: BodyPlace { size: new.body.len() as i64, fetched, ..BodyPlace::default() },
         };
-        assert_eq!(row.event().unwrap().billing, new.event.billing);
+        assert_eq!(row.event().billing, new.event.billing);
     }
 }

@@ -1,6 +1,7 @@
 //! The events of sessions.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use super::event_row::HIDDEN;
 use super::sql::{Sql, insert, padded, row, sql};
@@ -8,7 +9,7 @@ use super::{Change, Db, EventRow, KnownEvent, NewEvent, Order, Result, SessionFi
 use crate::model::{EventId, EventRange, Role, SessionNum, Span, Stretch, Timestamp};
 
 const SELECT: &str =
-    "SELECT id, session, part, position, key, kind, at, line, is_inherited, is_undone, tool_name, pack, start,
+    "SELECT id, session, part, position, key, digest, kind, at, line, is_inherited, is_undone, tool_name, pack, start,
          size FROM events WHERE TRUE";
 const KNOWN: &str =
     "SELECT key, digest, tool_name, line, part, position, id FROM events WHERE session = ?";
@@ -33,6 +34,11 @@ pub struct EventFilter {
 impl EventFilter {
     pub fn of(session: SessionNum) -> Self {
         Self { session, ..Self::default() }
+    }
+
+    /// With those that only carry usage.
+    pub fn all_of(session: SessionNum) -> Self {
+        Self { with_hidden: true, ..Self::of(session) }
     }
 
     fn conditions(&self) -> Sql<'_> {
@@ -224,13 +230,19 @@ impl Db {
         select.and_in("position", Some(positions.iter().copied())).events(self).await
     }
 
-    /// For a log that was rewritten from this line on.
-    pub async fn forget_lines(&mut self, session: SessionNum, part: i64, from: i64) -> Result<()> {
+    /// For a log in which these lines were rewritten.
+    pub async fn forget_lines(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        lines: RangeInclusive<i64>,
+    ) -> Result<()> {
         let update = sql!(
-            "UPDATE events SET line = NULL WHERE session = ? AND part = ? AND line >= ?",
+            "UPDATE events SET line = NULL WHERE session = ? AND part = ? AND line BETWEEN ? AND ?",
             session,
             part,
-            from
+            *lines.start(),
+            *lines.end()
         );
         update.run(self).await.map(drop)
     }
@@ -265,6 +277,20 @@ impl Db {
             .await?;
         rows.sort_by_key(|row| row.order);
         Ok(rows)
+    }
+
+    /// Of those that [`Self::events`] would give.
+    pub async fn event_sizes(
+        &mut self,
+        filter: &EventFilter,
+        limit: usize,
+        offset: u64,
+    ) -> Result<Vec<EventSize>> {
+        sql!("SELECT id, size FROM events WHERE id IN (SELECT id FROM events WHERE TRUE")
+            .then(filter.conditions())
+            .then(sql!(format!("{IN_ORDER} LIMIT ? OFFSET ?) {IN_ORDER}"), limit, offset))
+            .all(self)
+            .await
     }
 
     /// The next events in order; moves the filter past them.
@@ -353,8 +379,15 @@ impl Db {
 
 impl Sql<'_> {
     async fn events(self, db: &mut Db) -> Result<Vec<EventRow>> {
-        let mut rows: Vec<EventRow> = self.all(db).await?;
-        db.fetch_packs(&mut rows).await?;
+        /// An event may be deleted or replaced between the query for it and the one for its pack.
+        const ATTEMPTS: usize = 3;
+        let mut rows: Vec<EventRow> = Vec::new();
+        for _ in 0..ATTEMPTS {
+            rows = self.clone().all(db).await?;
+            if db.fetch_packs(&mut rows).await? {
+                break;
+            }
+        }
         Ok(rows)
     }
 }

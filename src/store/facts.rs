@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::compression::{compress, decompress};
+use super::compression::{Checksum, compress, decompress};
 use super::sql::{json, sql};
 use super::{Db, Result};
 use crate::model::SessionNum;
@@ -21,6 +21,11 @@ impl Db {
         Ok(body.and_then(|body| serde_json::from_slice(&decompress(&body).ok()?).ok()))
     }
 
+    pub async fn has_damaged_facts(&mut self, session: SessionNum) -> Result<bool> {
+        let select = sql!("SELECT body FROM facts WHERE session = ?", session);
+        Ok(select.value::<Vec<u8>>(self).await?.is_some_and(|body| decompress(&body).is_err()))
+    }
+
     pub async fn save_facts(
         &mut self,
         session: SessionNum,
@@ -32,7 +37,7 @@ impl Db {
              ON CONFLICT (session) DO UPDATE SET version = excluded.version, body = excluded.body",
             session,
             version,
-            &compress(json(facts)?.as_bytes())?
+            &compress(json(facts)?.as_bytes(), Checksum::Whole)?
         )
         .run(self)
         .await

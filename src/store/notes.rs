@@ -130,7 +130,7 @@ impl Db {
 impl Store {
     /// SQLite's log holds pages as they were before a note was removed.
     pub async fn empty_log(&self) -> Result<()> {
-        if let Pools::Sqlite { writer, .. } = &self.0
+        if let Pools::Sqlite { writer, .. } = &self.pools
             && sqlx::query_scalar::<_, bool>("PRAGMA wal_checkpoint(TRUNCATE)")
                 .fetch_one(writer)
                 .await?

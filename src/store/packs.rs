@@ -1,12 +1,12 @@
 //! The text of events, compressed in packs. Events that are compressed together take little more
-//! than half the space that they take alone.
+//! than half the space that they take alone. Each is checked against its digest when it is read.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::sync::Arc;
 
 use super::body_place::{BodyPlace, Pack};
-use super::compression::compress;
+use super::compression::{Checksum, compress};
 use super::sql::{insert, row, sql};
 use super::{Db, EventRow, NewEvent, Result, random_number};
 use crate::model::SessionNum;
@@ -41,7 +41,7 @@ pub(super) fn lay_out(events: &[&NewEvent]) -> (Vec<BodyPlace>, Packs) {
 }
 
 pub(super) fn compress_each(packs: Packs) -> io::Result<Packs> {
-    packs.into_iter().map(|(id, bytes)| Ok((id, compress(&bytes)?))).collect()
+    packs.into_iter().map(|(id, bytes)| Ok((id, compress(&bytes, Checksum::None)?))).collect()
 }
 
 impl Db {
@@ -91,19 +91,22 @@ impl Db {
         Ok(packs.all::<(i64, Vec<u8>)>(self).await?.into_iter().collect())
     }
 
-    pub(super) async fn fetch_packs(&mut self, rows: &mut [EventRow]) -> Result<()> {
+    /// Returns whether all were there. A missing one reads as damaged.
+    pub(super) async fn fetch_packs(&mut self, rows: &mut [EventRow]) -> Result<bool> {
         if rows.is_empty() {
-            return Ok(());
+            return Ok(true);
         }
         let ids: BTreeSet<i64> = rows.iter().map(|row| row.body.pack).collect();
+        let wanted = ids.len();
         let packs: Vec<(i64, Vec<u8>)> =
             sql!("SELECT id, body FROM packs WHERE TRUE").and_in("id", Some(ids)).all(self).await?;
-        let packs: HashMap<_, _> =
-            packs.into_iter().map(|(id, packed)| (id, Arc::new(Pack::new(packed)))).collect();
+        let pack = |packed| Arc::new(Pack::new(packed, self.noticed.clone()));
+        let packs: HashMap<_, _> = packs.into_iter().map(|(id, it)| (id, pack(it))).collect();
         for row in rows {
-            row.body.fetched = packs.get(&row.body.pack).cloned();
+            let found = packs.get(&row.body.pack).cloned();
+            row.body.fetched = Some(found.unwrap_or_else(|| pack(Vec::new())));
         }
-        Ok(())
+        Ok(packs.len() == wanted)
     }
 
     pub(super) async fn remove_unused_packs(&mut self, session: SessionNum) -> Result<()> {

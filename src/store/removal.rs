@@ -23,7 +23,7 @@ impl Db {
     pub async fn clear_events(&mut self, session: SessionNum) -> Result<()> {
         sql!("DELETE FROM events WHERE session = ?", session).run(self).await?;
         self.remove_unused_packs(session).await?;
-        self.supersede_blocks(session, 0, i64::MIN).await
+        self.supersede_blocks(session, 0, i64::MIN).await.map(drop)
     }
 
     pub async fn remove_sessions(
@@ -65,7 +65,7 @@ impl Store {
     /// Leaves nothing of deleted rows in SQLite's file or log. Zeroing on delete is not enough:
     /// pages keep stale copies of the rows that moved when they were split.
     pub async fn scrub(&self) -> Result<()> {
-        if let Pools::Sqlite { writer, .. } = &self.0 {
+        if let Pools::Sqlite { writer, .. } = &self.pools {
             // The copy that it makes may not fit in memory.
             let vacuum = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
             sqlx::raw_sql(vacuum).execute(writer).await?;

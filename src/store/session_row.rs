@@ -41,6 +41,8 @@ pub struct SessionRow {
     /// It edited files, committed or ran tests.
     pub has_work: bool,
     pub is_hidden: bool,
+    /// Set by those who read it, and not saved with it.
+    pub is_damaged: bool,
     pub details: Json<Details>,
     pub summary_title: Option<String>,
     pub summary: Option<String>,
@@ -239,6 +241,7 @@ impl From<SessionRow> for Session {
             git_branch,
             git_branches,
             automated,
+            damaged: row.is_damaged,
             version: details.version,
             device_id: row.place.device_id,
             environment: row.environment,

@@ -35,6 +35,15 @@ impl Db {
         Ok(rows.into_iter().map(|row| (row.num, row)).collect())
     }
 
+    pub async fn session_ids(&mut self, nums: BTreeSet<SessionNum>) -> Result<Vec<SessionId>> {
+        let mut ids = Vec::new();
+        for nums in Vec::from_iter(nums).chunks(512) {
+            let select = sql!("SELECT id FROM sessions WHERE TRUE");
+            ids.extend(select.and_in("num", Some(nums.to_vec())).column::<SessionId>(self).await?);
+        }
+        Ok(ids)
+    }
+
     /// Newest first.
     pub async fn sessions(
         &mut self,

@@ -3,14 +3,17 @@
 
 use std::io;
 
-use super::compression::{compress, compress_after, decompress, decompress_after};
+use super::compression::{
+    Checksum, compress, compress_after, decompress, decompress_after, has_checksum,
+};
+use super::damage::Noticed;
 use super::packs::{Packs, compress_each, lay_out};
 use super::sql::{json, sql};
-use super::{Db, Json, NewEvent, Result};
+use super::{Damaged, Db, Json, NewEvent, Result};
 use crate::model::SessionNum;
 
 const HEAD: &str =
-    "SELECT id, session, part, first, last, size FROM source_blocks WHERE session = ?";
+    "SELECT id, session, part, first, last, size, rewrite FROM source_blocks WHERE session = ?";
 
 #[derive(Clone, Copy, Debug, sqlx::FromRow)]
 pub struct BlockHead {
@@ -21,9 +24,11 @@ pub struct BlockHead {
     pub last: i64,
     /// Before compression.
     pub size: i64,
+    /// If it is superseded: by which rewriting of its log, counted from 1; 0 if that is unknown.
+    pub rewrite: i64,
 }
 
-#[derive(Clone, sqlx::FromRow)]
+#[derive(Clone, Default, sqlx::FromRow)]
 pub struct SourceBlock {
     pub first: i64,
     pub last: i64,
@@ -33,6 +38,11 @@ pub struct SourceBlock {
     body: Vec<u8>,
     #[sqlx(skip)]
     packs: Packs,
+    /// Whose it is, and who is to know if it is damaged.
+    #[sqlx(skip)]
+    session: SessionNum,
+    #[sqlx(skip)]
+    noticed: Noticed,
 }
 
 impl SourceBlock {
@@ -50,6 +60,7 @@ impl SourceBlock {
             numbers: None,
             body: compress_after(&prefix, text.as_bytes())?,
             packs: compress_each(packs)?,
+            ..Self::default()
         })
     }
 
@@ -67,7 +78,7 @@ impl SourceBlock {
             if text.len() >= BLOCK_BYTES || lines.peek().is_none() {
                 let (numbers, text) = (std::mem::take(&mut numbers), std::mem::take(&mut text));
                 let (first, size, body) =
-                    (numbers[0], text.len() as i64, compress(text.as_bytes())?);
+                    (numbers[0], text.len() as i64, compress(text.as_bytes(), Checksum::Whole)?);
                 let has_gaps = number.abs_diff(first) >= numbers.len() as u64;
                 blocks.push(Self {
                     first,
@@ -75,7 +86,7 @@ impl SourceBlock {
                     size,
                     numbers: has_gaps.then_some(Json(numbers)),
                     body,
-                    packs: Packs::new(),
+                    ..Self::default()
                 });
             }
         }
@@ -86,15 +97,28 @@ impl SourceBlock {
         self.first == line && self.numbers.is_none()
     }
 
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+    /// Stands for lines that cannot be read, and reads as damaged.
+    pub fn lost(first: i64, last: i64) -> Self {
+        Self { first, last, ..Self::default() }
+    }
+
+    /// The first release wrote some blocks without one.
+    pub fn has_checksum(&self) -> bool {
+        has_checksum(&self.body)
+    }
+
+    pub fn text(&self) -> std::result::Result<String, Damaged> {
         let packs: io::Result<Vec<_>> =
             self.packs.values().map(|packed| decompress(packed)).collect();
-        decompress_after(&packs?.concat(), &self.body)
+        let bytes = packs.and_then(|packs| decompress_after(&packs.concat(), &self.body)).ok();
+        let whole = bytes.filter(|bytes| bytes.len() as i64 == self.size && self.size > 0);
+        let text = whole.and_then(|bytes| String::from_utf8(bytes).ok());
+        text.ok_or_else(|| self.noticed.add(self.session))
     }
 
     /// Each with its number and its ending.
-    pub fn lines(&self) -> io::Result<Vec<(i64, String)>> {
-        let text = String::from_utf8(self.bytes()?).map_err(io::Error::other)?;
+    pub fn lines(&self) -> std::result::Result<Vec<(i64, String)>, Damaged> {
+        let text = self.text()?;
         let lines = text.split_inclusive('\n').map(str::to_owned);
         Ok(match &self.numbers {
             Some(numbers) => numbers.iter().copied().zip(lines).collect(),
@@ -109,12 +133,13 @@ impl Db {
         session: SessionNum,
         part: i64,
         block: &SourceBlock,
-        is_superseded: bool,
+        superseded_by: Option<i64>,
     ) -> Result<()> {
         let id = sql!(
-"INSERT INTO source_blocks (session, part, first, last, size, is_superseded, numbers, body)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            session, part, block.first, block.last, block.size, is_superseded,
+"INSERT INTO source_blocks (session, part, first, last, size, is_superseded, rewrite, numbers, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            session, part, block.first, block.last, block.size,
+            superseded_by.is_some(), superseded_by.unwrap_or(0),
             block.numbers.as_deref().map(json).transpose()?, &block.body
         )
         .number(self)
@@ -172,22 +197,48 @@ impl Db {
             "SELECT first, last, size, numbers, body FROM source_blocks WHERE id = ?",
             head.id
         );
-        Ok(block.first(self).await?.map(|block| SourceBlock { packs, ..block }))
+        let (session, noticed) = (head.session, self.noticed.clone());
+        Ok(block.first(self).await?.map(|block| SourceBlock { packs, session, noticed, ..block }))
+    }
+
+    /// Current and superseded.
+    pub async fn all_block_heads(&mut self, session: SessionNum) -> Result<Vec<BlockHead>> {
+        sql!(HEAD, session).all(self).await
+    }
+
+    /// Gives a block another text of as many lines, which is compressed against no pack.
+    pub async fn replace_block_text(&mut self, head: &BlockHead, text: &str) -> Result<()> {
+        self.release_packs(head).await?;
+        let body = compress(text.as_bytes(), Checksum::Whole)?;
+        let update = "UPDATE source_blocks SET size = ?, body = ? WHERE id = ?";
+        sql!(update, text.len(), &body, head.id).run(self).await.map(drop)
+    }
+
+    async fn release_packs(&mut self, head: &BlockHead) -> Result<()> {
+        let release = "UPDATE packs SET block = NULL WHERE session = ? AND block = ?";
+        sql!(release, head.session, head.id).run(self).await.map(drop)
     }
 
     pub async fn remove_block(&mut self, head: &BlockHead) -> Result<()> {
-        let release = "UPDATE packs SET block = NULL WHERE session = ? AND block = ?";
-        sql!(release, head.session, head.id).run(self).await?;
+        self.release_packs(head).await?;
         sql!("DELETE FROM source_blocks WHERE id = ?", head.id).run(self).await.map(drop)
     }
 
+    pub async fn has_superseded_blocks(&mut self, session: SessionNum, part: i64) -> Result<bool> {
+        sql!(format!("{HEAD} AND part = ? AND is_superseded"), session, part).exists(self).await
+    }
+
+    /// For a log that was rewritten from a line on. Returns the number of this rewriting.
     pub async fn supersede_blocks(
         &mut self,
         session: SessionNum,
         part: i64,
         from: i64,
-    ) -> Result<()> {
-        let text = "UPDATE source_blocks SET is_superseded = TRUE WHERE session = ? AND part = ? AND last >= ?";
-        sql!(text, session, part, from).run(self).await.map(drop)
+    ) -> Result<i64> {
+        let latest = "SELECT MAX(rewrite) FROM source_blocks WHERE session = ? AND part = ?";
+        let rewrite = sql!(latest, session, part).number(self).await? + 1;
+        let text = "UPDATE source_blocks SET is_superseded = TRUE, rewrite = ?
+            WHERE session = ? AND part = ? AND last >= ? AND NOT is_superseded";
+        sql!(text, rewrite, session, part, from).run(self).await.map(|_| rewrite)
     }
 }

@@ -11,11 +11,15 @@ use sqlx::{
     Arguments, AssertSqlSafe, Database, Encode, FromRow, Postgres, Sqlite, Transaction, Type,
 };
 
+use super::damage::Noticed;
 use super::{Mark, Result};
 use crate::model::{EventId, NoteId, PlaceId, ProjectId, SessionId, SessionNum, Timestamp};
 
 /// A connection, or a transaction that is rolled back unless it is committed.
-pub struct Db(pub(super) Connection);
+pub struct Db {
+    pub(super) connection: Connection,
+    pub(super) noticed: Noticed,
+}
 
 pub(super) enum Connection {
     Sqlite(Handle<Sqlite>),
@@ -38,7 +42,7 @@ impl<D: Database> Handle<D> {
 
 impl Db {
     pub async fn commit(self) -> Result<()> {
-        match self.0 {
+        match self.connection {
             Connection::Sqlite(Handle::Writing(transaction)) => transaction.commit().await,
             Connection::Postgres(Handle::Writing(transaction)) => transaction.commit().await,
             _ => Ok(()),
@@ -46,7 +50,7 @@ impl Db {
     }
 
     pub(super) fn is_postgres(&self) -> bool {
-        matches!(self.0, Connection::Postgres(_))
+        matches!(self.connection, Connection::Postgres(_))
     }
 
     /// Holds these locks until the transaction ends. SQLite has one writer anyway.
@@ -113,7 +117,7 @@ impl<'a> Sql<'a> {
 
     /// Returns how many rows were changed.
     pub async fn run(self, db: &mut Db) -> Result<u64> {
-        Ok(match &mut db.0 {
+        Ok(match &mut db.connection {
             Connection::Sqlite(handle) => {
                 let query =
                     sqlx::query_with(AssertSqlSafe(self.text), arguments::<Sqlite>(&self.values)?);
@@ -128,7 +132,7 @@ impl<'a> Sql<'a> {
     }
 
     pub async fn all<T: Row>(self, db: &mut Db) -> Result<Vec<T>> {
-        match &mut db.0 {
+        match &mut db.connection {
             Connection::Sqlite(handle) => {
                 let query = sqlx::query_as_with(
                     AssertSqlSafe(self.text),

@@ -88,7 +88,15 @@ async fn perform(client: Client, request: Request) -> anyhow::Result<Answer> {
             sleep(SETTLING).await;
             let call = |rest| Call::session(Method::GET, &id.to_string(), rest);
             let events = client.fetch(call("/events").query(&query));
-            let (session, page) = futures::try_join!(client.fetch(call("")), events)?;
+            let (session, mut page): (_, EventPage) =
+                futures::try_join!(client.fetch(call("")), events)?;
+            while let Some(rest) = page.rest(&query) {
+                let more: EventPage = client.fetch(call("/events").query(&rest)).await?;
+                if more.events.is_empty() {
+                    break;
+                }
+                page.events.extend(more.events);
+            }
             Answer::Preview(session, page)
         }
         Request::Status { after } => {

@@ -7,7 +7,7 @@ use super::layout::{self, Tab};
 use super::parts::{self, Change};
 use super::{Reader, links};
 use crate::api::Subjects;
-use crate::present::{counted, number};
+use crate::present::{counted, damage, number};
 use crate::wire::{JobFailure, Result, Status};
 
 const RETRY: Change =
@@ -24,6 +24,9 @@ pub async fn page(State(subjects): State<Subjects>, reader: Reader) -> Result<Ma
                     span { (if status.database == "sqlite" { "SQLite" } else { "Postgres" }) }
                     a href="/api/docs/" { "API reference" }
                 }
+            }
+            @if let Some(damage) = damage(&status.damaged_sessions) {
+                p.note.problem { "There is " (parts::with_code(&damage)) "." }
             }
             (parts::tiles(&[
                 ("Sessions and subagents", number(status.sessions)),

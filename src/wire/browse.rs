@@ -13,7 +13,7 @@ pub struct EventsQuery {
     pub tool_name: Option<String>,
     /// Only events that match this search
     pub query: Option<String>,
-    /// Default 100
+    /// Default 100. A page holds fewer if they would take more than 8 MiB
     pub limit: Option<u32>,
     pub offset: Option<u32>,
     /// Centre the page on the event with this id
@@ -32,6 +32,16 @@ pub struct EventPage {
     /// The event that `around_event` or `around_line` stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub centre: Option<EventId>,
+}
+
+impl EventPage {
+    /// Asks for the rest of a page that was cut short at its limit in bytes.
+    pub fn rest(&self, asked: &EventsQuery) -> Option<EventsQuery> {
+        let (held, start) = (self.events.len() as u32, asked.offset?);
+        let missing = asked.limit?.checked_sub(held).filter(|missing| *missing > 0)?;
+        let offset = start.checked_add(held).filter(|end| u64::from(*end) < self.total)?;
+        Some(EventsQuery { offset: Some(offset), limit: Some(missing), ..asked.clone() })
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -94,7 +104,7 @@ pub struct ExportQuery {
     /// Add tool calls and their results
     #[serde(default)]
     pub include_tools: bool,
-    /// With `jsonl`: give the lines that were overwritten when the log was rewritten
+    /// With `jsonl`: give only the lines that were overwritten when the log was rewritten
     #[serde(default)]
     pub superseded: bool,
     /// With `jsonl`: only the file that `source_path` names, of a session that spans several

@@ -15,6 +15,7 @@ mod report;
 mod search;
 mod sessions;
 mod status;
+mod verify;
 
 pub use self::access::*;
 pub use self::briefing::*;
@@ -29,3 +30,4 @@ pub use self::report::*;
 pub use self::search::*;
 pub use self::sessions::*;
 pub use self::status::*;
+pub use self::verify::*;

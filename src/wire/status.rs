@@ -9,9 +9,14 @@ use crate::model::{SessionId, Timestamp};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {
+    /// `healthy`, or `degraded` while damage is known.
     pub status: String,
     pub message: String,
     pub checks: BTreeMap<String, String>,
+}
+
+impl Health {
+    pub const HEALTHY: &str = "healthy";
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -32,6 +37,9 @@ pub struct Status {
     pub jobs: JobCounts,
     /// The latest jobs whose last attempt failed.
     pub failures: Vec<JobFailure>,
+    /// Those in which damage has been met. `POST /verify` looks at all.
+    #[serde(default)]
+    pub damaged_sessions: Vec<SessionId>,
     pub devices: Vec<Device>,
 }
 

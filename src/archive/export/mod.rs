@@ -1,6 +1,10 @@
 //! A session as one document, streamed a few events at a time.
 
 mod formats;
+mod source;
+mod vanished;
+
+use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use futures::stream::{self, BoxStream};
@@ -8,10 +12,12 @@ use futures::{StreamExt, TryStreamExt};
 
 use self::formats::Document;
 pub(super) use self::formats::as_line;
+pub(super) use self::source::in_place_of_damaged;
+use self::source::{lost_from, source_lines};
 use super::Archive;
 use crate::model::{Role, Session};
-use crate::store::{BlockHead, EventFilter, EventRow, Store};
-use crate::wire::{Error, ExportFormat, ExportQuery, Result, blocking};
+use crate::store::{EventFilter, EventRow, Store};
+use crate::wire::{ExportFormat, ExportQuery, Result, blocking};
 
 pub struct Export {
     pub session: Session,
@@ -32,6 +38,10 @@ impl Archive {
             blocks = self.store.read().await?.block_heads(row.num, query.superseded).await?;
             blocks.retain(|block| !query.first_file || block.part == row.details.source_part);
         }
+        let lost = match query.superseded || blocks.is_empty() {
+            true => BTreeMap::new(),
+            false => lost_from(&self.store, &row, &blocks).await?,
+        };
         let is_log = row.details.has_lines && !blocks.is_empty();
         let has_tools = query.include_tools || format == ExportFormat::Jsonl;
         let filter = EventFilter {
@@ -40,7 +50,7 @@ impl Archive {
         };
         let session = Session::from(row);
         let body = if !blocks.is_empty() || (query.superseded && format == ExportFormat::Jsonl) {
-            source_lines(self.store.clone(), blocks)
+            source_lines(self.store.clone(), blocks, lost)
         } else {
             let document = Document { format, has_tools, zone };
             events(self.store.clone(), filter, document, &session)
@@ -64,34 +74,6 @@ async fn detached<T: Send + 'static>(
     tokio::spawn(query).await.map_err(anyhow::Error::from)?
 }
 
-fn source_lines(store: Store, blocks: Vec<BlockHead>) -> BoxStream<'static, Result<Bytes>> {
-    let count = blocks.len();
-    let unpack = move |(index, head): (usize, BlockHead)| {
-        let store = store.clone();
-        detached(async move {
-            let mut db = store.read().await?;
-            let mut block = db.block(&head).await?;
-            // A session that is still growing has its last block rewritten, with more lines.
-            if block.is_none()
-                && let Some(current) =
-                    db.blocks_near(head.session, head.part, head.first, head.first).await?.pop()
-            {
-                block = db.block(&current).await?;
-            }
-            drop(db);
-            let block = block.ok_or_else(|| {
-                Error::Unavailable("the session changed during the export; try again".into())
-            })?;
-            let mut bytes = blocking(move || Ok(block.bytes()?)).await?;
-            if index + 1 < count && !bytes.ends_with(b"\n") {
-                bytes.push(b'\n');
-            }
-            Ok(bytes.into())
-        })
-    };
-    stream::iter(blocks.into_iter().enumerate()).map(unpack).buffered(2).boxed()
-}
-
 fn events(
     store: Store,
     filter: EventFilter,
@@ -109,7 +91,7 @@ fn events(
         blocking(move || {
             let mut text = String::new();
             for row in rows {
-                document.write(&row.stored()?, &mut text);
+                document.write(&row.stored(), &mut text);
             }
             Ok(text)
         })

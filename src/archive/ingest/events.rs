@@ -1,12 +1,12 @@
 //! Adds an upload's events to its session.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Prepared;
 use super::findings::Step;
 use crate::agents::{is_stub, tools_of};
 use crate::archive::edit::{Edit, Saving, describe};
-use crate::model::{Checkpoint, EventId, EventRange, Role, SessionNum};
+use crate::model::{Checkpoint, EventId, EventRange, Role};
 use crate::store::{Change, ChangeKind, KnownEvent, NewEvent, OpenCall, Order, Origin, SessionRow};
 use crate::wire::Result;
 use crate::work::facts::{Activity, FACTS_VERSION, Facts, Reading};
@@ -53,17 +53,23 @@ impl Edit<'_> {
         let before = session.clone();
         let starts_over = self.displace_other_shipper(session, upload).await?;
         self.take_fields(session, upload, is_new || starts_over).await?;
-        let (mut known, mut has_set_aside) = (HashMap::new(), false);
+        let (mut known, mut has_set_aside, mut has_replaced_lines) = (HashMap::new(), false, false);
+        let (part, is_listed) = (upload.header.part, upload.header.findings.listing.is_some());
         if !is_new {
-            self.add_source(session.num, upload).await?;
+            has_replaced_lines = self.add_source(session.num, upload).await?;
             has_set_aside = self.set_aside_deleted(session, upload).await?;
             let keys: Vec<i64> = upload.events.iter().map(|new| new.key).collect();
             let events = self.db.known_events(session.num, &keys).await?;
             known = events.into_iter().map(|event| (event.key, event)).collect();
         }
         place_and_pair(session, upload, &known);
-        let mut revised =
-            self.revise(session.num, upload.header.part, &upload.events, &known).await?;
+        let mut revised = self.revise(session, part, &upload.events, &known).await?;
+        // A long log comes in pieces, so a later one may bring back more of what was replaced.
+        let may_have_lost_lines = has_replaced_lines
+            || (revised.has_moved && self.db.has_superseded_blocks(session.num, part).await?);
+        if may_have_lost_lines && upload.origin == Origin::Keys && !is_listed {
+            revised.has_moved |= self.place_vanished(session, part).await?;
+        }
         revised.has_moved |= has_set_aside;
         let mut fresh: Vec<&NewEvent> =
             upload.events.iter().filter(|new| !known.contains_key(&new.key)).collect();
@@ -83,7 +89,7 @@ impl Edit<'_> {
         self.tell_index(session, &arrival).await?;
         let step = Step {
             before: &arrival.before,
-            part: upload.header.part,
+            part,
             fresh: &arrival.fresh,
             has_moved_events: arrival.revised.has_moved,
         };
@@ -150,7 +156,7 @@ impl Edit<'_> {
         if is_new {
             self.db.add_session(session).await?;
             for block in &upload.blocks {
-                self.db.add_block(session.num, part, block, false).await?;
+                self.db.add_block(session.num, part, block, None).await?;
             }
         } else if session.place != before.place {
             self.save_moved(session, &before.place).await?;
@@ -191,21 +197,24 @@ impl Edit<'_> {
     /// Replaces and moves the events that the session already has, where the upload differs.
     async fn revise(
         &mut self,
-        session: SessionNum,
+        session: &SessionRow,
         part: i64,
         events: &[NewEvent],
         known: &HashMap<i64, KnownEvent>,
     ) -> Result<Revised> {
         let (mut revised, mut replacements) = (Revised::default(), Vec::new());
+        let damaged = self.damaged_among(session, known).await?;
         for (new, known) in events.iter().filter_map(|new| Some((new, known.get(&new.key)?))) {
             let has_changed = new.digest != known.digest;
             // A digest leaves out a result's tool, which an upload without the call may not know.
             let is_renamed =
                 new.event.tool_name.is_some() && new.event.tool_name != known.tool_name;
             // The archive may hold the whole of an output whose file has since been deleted.
-            if (has_changed || is_renamed) && !is_stub(new.event.output()) {
+            let is_better = (has_changed || is_renamed) && !is_stub(new.event.output());
+            let is_mended = damaged.contains(&known.order.id);
+            if is_better || is_mended {
                 replacements.push(new);
-                revised.shown += u64::from(has_changed && new.event.is_shown());
+                revised.shown += u64::from((has_changed || is_mended) && new.event.is_shown());
                 revised.replaced.push(known.order.id);
             }
             // A record that is written again further down keeps the place of its first line.
@@ -221,9 +230,26 @@ impl Edit<'_> {
             }
         }
         if !replacements.is_empty() {
-            self.db.replace_events(session, &revised.replaced, &replacements).await?;
+            self.db.replace_events(session.num, &revised.replaced, &replacements).await?;
         }
         Ok(revised)
+    }
+
+    /// Looks only in a session that is known to be damaged.
+    async fn damaged_among(
+        &mut self,
+        session: &SessionRow,
+        known: &HashMap<i64, KnownEvent>,
+    ) -> Result<HashSet<EventId>> {
+        let mut damaged = HashSet::new();
+        if session.is_damaged {
+            let ids = BTreeSet::from_iter(known.values().map(|event| event.order.id));
+            for ids in Vec::from_iter(ids).chunks(256) {
+                let rows = self.db.events_with_ids(ids.to_vec()).await?;
+                damaged.extend(rows.iter().filter(|row| row.is_damaged()).map(|row| row.order.id));
+            }
+        }
+        Ok(damaged)
     }
 
     /// Returns ids among which theirs are, and no earlier event's.

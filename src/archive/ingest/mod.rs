@@ -12,6 +12,7 @@ mod queue;
 mod restores;
 mod source;
 mod totals;
+mod vanished;
 
 use std::collections::HashMap;
 

@@ -41,7 +41,7 @@ impl Edit<'_> {
             let mut total = Total { key: new.key, since, event: new.event.clone() };
             for row in self.db.usage_at(session.num, part, cuts).await? {
                 if total.covers(Some(row.at)) {
-                    total.subtract(&row.event()?);
+                    total.subtract(&row.event());
                 }
             }
             *new = total.encode()?;
@@ -63,7 +63,7 @@ impl Edit<'_> {
         {
             let row = self.db.events_with_ids([known.order.id]).await?.pop();
             let Some((row, &since)) = row.zip(noted.get(&known.key)) else { continue };
-            totals.push(Total { key: known.key, since, event: row.event()? });
+            totals.extend(row.checked().ok().map(|event| Total { key: known.key, since, event }));
         }
         // A total that was itself deleted has already been taken from the later one.
         totals.sort_by_key(|total| total.event.timestamp);

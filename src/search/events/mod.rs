@@ -207,7 +207,7 @@ impl Search {
                 hits.push(None);
                 continue;
             };
-            let event = row.stored()?;
+            let event = row.stored();
             let text = searchable_text(&event);
             let excerpt = found.highlighter.excerpt(&text);
             let start = if excerpt.start + excerpt.plain.len() <= chars || text.len() <= chars {

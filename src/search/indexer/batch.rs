@@ -114,8 +114,9 @@ impl Indexer {
                 (self.store.read().await?.events_with_ids(ids).await?, sessions.clone());
             writer = blocking(move || {
                 for row in rows {
-                    if let Some(session) = sessions.get(&row.session) {
-                        add_event(&writer, session, &row.stored()?)?;
+                    let event = row.stored();
+                    if let Some(session) = sessions.get(&row.session).filter(|_| !event.damaged) {
+                        add_event(&writer, session, &event)?;
                     }
                 }
                 Ok(writer)

@@ -154,6 +154,11 @@ impl Indexer {
         if mark.feed.seq >= head.seq {
             return Ok(View { snapshot, note: None });
         }
+        if self.index.is_read_only() {
+            let note =
+                "the search index is behind, and its folder is read-only: results are incomplete";
+            return Ok(View { snapshot, note: Some(note.into()) });
+        }
         if self.backlog(mark).await? < BULK_EVENTS {
             timeout(LONGEST_WAIT, self.catch_up()).await.unwrap_or(Ok(()))?;
         } else if !self.is_following.load(SeqCst) && self.writer.try_lock().is_ok() {
@@ -268,6 +273,9 @@ impl Indexer {
             return Ok(true);
         }
         let mut snapshot = self.current().await?;
+        if !is_reached(snapshot.as_ref()) && self.index.is_read_only() {
+            return Err(Error::Conflict("the data folder is read-only".into()));
+        }
         let mut is_rebuilding = false;
         while !is_reached(snapshot.as_ref()) {
             // Taken out, so that a failure drops it with all that it had not committed.

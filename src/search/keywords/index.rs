@@ -9,15 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
+use tantivy::directory::MmapDirectory;
 use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::{IndexReader, ReloadPolicy, Searcher};
 use uuid::Uuid;
 
 use super::columns::Columns;
+use super::read_only::WithoutLocks;
 use super::schema::{SCHEMA_VERSION, TOKENIZER, schema};
 use super::tokenizer::WordTokenizer;
 use super::{Result, Writer};
 use crate::model::SessionNum;
+use crate::settings::is_read_only;
 
 const MANIFEST: &str = "manifest.json";
 
@@ -105,8 +108,12 @@ impl Index {
             });
         }
         let path = self.root.join(folder.to_string());
-        let index =
-            tantivy::Index::open_in_dir(&path).ok().filter(|index| index.schema() == schema())?;
+        let directory = MmapDirectory::open(&path).ok()?;
+        let index = match self.is_read_only() {
+            true => tantivy::Index::open(WithoutLocks(directory)),
+            false => tantivy::Index::open(directory),
+        };
+        let index = index.ok().filter(|index| index.schema() == schema())?;
         index.tokenizers().register(TOKENIZER, WordTokenizer::default());
         let metas = index.load_metas().ok()?;
         let parts = [
@@ -140,6 +147,10 @@ impl Index {
         let checked =
             self.reopen(None).map(|opened| opened.reader.searcher().index().validate_checksum());
         checked.is_some_and(|checked| checked.is_ok_and(|damaged| damaged.is_empty()))
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.root.ancestors().take(2).any(is_read_only)
     }
 
     /// The right to write, or `None` while another process has it.

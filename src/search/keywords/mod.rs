@@ -9,6 +9,7 @@ mod hits;
 mod index;
 mod parts;
 mod ranking;
+mod read_only;
 mod scan;
 mod schema;
 mod snippet;

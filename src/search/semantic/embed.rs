@@ -132,8 +132,9 @@ impl Search {
                 return Ok(messages);
             }
             for row in rows {
-                let event = row.event()?;
-                if !is_tool_result(&event) {
+                if let Ok(event) = row.checked()
+                    && !is_tool_result(&event)
+                {
                     let text = event.content_text.unwrap_or_default();
                     messages.push(Message { event: row.order.id, role: event.role, text });
                 }

@@ -43,11 +43,16 @@ impl<'a> Transcript<'a> {
             limit: Some(PART + 2 * MARGIN),
             ..EventsQuery::default()
         };
-        Ok(Self {
-            session,
-            part,
-            page: search.session_events(&session.id.to_string(), query).await?,
-        })
+        let id = session.id.to_string();
+        let mut page = search.session_events(&id, query.clone()).await?;
+        while let Some(rest) = page.rest(&query) {
+            let more = search.session_events(&id, rest).await?.events;
+            if more.is_empty() {
+                break;
+            }
+            page.events.extend(more);
+        }
+        Ok(Self { session, part, page })
     }
 
     pub fn last_part(&self) -> u32 {

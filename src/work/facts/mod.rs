@@ -124,7 +124,7 @@ pub async fn fold_stored(
             return Ok((facts, activity));
         }
         for row in rows {
-            let (event, key, is_undone) = (&row.event()?, row.key, row.is_undone);
+            let (event, key, is_undone) = (&row.event(), row.key, row.is_undone);
             facts.add(Reading { event, key, is_undone, tools, cwd }, &mut activity);
         }
     }
