@@ -60,6 +60,7 @@ fn routes() -> OpenApiRouter<Subjects> {
         .routes(routes!(operations::summaries))
         .routes(routes!(operations::retry_jobs))
         .routes(routes!(operations::verify))
+        .routes(routes!(operations::redact))
         .routes(routes!(operations::update_index));
     OpenApiRouter::new()
         .nest("/api/agents", agents)

@@ -13,8 +13,8 @@ use crate::archive::Archive;
 use crate::jobs::{Jobs, Upkeep};
 use crate::search::Search;
 use crate::wire::{
-    Capabilities, Error, Health, IndexQuery, IndexStatus, Queued, Result, Status, SummaryRequest,
-    Verified, VerifyRequest,
+    Capabilities, Error, Health, IndexQuery, IndexStatus, Queued, Redacted, RedactionRequest,
+    Result, Status, SummaryRequest, Verified, VerifyRequest,
 };
 
 #[derive(Serialize, ToSchema)]
@@ -105,4 +105,13 @@ pub async fn verify(
     JsonBody(request): JsonBody<VerifyRequest>,
 ) -> Result<Json<Verified>> {
     upkeep.verify(if request == VerifyRequest::default() { named } else { request }).await.map(Json)
+}
+
+/// Redact what is already stored, for good
+#[utoipa::path(post, path = "/redact", tag = "operations", request_body(content = Option<RedactionRequest>), responses((status = 200, body = Redacted)))]
+pub async fn redact(
+    State(upkeep): Shared<Upkeep>,
+    JsonBody(request): JsonBody<RedactionRequest>,
+) -> Result<Json<Redacted>> {
+    upkeep.redact(request).await.map(Json)
 }

@@ -10,6 +10,7 @@ mod ingest;
 mod list;
 mod outdated;
 mod rebuild;
+mod redaction;
 mod related;
 mod status;
 mod update;

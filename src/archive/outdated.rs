@@ -29,8 +29,14 @@ enum Revision {
 }
 
 impl Archive {
-    /// It can be stopped at any time, and goes on the next time.
-    pub async fn update_outdated(&self) -> Result<()> {
+    /// It can be stopped at any time, and goes on the next time. Returns whether anything was
+    /// redacted.
+    pub async fn update_outdated(&self) -> Result<bool> {
+        let was_redacted = self.update_redaction().await?;
+        // Traces stay on record until they are gone, so a failure costs only time.
+        if let Err(error) = self.scrub().await {
+            tracing::warn!("could not remove the traces of what was redacted or deleted: {error}");
+        }
         self.update_places().await?;
         let misread = self.store.read().await?.sessions_read_before(READING_VERSION.into()).await?;
         for session in misread {
@@ -41,7 +47,8 @@ impl Archive {
         let all = SessionFilter::default();
         self.revise_until(BLOCKS_LACK_CHECKSUMS, 0, &all, Revision::Checksums).await?;
         // An upload may have mended it.
-        self.verify(VerifyRequest { known_only: true, ..VerifyRequest::default() }).await.map(drop)
+        self.verify(VerifyRequest { known_only: true, ..VerifyRequest::default() }).await?;
+        Ok(was_redacted)
     }
 
     /// Those of these sessions and their subagents that an earlier version read, ahead of the rest.

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
+use std::sync::Arc;
 
 use super::edit::Edit;
 use super::ingest::prepare;
+use super::redaction::Redactor;
 use super::{Archive, skip_if_lasting};
 use crate::agents::{self, READING_VERSION};
 use crate::model::{Findings, SessionNum, Upload, paths};
@@ -66,6 +68,7 @@ impl Archive {
         let Some(connector) = connector.filter(|_| session.details.has_lines) else {
             return Ok(keys);
         };
+        let redactor = Arc::new(Redactor::current(&mut edit.db, &self.settings).await?);
         let folder = tempfile::tempdir_in(&self.settings.folders.data)?;
         let path = folder.path().join(log_name(session));
         let heads = edit.db.block_heads(session.num, false).await?;
@@ -103,9 +106,9 @@ impl Archive {
                     events: read.events,
                     ..Upload::default()
                 };
-                let settings = self.settings.clone();
+                let (settings, redactor) = (self.settings.clone(), redactor.clone());
                 let mut prepared =
-                    blocking(move || prepare(upload, Caller::owner(), &settings)).await?;
+                    blocking(move || prepare(upload, Caller::owner(), &settings, redactor)).await?;
                 prepared.is_excluded = false;
                 keys.extend(prepared.events.iter().map(|new| new.key));
                 edit.ingest(&mut prepared).await?;

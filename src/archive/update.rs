@@ -10,7 +10,9 @@ use crate::wire::{Error, Result, SessionPatch};
 
 impl Archive {
     pub async fn update_session(&self, name: &str, patch: SessionPatch) -> Result<Session> {
-        let (title, project) = (tidy("title", patch.title)?, tidy("project", patch.project)?);
+        let (mut title, mut project) =
+            (tidy("title", patch.title)?, tidy("project", patch.project)?);
+        self.redactor().await?.texts(title.iter_mut().chain(&mut project));
         if project.as_deref() == Some("") {
             return Err(Error::Invalid(
                 "project: give the name of the project to move it to".into(),

@@ -1,6 +1,6 @@
 //! `export` and `restore`: writing a session out of the archive.
 
-use std::io::{IsTerminal, Write};
+use std::io::{BufRead, BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
@@ -11,11 +11,12 @@ use tempfile::NamedTempFile;
 
 use super::Context;
 use super::browse::Named;
-use super::output::{self, remark, safe, safe_lines};
+use super::output::{self, counted, remark, safe, safe_lines};
 use crate::agents::{Environment, restore_path};
 use crate::client::{Call, Client};
 use crate::model::Session;
 use crate::present;
+use crate::processing::placeholders::count_placeholders;
 use crate::wire::{ExportFormat, ExportQuery};
 
 /// Write a session as one document
@@ -139,11 +140,13 @@ impl Restore {
             !is_damaged(&client, &self.named).await?,
             "this session is damaged; run `longhouse verify --repair`, or export what is left of it"
         );
+        let redactions = count_redactions(file.path())?;
         if path.symlink_metadata().is_ok() {
             ensure!(
                 is_same(file.path(), &path),
-                "{} exists and is different, so it was left as it is",
-                path.display()
+                "{} exists and is different, so it was left as it is{}",
+                path.display(),
+                if redactions > 0 { "; the archive's copy was redacted" } else { "" }
             );
             remark("The log is there already.");
         } else {
@@ -151,12 +154,23 @@ impl Restore {
             present::resume_command(&session)
                 .inspect(|command| remark(&format!("Restored. Resume it with: {}", safe(command))));
         }
+        if redactions > 0 {
+            let places = counted(redactions, "place");
+            remark(&format!(
+                "The log was redacted in {places}, where the agent will see placeholders."
+            ));
+        }
         if context.json {
-            output::print_value(&serde_json::json!({ "path": path }))
+            output::print_value(&serde_json::json!({ "path": path, "redactions": redactions }))
         } else {
             output::print(&safe(&path.to_string_lossy()))
         }
     }
+}
+
+fn count_redactions(log: &Path) -> std::io::Result<u64> {
+    let lines = BufReader::new(std::fs::File::open(log)?).lines();
+    lines.map(|line| Ok(count_placeholders(&line?) as u64)).sum()
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {

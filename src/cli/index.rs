@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Context;
 use super::output::{self, counted, remark, safe};
-use crate::agents::Environment;
+use crate::agents::{Environment, session_logs};
 use crate::app::App;
 use crate::client::{self, Call, Client};
 use crate::present;
@@ -36,6 +36,9 @@ pub struct Index {
     /// Also parse the stored source lines again, and make the search index anew
     #[arg(long)]
     rebuild: bool,
+    /// Take these logs in again though their sessions were deleted
+    #[arg(long, requires = "paths", conflicts_with = "watch")]
+    undelete: bool,
     /// Send to a new remote server without asking
     #[arg(long, short)]
     yes: bool,
@@ -45,7 +48,8 @@ impl Index {
     pub async fn run(self, context: &Context) -> anyhow::Result<()> {
         let (app, sources) = (&context.app, self.sources()?);
         let client = app.client().await?;
-        let shipper = Shipper::new(client.clone(), app.settings.clone(), PATIENCE);
+        let mut shipper = Shipper::new(client.clone(), app.settings.clone(), PATIENCE);
+        (shipper.undeletes, shipper.reads_from_start) = (self.undelete, self.undelete);
         self.seek_consent(context, &client, &shipper, &sources)?;
         app.start_indexing().await?;
         if self.watch {
@@ -78,7 +82,14 @@ impl Index {
         for path in &self.paths {
             ensure!(path.exists(), "{} does not exist", path.display());
         }
-        Ok(Sources::Paths(self.paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?))
+        let mut paths =
+            self.paths.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+        if self.undelete {
+            // A session's subagents were deleted with it.
+            let subagents = paths.iter().flat_map(|path| session_logs(path).into_iter().skip(1));
+            paths.extend(Vec::from_iter(subagents.map(|log| log.path)));
+        }
+        Ok(Sources::Paths(paths))
     }
 
     fn seek_consent(
@@ -119,6 +130,13 @@ impl Index {
                 "Could not import {}: {}",
                 failure.path.display(),
                 failure.cause
+            )));
+        }
+        // Every scan meets them, so they are named only when they were asked for.
+        for path in report.paths_of_deleted.iter().filter(|_| !self.paths.is_empty()) {
+            remark(&safe(&format!(
+                "{} holds a session that was deleted; add --undelete to take it in again.",
+                path.display()
             )));
         }
         if context.json {
@@ -235,8 +253,12 @@ fn summary(report: &Report) -> String {
         .filter(|(count, _)| *count > 0)
         .map(|(count, noun)| counted(count, noun))
         .collect();
+    let deleted = match report.paths_of_deleted.len() as u64 {
+        0 => String::new(),
+        logs => format!(" Left out the deleted sessions of {}.", counted(logs, "log")),
+    };
     format!(
-        "Added {} and {}; updated {}. Skipped {}.",
+        "Added {} and {}; updated {}. Skipped {}.{deleted}",
         counted(report.sessions_created, "session"),
         counted(report.events_inserted, "event"),
         counted(report.sessions_updated, "session"),

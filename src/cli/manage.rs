@@ -8,10 +8,13 @@ use http::Method;
 
 use super::Context;
 use super::browse::{Named, details, whole_path};
-use super::output::{confirm, counted, safe};
+use super::output::{confirm, counted, remark, safe};
 use crate::client::{Call, Client};
 use crate::model::Session;
-use crate::wire::{Deleted, ProjectDeletion, ReportQuery, SessionPatch, Stats};
+use crate::present;
+use crate::wire::{
+    Deleted, ProjectDeletion, Related, ReportQuery, SessionPatch, Stats, check_name_for_deletion,
+};
 
 /// Rename a session, move it to another project, or hide it from briefings
 #[derive(clap::Args)]
@@ -35,13 +38,13 @@ impl Edit {
     }
 }
 
-/// Delete a session or a project for good; its logs are not imported again
+/// Delete a session or a project for good; only `index --undelete` imports its logs again
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  longhouse delete 3f2a9c41\n  longhouse delete --project scratch --yes"
 )]
 pub struct Delete {
-    /// The session's id, a unique start or end of it, or its log's path
+    /// The session's id, at least eight characters of its start or end, or its log's path
     #[arg(required_unless_present = "project", conflicts_with = "project", value_parser = NonEmptyStringValueParser::new())]
     session: Option<String>,
     /// Every session and note of this project
@@ -65,8 +68,13 @@ impl Delete {
         };
         let call = match self.session {
             Some(session) => {
-                let found: Session = client.fetch(Named { session }.call(Method::GET, "")).await?;
+                let named = Named { session };
+                let found: Session = client.fetch(named.call(Method::GET, "")).await?;
+                check_name_for_deletion(&named.session, &found)?;
                 if asks {
+                    let related: Related =
+                        client.fetch(named.call(Method::GET, "/related")).await?;
+                    present::forks_kept(&related.children).inspect(|forks| remark(&safe(forks)));
                     agree(format!("the session \"{}\"", found.headline))?;
                 }
                 Call::session(Method::DELETE, &found.id.to_string(), "")
@@ -85,9 +93,13 @@ impl Delete {
         context
             .show(call.patient(), |deleted: Deleted| {
                 let sessions = counted(deleted.sessions_deleted, "session");
-                match deleted.notes_deleted {
+                let done = match deleted.notes_deleted {
                     0 => format!("Deleted {sessions}."),
                     notes => format!("Deleted {sessions} and {}.", counted(notes, "note")),
+                };
+                match Vec::from_iter(deleted.forks_kept.iter().map(|id| id.short())).join(", ") {
+                    forks if forks.is_empty() => done,
+                    forks => format!("{done} Forks keep what they copied: {forks}."),
                 }
             })
             .await

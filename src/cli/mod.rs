@@ -13,6 +13,7 @@ mod manage;
 mod notes;
 mod output;
 mod projects;
+mod redact;
 mod reports;
 mod search;
 mod status;
@@ -95,6 +96,7 @@ enum Command {
     Restore(export::Restore),
     Edit(manage::Edit),
     Delete(manage::Delete),
+    Redact(redact::Redact),
     Decisions(briefing::Decisions),
     Heatmap(briefing::Heatmap),
     /// Count sessions, messages and tokens
@@ -285,6 +287,7 @@ async fn run(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Restore(command) => command.run(context).await,
         Command::Edit(command) => command.run(context).await,
         Command::Delete(command) => command.run(context).await,
+        Command::Redact(command) => command.run(context).await,
         Command::Decisions(command) => command.run(context).await,
         Command::Heatmap(command) => command.run(context).await,
         Command::Stats(query) => reports::stats(context, query).await,

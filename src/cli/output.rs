@@ -49,12 +49,12 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
 pub fn confirm(question: &str) -> Option<bool> {
     io::stdin().is_terminal().then(|| {
         let _ = write!(io::stderr(), "{question} [y/N] ");
-        io::stdin()
-            .lines()
-            .next()
-            .and_then(Result::ok)
-            .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        io::stdin().lines().next().and_then(Result::ok).is_some_and(|answer| is_yes(&answer))
     })
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 pub fn dim(text: impl Display) -> String {

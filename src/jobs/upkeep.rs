@@ -5,7 +5,10 @@ use std::sync::Arc;
 use crate::archive::{Archive, Doomed};
 use crate::reports::Reports;
 use crate::search::Search;
-use crate::wire::{Deleted, IndexStatus, ProjectDeletion, Result, Verified, VerifyRequest};
+use crate::wire::{
+    Deleted, IndexStatus, ProjectDeletion, Redacted, RedactionRequest, Result, Verified,
+    VerifyRequest,
+};
 
 #[derive(Clone)]
 pub struct Upkeep {
@@ -26,8 +29,11 @@ impl Upkeep {
             self.archive.parse_all_again().await?;
             indexer.discard().await;
         }
-        self.archive.update_outdated().await?;
+        let was_redacted = self.archive.update_outdated().await?;
         indexer.catch_up().await?;
+        if was_redacted {
+            self.reports.sync_memory_folder().await?;
+        }
         indexer.status().await
     }
 
@@ -43,6 +49,20 @@ impl Upkeep {
         Ok(verified)
     }
 
+    /// Removes every trace too. Goes on to its end even if the caller stops waiting.
+    pub async fn redact(&self, request: RedactionRequest) -> Result<Redacted> {
+        let upkeep = self.clone();
+        let redacting = tokio::spawn(async move {
+            let dry_run = request.dry_run;
+            let redacted = upkeep.archive.redact(request).await?;
+            if !dry_run {
+                upkeep.remove_traces("redacted").await?;
+            }
+            Ok(redacted)
+        });
+        redacting.await.map_err(anyhow::Error::from)?
+    }
+
     pub async fn delete_session(&self, name: &str) -> Result<Deleted> {
         self.delete(self.archive.session_to_delete(name).await?).await
     }
@@ -54,18 +74,22 @@ impl Upkeep {
     /// Removes every trace too. Goes on to its end even if the caller stops waiting, since a second
     /// request would find nothing to delete.
     async fn delete(&self, sessions: Doomed) -> Result<Deleted> {
-        let Self { archive, search, reports } = self.clone();
+        let upkeep = self.clone();
         let deleting = tokio::spawn(async move {
-            let removed = archive.remove(sessions, |removed| search.forget_vectors(removed)).await;
-            let cleaned = (archive.scrub().await)
-                .and(search.indexer.catch_up().await)
-                .and(reports.sync_memory_folder().await);
-            let deleted = removed?;
-            cleaned.map_err(|error| {
-                anyhow::anyhow!("it is deleted, but traces may stay until the next delete: {error}")
-            })?;
-            Ok(deleted)
+            let forget = |removed: &[_]| upkeep.search.forget_vectors(removed);
+            let removed = upkeep.archive.remove(sessions, forget).await;
+            let cleaned = upkeep.remove_traces("deleted").await;
+            removed.and_then(|deleted| cleaned.map(|()| deleted))
         });
         deleting.await.map_err(anyhow::Error::from)?
+    }
+
+    async fn remove_traces(&self, done: &str) -> Result<()> {
+        let cleaned = (self.archive.scrub().await)
+            .and(self.search.indexer.catch_up().await)
+            .and(self.reports.sync_memory_folder().await);
+        Ok(cleaned.map_err(|error| {
+            anyhow::anyhow!("it is {done}, but traces may stay until `longhouse index`: {error}")
+        })?)
     }
 }

@@ -41,3 +41,6 @@ pub const BUCKETS: usize = 10;
 pub const BRIEFING_BYTES: u32 = 9000;
 /// A longer note would not fit in the share of a briefing that notes get.
 pub const NOTE_CHARS: usize = 1000;
+/// Of one string that is to be redacted, and how many may be given together.
+pub const BAN_BYTES: usize = 8 << 10;
+pub const BANS_AT_ONCE: usize = 1000;

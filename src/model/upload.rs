@@ -58,6 +58,10 @@ pub struct Upload {
     pub source: Option<SourceLines>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub findings: Findings,
+    /// Takes the session in though it was deleted. Needs the `admin` scope.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    #[schema(nullable)]
+    pub undelete: bool,
     /// Saved with the events, for the shipper to go on from.
     pub checkpoint: Option<Checkpoint>,
     #[serde(default, deserialize_with = "bounded_events")]

@@ -88,3 +88,10 @@ pub fn damage(sessions: &[SessionId]) -> Option<String> {
         format!("damaged text in {count} ({}); run `longhouse verify --repair`", named.join(", "))
     })
 }
+
+/// What to know before deleting the parent of these sessions. `None` if none is a fork.
+pub fn forks_kept(children: &[Session]) -> Option<String> {
+    let forks = children.iter().filter(|child| !child.is_subagent);
+    let named = Vec::from_iter(forks.map(|it| format!("{} \"{}\"", it.id.short(), it.headline)));
+    (!named.is_empty()).then(|| format!("Its forks keep what they copied: {}.", named.join(", ")))
+}

@@ -1,10 +1,12 @@
 //! Turns events into clean text, transcripts, summaries and vectors. No database and no files.
 
+pub(crate) mod bans;
 mod content;
 mod defuse;
 mod embeddings;
 mod endpoint;
 mod estimate;
+pub(crate) mod placeholders;
 
 mod redact;
 mod summarize;

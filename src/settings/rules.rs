@@ -1,5 +1,7 @@
 //! Rules that name projects, and keep sessions out of the archive, the model or briefings.
 
+use std::path::Path;
+
 use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -96,9 +98,8 @@ impl Settings {
             .is_some_and(|cwd| cwd.contains(".claude-mem") && cwd.contains("observer-sessions"));
         let mut verdict = Verdict { name: None, ingest: true, model: is_work, briefing: is_work };
         for rule in &self.rules {
-            let holds = |folder: String| {
-                [cwd, root].into_iter().flatten().any(|path| paths::below(path, &folder).is_some())
-            };
+            let holds =
+                |folder: String| [cwd, root].into_iter().flatten().any(|path| is_in(path, &folder));
             if !rule.folder().is_none_or(holds) {
                 continue;
             }
@@ -130,7 +131,7 @@ impl Settings {
     /// Whether a rule keeps this folder, or any inside it, from the model.
     pub fn withholds_part_of(&self, root: &str) -> bool {
         let withheld = self.rules.iter().filter(|rule| rule.model == Some(false));
-        withheld.filter_map(Rule::folder).any(|folder| paths::below(&folder, root).is_some())
+        withheld.filter_map(Rule::folder).any(|folder| is_in(&folder, root))
     }
 
     /// Mixed into the fingerprints of logs, since a change of rules may let in what was left out.
@@ -160,6 +161,26 @@ impl Settings {
         }
         verdict
     }
+}
+
+/// Either may be spelt through a symlink.
+fn is_in(path: &str, folder: &str) -> bool {
+    paths::below(path, folder).is_some() || {
+        let folder = without_links(folder);
+        [path, &without_links(path)].iter().any(|path| paths::below(path, &folder).is_some())
+    }
+}
+
+/// As far as it exists on this machine.
+fn without_links(path: &str) -> String {
+    // To look at a network share would be to call the host that an upload names.
+    let is_local = Path::new(path).is_absolute() && !path.starts_with(r"\\");
+    let resolve = |start: &Path| {
+        let rest = Path::new(path).strip_prefix(start).ok()?;
+        Some(paths::normalise(start.canonicalize().ok()?.join(rest).to_str()?))
+    };
+    let resolved = Path::new(path).ancestors().filter(|_| is_local).find_map(resolve);
+    resolved.unwrap_or_else(|| path.to_owned())
 }
 
 fn hash_of<'a>(rules: impl Iterator<Item = &'a Rule>) -> i64 {

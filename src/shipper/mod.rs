@@ -11,7 +11,7 @@ mod sources;
 mod watch;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -52,6 +52,8 @@ pub struct Shipper {
     pub on_progress: OnProgress,
     /// Logs are sent whole, whatever their checkpoints say.
     pub reads_from_start: bool,
+    /// Sessions that were deleted are taken in again.
+    pub undeletes: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -61,6 +63,8 @@ pub struct Report {
     /// Logs that held no session, or one that a rule leaves out.
     pub logs_without_session: u64,
     pub paths_without_session: Vec<PathBuf>,
+    /// Logs that hold a session which was deleted from the archive.
+    pub paths_of_deleted: BTreeSet<PathBuf>,
     pub sessions_created: u64,
     pub sessions_updated: u64,
     pub events_inserted: u64,
@@ -109,6 +113,7 @@ impl Shipper {
             repositories: Arc::default(),
             on_progress: Arc::new(|_| ()),
             reads_from_start: false,
+            undeletes: false,
         }
     }
 
@@ -116,7 +121,7 @@ impl Shipper {
     pub async fn ship(&self, logs: Vec<Log>, report: &mut Report) -> client::Result<()> {
         self.repositories.lock().unwrap_or_else(PoisonError::into_inner).clear();
         let found = logs.len() as u64;
-        let mut pending = self.changed(logs).await?;
+        let mut pending = self.changed(logs, &mut report.paths_of_deleted).await?;
         pending.sort_by_key(|pending| std::cmp::Reverse(pending.log.modified));
         let mut progress = Progress { done: 0, total: pending.len() as u64 };
         report.logs_found += found;
@@ -137,7 +142,11 @@ impl Shipper {
         result
     }
 
-    async fn changed(&self, logs: Vec<Log>) -> client::Result<Vec<Pending>> {
+    async fn changed(
+        &self,
+        logs: Vec<Log>,
+        of_deleted: &mut BTreeSet<PathBuf>,
+    ) -> client::Result<Vec<Pending>> {
         // Even, so that a fingerprint stays odd.
         let rules = self.settings.rules_hash().wrapping_add(i64::from(READING_VERSION) << 1);
         let device = xxh3_64(self.device.as_bytes());
@@ -156,7 +165,10 @@ impl Shipper {
         for logs in asked.chunks(20_000) {
             let call =
                 Call::post("ingest/checkpoints").json(&CheckpointQuery { logs: logs.to_vec() });
-            for last in self.client.fetch::<CheckpointReply>(call).await?.changed {
+            let reply: CheckpointReply = self.client.fetch(call).await?;
+            let deleted = reply.deleted.iter().filter_map(|log| all.get(log));
+            of_deleted.extend(deleted.map(|pending| pending.log.path.clone()));
+            for last in reply.changed {
                 changed.extend(all.remove(&last.log).map(|now| Pending {
                     checkpoint: Checkpoint {
                         state: last.state.as_deref().and_then(read::resumable),
@@ -188,7 +200,7 @@ impl Shipper {
             };
             has_session |= parcels.iter().any(|parcel| parcel.is_session);
             let Some(last) = parcels.pop() else { break };
-            let deliver = |parcel| self.deliver(parcel, shared);
+            let deliver = |parcel| self.deliver(parcel, &path, shared);
             match try_join_all(parcels.into_iter().map(deliver)).and_then(|_| deliver(last)).await {
                 Err(error) if concerns_one_log(&error) => return fail(error.to_string()),
                 result => result?,
@@ -202,12 +214,18 @@ impl Shipper {
         Ok(())
     }
 
-    async fn deliver(&self, parcel: Parcel, report: &Mutex<&mut Report>) -> client::Result<()> {
+    async fn deliver(
+        &self,
+        parcel: Parcel,
+        log: &Path,
+        report: &Mutex<&mut Report>,
+    ) -> client::Result<()> {
         let (folders, damaged) = (parcel.folders.clone(), parcel.damaged);
         let receipt = parcel.deliver(&self.client, self.patience).await?;
         let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
         report.folders.extend(folders);
         report.damaged_records += damaged;
+        report.paths_of_deleted.extend(receipt.session_deleted.then(|| log.to_owned()));
         report.count(&receipt);
         Ok(())
     }
@@ -215,6 +233,7 @@ impl Shipper {
     /// Adds what only this machine knows. `None` if a rule leaves the session out.
     fn describe(&self, mut upload: Upload, log: &Log) -> Option<Upload> {
         upload.device_id = Some(self.device.clone());
+        upload.undelete = self.undeletes;
         upload.findings.version = READING_VERSION;
         upload.source_path.get_or_insert_with(|| log.path.to_string_lossy().into_owned());
         if let Some(repository) = self.repository_of(&upload) {

@@ -9,12 +9,14 @@ impl Db {
         &mut self,
         checkpoint: &Checkpoint,
         session: Option<SessionNum>,
+        tombstone: Option<i64>,
     ) -> Result<()> {
         sql!(
-            "INSERT INTO checkpoints (log, session, stamp, state) VALUES (?, ?, ?, ?) ON CONFLICT (log)
+            "INSERT INTO checkpoints (log, session, tombstone, stamp, state) VALUES (?, ?, ?, ?, ?) ON CONFLICT (log)
              DO UPDATE SET session = COALESCE(excluded.session, checkpoints.session),
+             tombstone = COALESCE(excluded.tombstone, checkpoints.tombstone),
              stamp = excluded.stamp, state = excluded.state",
-            checkpoint.log, session, checkpoint.fingerprint, &checkpoint.state
+            checkpoint.log, session, tombstone, checkpoint.fingerprint, &checkpoint.state
         )
         .run(self)
         .await
@@ -34,6 +36,11 @@ impl Db {
             .and_in("log", Some(logs.iter().copied()))
             .all(self)
             .await
+    }
+
+    /// The logs that hold a session which was deleted.
+    pub async fn logs_of_deleted(&mut self) -> Result<Vec<i64>> {
+        sql!("SELECT log FROM checkpoints WHERE tombstone IS NOT NULL").column(self).await
     }
 
     pub async fn checkpoint_state(&mut self, log: i64) -> Result<Option<String>> {

@@ -77,12 +77,15 @@ pub fn decompress_after(prefix: &[u8], packed: &[u8]) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub fn unpacked_size(packed: &[u8]) -> Option<usize> {
+    let size = zstd_safe::get_frame_content_size(packed).ok()??;
+    Some(u32::try_from(size).ok()? as usize)
+}
+
 /// A damaged frame may claim any size.
 fn room_for(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let size = zstd_safe::get_frame_content_size(packed).ok().flatten();
-    let size = size.filter(|&size| size <= u32::MAX.into()).ok_or(io::ErrorKind::InvalidData)?;
     let mut room = Vec::new();
-    room.try_reserve_exact(size as usize)?;
+    room.try_reserve_exact(unpacked_size(packed).ok_or(io::ErrorKind::InvalidData)?)?;
     Ok(room)
 }
 

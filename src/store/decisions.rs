@@ -28,7 +28,29 @@ impl DecisionRow {
     }
 }
 
+fn id_of(session: &SessionRow, decision: &str) -> i64 {
+    hash_of(&[&session.id.to_string(), decision]) & 0xffff_ffff_ffff
+}
+
 impl Db {
+    pub async fn decisions_of(&mut self, session: SessionNum) -> Result<Vec<DecisionRow>> {
+        sql!("SELECT * FROM decisions WHERE session = ?", session).all(self).await
+    }
+
+    /// Its id follows its text, so that one which was forgotten is not found anew.
+    pub async fn reword_decision(&mut self, session: &SessionRow, row: &DecisionRow) -> Result<()> {
+        let id = id_of(session, &row.decision);
+        let twin = "DELETE FROM decisions WHERE id = ? AND id <> ? RETURNING is_forgotten";
+        let was_forgotten = sql!(twin, id, row.id).value(self).await? == Some(true);
+        sql!(
+            "UPDATE decisions SET id = ?, is_forgotten = ?, subject = ?, decision = ?, reason = ? WHERE id = ?",
+            id, row.is_forgotten || was_forgotten, &row.subject, &row.decision, &row.reason, row.id
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
     /// Replaces the session's decisions from one source. A forgotten one stays forgotten.
     pub async fn save_decisions(
         &mut self,
@@ -42,9 +64,8 @@ impl Db {
         let mut rows = Vec::new();
         for NewDecision { kind, decision: Decision { subject, decision, reason }, at } in decisions
         {
-            let id = hash_of(&[&session.id.to_string(), decision]) & 0xffff_ffff_ffff;
             rows.push(row![
-                id,
+                id_of(session, decision),
                 session.num,
                 session.place.id(),
                 *at,

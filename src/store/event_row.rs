@@ -5,12 +5,13 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::Damaged;
 use super::body_place::BodyPlace;
+use super::{Damaged, PackId};
 use crate::model::{
     Billing, Effect, Event, EventId, Notice, RawJson, Role, SessionNum, StoredEvent, Timestamp,
     Usage, is_default,
 };
+use crate::processing::placeholders::could_be_redacted_from;
 
 /// The `kind` of events that only carry usage. Any other's is its role.
 pub(super) const HIDDEN: i64 = 4;
@@ -154,6 +155,23 @@ pub struct EventRow {
 impl EventRow {
     pub fn role(&self) -> Role {
         Role::ALL.into_iter().find(|role| *role as i64 == self.kind).unwrap_or_default()
+    }
+
+    pub fn pack(&self) -> PackId {
+        PackId(self.body.pack)
+    }
+
+    /// In its pack.
+    pub fn size(&self) -> usize {
+        self.body.size as usize
+    }
+
+    /// Whether `new` is this event, but for what redaction has replaced in this one.
+    pub fn is_redacted_form_of(&self, new: &NewEvent) -> bool {
+        let texts = self.checked_json().map(|json| [json, &new.body].map(String::from_utf8_lossy));
+        self.kind == new.kind()
+            && (!new.event.is_call() || new.event.tool_name == self.tool_name)
+            && texts.is_ok_and(|[own, other]| could_be_redacted_from(&own, &other))
     }
 
     pub fn is_damaged(&self) -> bool {

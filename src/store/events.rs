@@ -218,6 +218,16 @@ impl Db {
         Ok(())
     }
 
+    pub async fn events_at(
+        &mut self,
+        session: SessionNum,
+        part: i64,
+        positions: BTreeSet<i64>,
+    ) -> Result<Vec<EventRow>> {
+        let select = sql!(format!("{SELECT} AND session = ? AND part = ?"), session, part);
+        select.and_in("position", Some(positions)).then(sql!(IN_ORDER)).events(self).await
+    }
+
     /// The events at these positions that only carry usage.
     pub async fn usage_at(
         &mut self,

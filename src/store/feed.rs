@@ -25,18 +25,21 @@ pub enum ChangeKind {
     Heading,
     /// The session is gone, and must leave no trace.
     Deleted,
+    /// What the changes before this one replaced must leave no trace.
+    Redacted,
 }
 
 const ADDED: i64 = 0;
 const CHANGED: i64 = 1;
 const HEADING: i64 = 2;
 const DELETED: i64 = 3;
+const REDACTED: i64 = 4;
 
 impl ChangeKind {
     pub fn events(self) -> Option<EventRange> {
         match self {
             Self::Added(events) | Self::Changed(events) => Some(events),
-            Self::Heading | Self::Deleted => None,
+            Self::Heading | Self::Deleted | Self::Redacted => None,
         }
     }
 
@@ -46,6 +49,7 @@ impl ChangeKind {
             Self::Changed(_) => CHANGED,
             Self::Heading => HEADING,
             Self::Deleted => DELETED,
+            Self::Redacted => REDACTED,
         }
     }
 }
@@ -79,6 +83,7 @@ impl FeedEntry {
             ADDED => ChangeKind::Added(events),
             HEADING => ChangeKind::Heading,
             DELETED => ChangeKind::Deleted,
+            REDACTED => ChangeKind::Redacted,
             _ => ChangeKind::Changed(events),
         };
         Change::of(self.session, kind)

@@ -50,15 +50,15 @@ impl Db {
     }
 
     /// Marks the session's events that an `earlier` session has too, or that it is known to have
-    /// copied, and unmarks the rest. Returns whether anything changed.
+    /// copied, and unmarks the rest unless their owner was deleted. Returns whether anything changed.
     pub async fn mark_inherited(
         &mut self,
         session: &SessionRow,
         earlier: &[SessionNum],
     ) -> Result<bool> {
         let text = "UPDATE events SET is_inherited = NOT is_inherited WHERE session = ? AND is_inherited <>";
-        let is_inherited =
-            sql!("(").then(is_held_by(earlier)).then(sql!("OR")).then(is_copied(session));
+        let kept = sql!("((is_inherited AND ?) OR", session.details.has_lost_kin);
+        let is_inherited = kept.then(is_held_by(earlier)).then(sql!("OR")).then(is_copied(session));
         Ok(sql!(text, session.num).then(is_inherited).then(sql!(")")).run(self).await? > 0)
     }
 

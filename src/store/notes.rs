@@ -93,6 +93,10 @@ impl Db {
         sql!(text, to.place, json(&*to.site)?, id).run(self).await.map(drop)
     }
 
+    pub async fn reword_note(&mut self, id: NoteId, text: &str) -> Result<()> {
+        sql!("UPDATE notes SET text = ? WHERE id = ?", text, id).run(self).await.map(drop)
+    }
+
     pub async fn mark_notes_shown(&mut self, ids: &[NoteId]) -> Result<()> {
         for ids in ids.chunks(512) {
             let update = sql!("UPDATE notes SET is_new = FALSE WHERE is_new");

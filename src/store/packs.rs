@@ -6,7 +6,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::body_place::{BodyPlace, Pack};
-use super::compression::{Checksum, compress};
+use super::compression::{Checksum, compress, decompress, unpacked_size};
 use super::sql::{insert, row, sql};
 use super::{Db, EventRow, NewEvent, Result, random_number};
 use crate::model::SessionNum;
@@ -14,6 +14,23 @@ use crate::model::SessionNum;
 const TOOL_PACK_BYTES: usize = 96 << 10;
 /// A search unpacks a pack for each hit, and most hits are prose.
 const PROSE_PACK_BYTES: usize = 24 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PackId(pub(super) i64);
+
+#[derive(sqlx::FromRow)]
+pub struct PackHead {
+    #[sqlx(try_from = "i64")]
+    pub id: PackId,
+    /// The source block that was compressed against it.
+    pub block: Option<i64>,
+}
+
+impl From<i64> for PackId {
+    fn from(id: i64) -> Self {
+        Self(id)
+    }
+}
 
 /// Packs by id.
 pub(super) type Packs = BTreeMap<i64, Vec<u8>>;
@@ -107,6 +124,27 @@ impl Db {
             row.body.fetched = Some(found.unwrap_or_else(|| pack(Vec::new())));
         }
         Ok(packs.len() == wanted)
+    }
+
+    pub async fn pack_heads(&mut self, session: SessionNum) -> Result<Vec<PackHead>> {
+        sql!("SELECT id, block FROM packs WHERE session = ?", session).all(self).await
+    }
+
+    /// All of it, unchecked, if it holds more than this many bytes: what events have left behind.
+    pub async fn pack_larger_than(&mut self, id: PackId, bytes: usize) -> Result<Option<String>> {
+        let packed =
+            sql!("SELECT body FROM packs WHERE id = ?", id.0).value::<Vec<u8>>(self).await?;
+        let packed = packed.filter(|packed| unpacked_size(packed) > Some(bytes));
+        let unpacked = packed.and_then(|packed| decompress(&packed).ok());
+        Ok(unpacked.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// Any event or block that still needs them then reads as damaged.
+    pub async fn remove_packs(&mut self, ids: &BTreeSet<PackId>) -> Result<()> {
+        for ids in Vec::from_iter(ids.iter().map(|id| id.0)).chunks(512) {
+            sql!("DELETE FROM packs WHERE TRUE").and_in("id", Some(ids.to_vec())).run(self).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn remove_unused_packs(&mut self, session: SessionNum) -> Result<()> {

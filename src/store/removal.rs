@@ -1,5 +1,7 @@
 //! Deleting sessions, for good.
 
+use std::collections::BTreeMap;
+
 use super::connect::Pools;
 use super::sql::{insert, row, sql};
 use super::{Db, Result, Store};
@@ -18,7 +20,18 @@ const TABLES: [&str; 10] = [
     "embedded",
 ];
 
+/// Counts the transactions that have removed something since the last scrub.
+const TRACES: &str = "traces";
+
 impl Db {
+    /// Has what this transaction removes scrubbed, by this process or a later one.
+    pub async fn note_traces(&mut self) -> Result<()> {
+        if !self.is_postgres() {
+            self.add_to_counter(TRACES, 1).await?;
+        }
+        Ok(())
+    }
+
     /// For a session that starts over. Its source lines are kept, as superseded.
     pub async fn clear_events(&mut self, session: SessionNum) -> Result<()> {
         sql!("DELETE FROM events WHERE session = ?", session).run(self).await?;
@@ -26,12 +39,9 @@ impl Db {
         self.supersede_blocks(session, 0, i64::MIN).await.map(drop)
     }
 
-    pub async fn remove_sessions(
-        &mut self,
-        sessions: &[SessionNum],
-        tombstones: &[i64],
-    ) -> Result<()> {
-        for sessions in sessions.chunks(512) {
+    /// Each with the tombstones that are to turn its uploads away.
+    pub async fn remove_sessions(&mut self, doomed: &BTreeMap<SessionNum, Vec<i64>>) -> Result<()> {
+        for sessions in Vec::from_iter(doomed.keys().copied()).chunks(512) {
             let listed = || Some(sessions.iter().copied());
             for table in TABLES {
                 sql!(format!("DELETE FROM {table} WHERE TRUE"))
@@ -39,25 +49,38 @@ impl Db {
                     .run(self)
                     .await?;
             }
-            sql!("UPDATE checkpoints SET state = NULL, session = NULL WHERE TRUE")
-                .and_in("session", listed())
-                .run(self)
-                .await?;
+            let logs = sql!("SELECT log, session FROM checkpoints WHERE TRUE");
+            for (log, session) in logs.and_in("session", listed()).all::<(i64, _)>(self).await? {
+                let tombstone = doomed.get(&session).and_then(|all| all.last().copied());
+                let text = "UPDATE checkpoints SET state = NULL, session = NULL, tombstone = ? WHERE log = ?";
+                sql!(text, tombstone, log).run(self).await?;
+            }
             sql!("DELETE FROM jobs WHERE kind <> 'digest'")
                 .and_in("subject", listed())
                 .run(self)
                 .await?;
             sql!("DELETE FROM sessions WHERE TRUE").and_in("num", listed()).run(self).await?;
         }
-        let rows = tombstones.iter().map(|hash| row![*hash]).collect();
+        self.note_traces().await?;
+        let rows = doomed.values().flatten().map(|hash| row![*hash]).collect();
         insert(self, "INSERT INTO tombstones (hash)", rows, "ON CONFLICT DO NOTHING").await
     }
 
-    pub async fn has_tombstone(&mut self, hashes: Vec<i64>) -> Result<bool> {
+    /// One of these hashes that is a tombstone.
+    pub async fn tombstone_among(&mut self, hashes: Vec<i64>) -> Result<Option<i64>> {
         sql!("SELECT hash FROM tombstones WHERE TRUE")
             .and_in("hash", Some(hashes))
-            .exists(self)
+            .value(self)
             .await
+    }
+
+    /// The logs that they turned away are then sent again.
+    pub async fn remove_tombstones(&mut self, hashes: Vec<i64>) -> Result<()> {
+        for (table, column) in [("tombstones", "hash"), ("checkpoints", "tombstone")] {
+            let delete = sql!(format!("DELETE FROM {table} WHERE TRUE"));
+            delete.and_in(column, Some(hashes.clone())).run(self).await?;
+        }
+        Ok(())
     }
 }
 
@@ -65,15 +88,19 @@ impl Store {
     /// Leaves nothing of deleted rows in SQLite's file or log. Zeroing on delete is not enough:
     /// pages keep stale copies of the rows that moved when they were split.
     pub async fn scrub(&self) -> Result<()> {
-        if let Pools::Sqlite { writer, .. } = &self.pools {
+        let traces = self.read().await?.counter(TRACES).await?;
+        if let Pools::Sqlite { writer, .. } = &self.pools
+            && traces > 0
+        {
             // The copy that it makes may not fit in memory.
             let vacuum = "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY";
             sqlx::raw_sql(vacuum).execute(writer).await?;
-            let is_held: bool =
-                sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(writer).await?;
-            if is_held {
-                return Err(std::io::Error::other("another program is reading the database").into());
-            }
+            self.empty_log().await?;
+            let mut db = self.write().await?;
+            // If more have come, they are left for the next time.
+            let text = "DELETE FROM counters WHERE name = ? AND value = ?";
+            sql!(text, TRACES, traces).run(&mut db).await?;
+            db.commit().await?;
         }
         Ok(())
     }

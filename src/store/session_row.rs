@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Order, Place};
+use super::{Json, Order, Place, Redaction};
 use crate::model::{
     BranchVisit, Commit, ProjectId, Session, SessionId, SessionNum, Starter, Stretch, SubagentCall,
     Summary, Timestamp, Usage, is_default, paths,
@@ -35,6 +35,8 @@ pub struct SessionRow {
     pub revision: i64,
     /// The version of the connectors that read it.
     pub reading: i64,
+    #[sqlx(flatten)]
+    pub redaction: Redaction,
     pub message_count: i64,
     pub user_turns: i64,
     pub is_trivial: bool,
@@ -101,6 +103,12 @@ pub struct Details {
     /// The session that it copied from has been in the archive.
     #[serde(skip_serializing_if = "is_default")]
     pub has_original: bool,
+    /// A session of its family was deleted, and what it had inherited stays so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_lost_kin: bool,
+    /// Its events were redacted in other ways than they would be if they were sent now.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_older_redaction: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub subagent_calls: Vec<SubagentCall>,
     #[serde(skip_serializing_if = "is_default")]

@@ -135,13 +135,14 @@ impl Db {
 
 const COLUMNS: &str = "id, provider, own_id, parent_id, is_agent, place, cwd, environment, source_path,
     started_at, ended_at, family, revision, message_count, user_turns, is_trivial, has_work, is_hidden,
-    details, summary_title, summary, summary_revision, summary_details, reading";
+    details, summary_title, summary, summary_revision, summary_details, reading,
+    rules_version, bans_applied";
 
 impl SessionRow {
     /// For [`COLUMNS`].
     fn values(&self) -> Result<Sql<'_>> {
         Ok(sql!(
-            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?",
+            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?",
             self.id,
             &self.provider,
             &self.own_id,
@@ -166,6 +167,8 @@ impl SessionRow {
             self.summary_revision,
             self.summary_details.as_deref().map(json).transpose()?,
             self.reading,
+            self.redaction.rules_version,
+            self.redaction.bans_applied,
         ))
     }
 }

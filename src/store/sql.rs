@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use futures::TryStreamExt;
 use serde::Serialize;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgRow;
@@ -158,6 +159,24 @@ impl<'a> Sql<'a> {
         (T,): Row,
     {
         Ok(self.all(db).await?.into_iter().map(|(value,)| value).collect())
+    }
+
+    /// For a statement with no parameters, whose texts may be too many to hold at once.
+    pub async fn texts_where(
+        self,
+        db: &mut Db,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<String>> {
+        let text = AssertSqlSafe(self.text);
+        let mut texts = match &mut db.connection {
+            Connection::Sqlite(handle) => sqlx::query_scalar(text).fetch(handle.connection()),
+            Connection::Postgres(handle) => sqlx::query_scalar(text).fetch(handle.connection()),
+        };
+        let mut wanted = Vec::<String>::new();
+        while let Some(text) = texts.try_next().await? {
+            wanted.extend(Some(text).filter(|text: &String| is_wanted(text)));
+        }
+        Ok(wanted)
     }
 
     /// The one value that the statement gives, unless there is no row or it is `NULL`.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{Checkpoint, SessionId};
+use crate::model::{Checkpoint, SessionId, is_default};
 
 /// Asks which logs have changed since they were shipped.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -16,6 +16,9 @@ pub struct CheckpointQuery {
 pub struct CheckpointReply {
     /// The logs that have changed, each as it was last shipped.
     pub changed: Vec<Checkpoint>,
+    /// The logs that hold a session which was deleted, changed or not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, IntoParams)]
@@ -36,6 +39,9 @@ pub struct Receipt {
     pub events_inserted: u64,
     pub events_skipped: u64,
     pub session_created: bool,
+    /// The session was deleted earlier, so the upload was dropped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub session_deleted: bool,
 }
 
 /// A shipper's heartbeat or presence post. Whatever else it holds is ignored.

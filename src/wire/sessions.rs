@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Note;
-use crate::model::{Session, is_default};
+use super::{Error, Note, Result};
+use crate::model::{Session, SessionId, is_default};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
@@ -127,6 +127,23 @@ pub struct Deleted {
     pub sessions_deleted: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub notes_deleted: u64,
+    /// Their forks, which keep what they copied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forks_kept: Vec<SessionId>,
+}
+
+/// A few digits fit some session by chance, and a deletion cannot be taken back.
+pub fn check_name_for_deletion(name: &str, found: &Session) -> Result<()> {
+    let (name, short) = (name.trim(), found.id.short());
+    let is_whole = [&found.provider_session_id, &found.source_path]
+        .into_iter()
+        .any(|own| own.as_deref() == Some(name));
+    if is_whole || name.len() >= short.len() {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "`{name}` is too short to delete by; give at least the short id, which here is {short}"
+    )))
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

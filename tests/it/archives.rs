@@ -183,3 +183,38 @@ fn an_upgrade_that_is_killed_again_and_again_loses_nothing() {
         release.assert_whole(&home, true);
     }
 }
+
+#[test]
+fn what_a_release_stored_without_checksums_is_checked() {
+    for release in Release::all() {
+        let home = release.home();
+        // As it stored the lines of a log that grew.
+        let mut block = home.frames(Table::SourceBlocks).remove(0);
+        block.bytes = zstd::bulk::compress(&home.unpacked(&block), 2).unwrap();
+        home.overwrite(&block);
+        home.run(&["verify"]);
+        let lacks_checksum = |frame: &Frame| frame.bytes[4] & 0b100 == 0;
+        assert!(home.frames(Table::SourceBlocks).iter().any(lacks_checksum));
+        home.run(&["index"]);
+        assert!(!home.frames(Table::SourceBlocks).iter().any(lacks_checksum));
+        home.run(&["verify"]);
+
+        // A flipped bit that changes the text, and that zstd does not notice.
+        let home = release.home();
+        let whole = home.frames(Table::Packs).pop().unwrap();
+        let text = home.unpacked(&whole);
+        let flipped = (0..whole.bytes.len()).map(|at| {
+            let mut pack = whole.clone();
+            pack.bytes[at] ^= 1;
+            pack
+        });
+        let is_silent = |pack: &Frame| zstd::decode_all(&pack.bytes[..]).is_ok_and(|it| it != text);
+        let pack = flipped.skip(whole.bytes.len() / 4).find(is_silent).unwrap();
+        home.overwrite(&pack);
+        assert!(
+            home.run(&["export", &pack.session, "--json", "--include-tools"])
+                .contains(r#""damaged":true"#)
+        );
+        home.fail(&["verify"]);
+    }
+}

@@ -10,30 +10,9 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-/// Each file's bytes, and all that the zstd frames in it unpack to.
-fn stored_bytes(home: &Home) -> Vec<u8> {
-    let mut all = Vec::new();
-    for bytes in files_in(&home.data()).iter().filter_map(|file| std::fs::read(file).ok()) {
-        for start in memchr::memmem::find_iter(&bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
-            let _ = std::io::Read::read_to_end(
-                &mut zstd::Decoder::new(&bytes[start..]).unwrap().single_frame(),
-                &mut all,
-            );
-        }
-        all.extend(bytes);
-    }
-    all
-}
+pub const KEY: &str = "Zq8vK2mW9xT4nB7cR1dF5hJ3kL6pS0aYuE2g";
 
-fn holds(bytes: &[u8], text: &str) -> bool {
-    [text.to_owned(), text.to_lowercase()]
-        .iter()
-        .any(|text| memchr::memmem::find(bytes, text.as_bytes()).is_some())
-}
-
-const KEY: &str = "Zq8vK2mW9xT4nB7cR1dF5hJ3kL6pS0aYuE2g";
-
-fn log_with_secrets() -> String {
+pub fn log_with_secrets() -> String {
     let contents = [
         json!(format!("Deploy the plover with ghp_{KEY}")),
         json!([{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": format!("git commit -m 'Use ghp_{KEY}'")}}]),
@@ -51,7 +30,7 @@ fn log_with_secrets() -> String {
 #[test]
 fn a_planted_secret_is_found_nowhere() {
     let model = MockModel::new(|_, _| Reply::summary(&format!("Deployed ghp_{KEY}")));
-    let home = Home::on_sqlite().with_model(&model).with("LONGHOUSE_LOG_LEVEL", "trace");
+    let home = Home::new().with_model(&model).with("LONGHOUSE_LOG_LEVEL", "trace");
     home.write(&claude_log(1), log_with_secrets());
     let server = home.serve();
     eventually("it is summarised", || server.briefing("project=app").contains("Deployed"));
@@ -65,11 +44,11 @@ fn a_planted_secret_is_found_nowhere() {
             .unwrap();
     }
     seen += &(server.briefing("project=app") + &server.get("memories").to_string());
-    let stored = stored_bytes(&home);
-    assert!(
-        holds(&stored, "plover") && seen.contains("plover") && !server.log().contains("plover")
-    );
-    assert!(!holds(&stored, KEY) && !holds((seen + &server.log()).as_bytes(), KEY));
+    let stored = home.stored();
+    stored.assert_has_everywhere("plover");
+    assert!(seen.contains("plover") && !server.log().contains("plover"));
+    assert_eq!(stored.copies_of(KEY), []);
+    assert!(!holds((seen + &server.log()).as_bytes(), KEY));
 }
 
 /// Puts a secret in any text of several words, also inside JSON and the JSON in its strings.
@@ -152,9 +131,11 @@ fn a_secret_in_any_text_of_any_agent_is_stored_nowhere() {
             std::fs::write(file, lines[..lines.len() * step / STEPS].concat()).unwrap();
         }
         home.run(&["index", home.path("").to_str().unwrap()]);
-        assert!(!holds(&stored_bytes(&home), KEY), "step {step}");
+        let stored = home.stored();
+        stored.assert_has_everywhere("plover");
+        assert_eq!(stored.copies_of(KEY), [], "step {step}");
     }
-    assert!(holds(&stored_bytes(&home), r#""content":"Oil the plover [GITHUB_TOKEN] hinge""#));
+    assert_ne!(home.stored().copies_of(r#""content":"Oil the plover [GITHUB_TOKEN] hinge""#), []);
     let sessions = home.json(&["list", "--limit", "200"])["sessions"].take();
     for provider in BTreeSet::from_iter(texts(&sessions, "provider")) {
         let found = home.json(&["search", "plover", "--agent", &provider]);
@@ -201,12 +182,34 @@ fn a_deleted_session_leaves_no_trace_and_does_not_come_back() {
     eventually("memories are written", || {
         files_in(&home.path("notes")).len() == 2 && server.search("beetles")["total_matches"] == 42
     });
+    let before = home.stored();
+    before.assert_has_everywhere("xylophage");
     assert_eq!(home.json(&["delete", &id(1)])["sessions_deleted"], 2);
-    assert!(!holds(&stored_bytes(&home), "xylophage"));
+    assert!(!home.stored().has_trace_of("xylophage", &before));
     assert_eq!(files_in(&home.path("notes")).len(), 1);
     home.write(&claude_log(1), lines(0..42));
     home.run(&["index"]);
     assert_eq!(server.ingest(&chat(1, 1, "xylophage", "again"))["events_skipped"], 2);
     assert_eq!(server.get("stats")["total"], json!({"conversations": 1, "messages": 4}));
-    assert!(!holds(&stored_bytes(&home), "xylophage"));
+    assert!(!home.stored().has_trace_of("xylophage", &before));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rule_holds_through_a_symlink_on_either_side() {
+    for (ruled, logged) in [("link", "real"), ("real", "link")] {
+        let home = Home::new();
+        std::fs::create_dir_all(home.path("real/diary")).unwrap();
+        std::os::unix::fs::symlink(home.path("real"), home.path("link")).unwrap();
+        home.configure(&format!("[[rules]]\npath = '~/{ruled}/diary'\ningest = false"));
+        for (number, folder) in [(1, "diary"), (2, "diary/removed"), (3, "diary-tools")] {
+            let cwd = home.path(&format!("{logged}/{folder}"));
+            home.write(
+                &claude_log(number),
+                claude_line(cwd.to_str().unwrap(), 2 * number, "Hello"),
+            );
+        }
+        home.run(&["index"]);
+        assert_eq!(texts(&home.json(&["list"])["sessions"], "id"), [id(3)], "{ruled}");
+    }
 }

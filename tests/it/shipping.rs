@@ -48,7 +48,7 @@ fn a_new_remote_server_is_sent_nothing_until_the_user_agrees() {
 
 #[test]
 fn whatever_happens_to_a_log_nothing_is_lost_or_doubled() {
-    for seed in 0..3 {
+    for seed in 0..6 {
         let (home, mut dice) = (Home::new(), Dice(seed << 32));
         let (mut records, mut next, mut archived) = (Vec::<usize>::new(), 0, BTreeSet::new());
         let mut path = home.write(&claude_log(1), "");
@@ -76,13 +76,16 @@ fn whatever_happens_to_a_log_nothing_is_lost_or_doubled() {
             archived.extend(records.iter().map(|record| format!("Message word{record} here")));
         }
         for _ in ["as shipped", "parsed again"] {
+            let events = home.json(&["export", &id(1)]);
+            let in_order = (0..next).map(|record| format!("Message word{record} here"));
+            assert_eq!(texts(&events, "content_text"), Vec::from_iter(in_order), "seed {seed}");
             let hits = home.json(&["search", "message", "--limit", "999"])["hits"].clone();
             let mut found = texts(&hits, "content");
             found.sort();
             assert_eq!(found, Vec::from_iter(archived.clone()), "seed {seed}");
             assert_eq!(
                 home.run(&["export", &id(1), "--format", "jsonl"]),
-                text(&records),
+                text(&Vec::from_iter(0..next)),
                 "seed {seed}"
             );
             for (line, record) in (1..).zip(&records) {
@@ -121,8 +124,8 @@ fn a_fork_is_counted_once_in_any_order_and_outlives_its_parent() {
         assert_eq!(texts(&home.json(&["search", "word2"])["hits"], "session_id"), [id(1)]);
         assert_eq!(home.json(&["briefing", "--project", "app"])["session_count"], 1);
         home.run(&["delete", &id(1)]);
-        assert_eq!((&fork()["parent_id"], &fork()["user_turns"]), (&Value::Null, &json!(3)));
-        assert_eq!(texts(&home.json(&["search", "word2"])["hits"], "session_id"), [id(2)]);
+        assert_eq!((&fork()["parent_id"], &fork()["user_turns"]), (&Value::Null, &json!(1)));
+        assert!(home.run(&["export", &id(2)]).contains("word2"));
     }
 }
 

@@ -10,7 +10,7 @@ use super::ingest::tombstones;
 use crate::model::{PlaceId, SessionNum};
 use crate::project::{self, Project};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
-use crate::wire::{Deleted, ProjectDeletion, Result};
+use crate::wire::{Deleted, ProjectDeletion, Result, check_name_for_deletion};
 
 /// What a request to delete means.
 pub struct Doomed {
@@ -20,13 +20,15 @@ pub struct Doomed {
 }
 
 impl Archive {
-    /// Leaves nothing of deleted rows in the database's files.
+    /// Leaves nothing of deleted or redacted rows in the database's files.
     pub async fn scrub(&self) -> Result<()> {
         Ok(self.store.scrub().await?)
     }
 
     pub async fn session_to_delete(&self, name: &str) -> Result<Doomed> {
-        Ok(Doomed { sessions: vec![self.find_session(name).await?], projects: Vec::new() })
+        let session = self.find_session(name).await?;
+        check_name_for_deletion(name, &session.clone().into())?;
+        Ok(Doomed { sessions: vec![session], projects: Vec::new() })
     }
 
     pub async fn project_to_delete(&self, request: ProjectDeletion) -> Result<Doomed> {
@@ -56,7 +58,7 @@ impl Archive {
         Doomed { sessions, projects }: Doomed,
         on_removed: impl Fn(&[SessionNum]),
     ) -> Result<Deleted> {
-        let mut removed = BTreeSet::new();
+        let (mut removed, mut forks) = (BTreeSet::new(), Vec::new());
         for some in sessions.chunks(256) {
             let mut edit = self.edit().await?;
             let locks = |sessions: &[SessionRow]| {
@@ -66,13 +68,16 @@ impl Archive {
             let all = [some, &edit.subagents(some).await?].concat();
             edit.db.lock(locks(&all[some.len()..])).await?;
             let nums: Vec<SessionNum> = all.iter().map(|session| session.num).collect();
+            let parents = Some(some.iter().map(|session| session.id).collect());
+            let children = SessionFilter { parents, ..SessionFilter::default() };
+            forks.extend(edit.db.sessions(&children, usize::MAX, 0).await?);
             edit.db
-                .remove_sessions(&nums, &all.iter().flat_map(tombstones).collect::<Vec<_>>())
+                .remove_sessions(&all.iter().map(|it| (it.num, tombstones(it))).collect())
                 .await?;
             edit.places_left.extend(all.iter().map(|session| session.place.id()));
             edit.changes.extend(nums.iter().map(|num| Change::of(*num, ChangeKind::Deleted)));
             for family in all.iter().filter_map(|session| session.family).collect::<BTreeSet<_>>() {
-                edit.share_out(family, None).await?;
+                edit.outlive(family, &all).await?;
             }
             edit.commit().await?;
 
@@ -83,7 +88,9 @@ impl Archive {
         for places in projects {
             notes_deleted += self.remove_notes(places).await?;
         }
-        Ok(Deleted { sessions_deleted: removed.len() as u64, notes_deleted })
+        let forks_kept =
+            forks.iter().filter(|it| !removed.contains(&it.num)).map(|it| it.id).collect();
+        Ok(Deleted { sessions_deleted: removed.len() as u64, notes_deleted, forks_kept })
     }
 
     /// Unless the project lives on in another of its clones. Returns how many went.
@@ -94,6 +101,7 @@ impl Archive {
         }
         let removed = db.remove_notes_in(&places).await?;
         project::regroup(&mut db, &places).await?;
+        db.note_traces().await?;
         db.commit().await?;
         Ok(removed)
     }

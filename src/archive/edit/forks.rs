@@ -58,6 +58,35 @@ impl Edit<'_> {
         Ok(())
     }
 
+    /// For events that have new content, as they will have in a fork that arrives from now on.
+    pub(in crate::archive) async fn anchor_again(
+        &mut self,
+        session: &SessionRow,
+        events: &[NewEvent],
+    ) -> Result<()> {
+        if session.details.log_started_at.is_some() {
+            self.db.add_anchors(session.num, &anchors(session, events, true)).await?;
+        }
+        Ok(())
+    }
+
+    /// For a family that has lost members. What the others copied from them does not become theirs.
+    pub(in crate::archive) async fn outlive(
+        &mut self,
+        family: SessionNum,
+        deleted: &[SessionRow],
+    ) -> Result<()> {
+        for member in self.members(family).await? {
+            let Some(mut member) = self.hold(&member).await? else { continue };
+            member.details.has_lost_kin = true;
+            if !names_its_parent(&member) {
+                member.parent_id.take_if(|parent| deleted.iter().any(|gone| gone.id == *parent));
+            }
+            self.db.save_session(&member).await?;
+        }
+        self.share_out(family, None).await
+    }
+
     /// Settles which member each record belongs to: all records, or those that one has gained. A
     /// fork's parent is the owner of the last record that it inherited.
     pub(in crate::archive) async fn share_out(
@@ -81,8 +110,9 @@ impl Edit<'_> {
                 Some(gain) => self.db.mark_gained(member.num, &[gain.session], gain).await?,
             };
             have_owners_changed |= has_changed;
-            let names_its_parent = member.is_subagent || !member.details.copied.is_empty();
-            if have_owners_changed && !names_its_parent {
+            // Its parent may be back.
+            let is_orphan = member.details.has_lost_kin && member.parent_id.is_none();
+            if (have_owners_changed || is_orphan) && !names_its_parent(&member) {
                 let holders = self.db.holders_of_last_inherited(member.num, earlier).await?;
                 let owner = members.iter().find(|other| holders.contains(&other.num));
                 let parent = owner.map(|owner| owner.id);
@@ -112,6 +142,10 @@ impl Edit<'_> {
             .sort_by_key(|member| (member.is_subagent, member.details.log_started_at, member.id));
         Ok(members)
     }
+}
+
+fn names_its_parent(member: &SessionRow) -> bool {
+    member.is_subagent || !member.details.copied.is_empty()
 }
 
 /// Hashes of the records by which a copy is recognised. It starts at the session's start or at a

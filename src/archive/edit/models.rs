@@ -1,6 +1,7 @@
 //! Keeps what models made of a session: its summary and its vectors.
 
 use super::Edit;
+use crate::archive::redaction::Redactor;
 use crate::model::{SessionNum, StatementKind, Summary};
 use crate::store::{Change, ChangeKind, Json, NewDecision, NewJob, SessionRow, VectorRow};
 use crate::wire::Result;
@@ -22,11 +23,13 @@ impl Edit<'_> {
         &mut self,
         session: &mut SessionRow,
         summarised: &SessionRow,
-        summary: Summary,
+        mut summary: Summary,
     ) -> Result<()> {
         if session.summary_revision > Some(summarised.revision) {
             return Ok(());
         }
+        // A string may have been banned while the model was at work.
+        Redactor::current(&mut self.db, self.settings).await?.summary(&mut summary);
         let decisions: Vec<_> = (summary.decisions.iter())
             .map(|decision| NewDecision {
                 kind: StatementKind::Decision,

@@ -40,18 +40,24 @@ impl Name<'_> {
     }
 }
 
-/// The session that an upload belongs to, locked.
-pub(super) struct Target {
-    pub session: SessionRow,
-    /// It has a number, but has yet to be added.
-    pub is_new: bool,
+/// Where an upload goes.
+pub(super) enum Target {
+    /// Locked. A new one has a number, but has yet to be added.
+    Session {
+        session: Box<SessionRow>,
+        is_new: bool,
+    },
+    Deleted {
+        tombstone: i64,
+    },
+    /// It holds no session, or one that a rule leaves out.
+    Nowhere,
 }
 
 impl Edit<'_> {
-    /// `None` if the upload is to be dropped.
-    pub(super) async fn session_for(&mut self, upload: &Prepared) -> Result<Option<Target>> {
+    pub(super) async fn session_for(&mut self, upload: &Prepared) -> Result<Target> {
         if upload.is_bare || upload.is_excluded {
-            return Ok(None);
+            return Ok(Target::Nowhere);
         }
         let header = &upload.header;
         let own = header
@@ -79,7 +85,7 @@ impl Edit<'_> {
                 let advice = "was made under another token name; use a token of that name";
                 return Err(Error::Forbidden(format!("session {} {advice}", upload.id)));
             }
-            return Ok(Some(Target { session, is_new: false }));
+            return Ok(Target::Session { session: session.into(), is_new: false });
         }
         let parent = header.parent_id.as_deref().filter(|_| header.is_sidechain);
         names.extend(parent.into_iter().flat_map(|parent| {
@@ -88,8 +94,10 @@ impl Edit<'_> {
                 Name::Parent { provider: &header.provider, id: parent }.hash(),
             ]
         }));
-        if self.db.has_tombstone(names).await? {
-            return Ok(None);
+        if !header.undelete
+            && let Some(tombstone) = self.db.tombstone_among(names).await?
+        {
+            return Ok(Target::Deleted { tombstone });
         }
         let started_at = header
             .started_at
@@ -102,6 +110,7 @@ impl Edit<'_> {
             provider: header.provider.clone(),
             started_at,
             ended_at: header.ended_at.unwrap_or(started_at).max(started_at),
+            redaction: upload.redactor.redaction(),
             is_trivial: true,
             details: Json(Details {
                 owner: upload.caller.name.clone(),
@@ -110,7 +119,16 @@ impl Edit<'_> {
             }),
             ..SessionRow::default()
         };
-        Ok(Some(Target { session, is_new: true }))
+        if header.undelete {
+            let named = SessionRow {
+                own_id: header.provider_session_id.clone(),
+                is_subagent: header.is_sidechain,
+                parent_id: self.parent_of(upload).await?,
+                ..session.clone()
+            };
+            self.db.remove_tombstones(tombstones(&named)).await?;
+        }
+        Ok(Target::Session { session: session.into(), is_new: true })
     }
 
     /// The session that the agent knows by the same id. A subagent's is unique only in its parent.

@@ -9,12 +9,13 @@ mod launches;
 mod old_copy;
 mod prepare;
 mod queue;
+mod redacted;
 mod restores;
 mod source;
 mod totals;
 mod vanished;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::identity::Target;
 pub(super) use self::identity::tombstones;
@@ -32,7 +33,8 @@ impl Archive {
     /// Returns once the upload is durably stored.
     pub async fn ingest(&self, upload: Upload, caller: &Caller) -> Result<Receipt> {
         let (settings, caller) = (self.settings.clone(), caller.clone());
-        let prepared = blocking(move || prepare(upload, caller, &settings)).await?;
+        let redactor = self.redactor().await?;
+        let prepared = blocking(move || prepare(upload, caller, &settings, redactor)).await?;
         let receipt = self.uploads.store(prepared).await?;
         self.counters.add(&receipt);
         self.changes.announce();
@@ -46,6 +48,10 @@ impl Archive {
     ) -> Result<CheckpointReply> {
         let mut db = self.store.read().await?;
         let (mut changed, rules) = (Vec::new(), self.settings.rules_hash());
+        let of_deleted: HashSet<i64> = db.logs_of_deleted().await?.into_iter().collect();
+        let logs = query.logs.iter().map(|log| log.log);
+        let deleted =
+            logs.filter(|log| of_deleted.contains(&checkpoint_key(*log, caller))).collect();
         for logs in query.logs.chunks(1024) {
             let keys: Vec<i64> = logs.iter().map(|log| checkpoint_key(log.log, caller)).collect();
             let fingerprints: HashMap<i64, i64> =
@@ -66,7 +72,7 @@ impl Archive {
                 });
             }
         }
-        Ok(CheckpointReply { changed })
+        Ok(CheckpointReply { changed, deleted })
     }
 
     /// A post that names no device is from its token's, else from its session's, else from here.
@@ -96,15 +102,21 @@ impl Edit<'_> {
             events_inserted: 0,
             events_skipped: upload.sent,
             session_created: false,
+            session_deleted: false,
         };
-        let mut stored_in = None;
-        if let Some(Target { mut session, is_new }) = self.session_for(upload).await? {
+        let (mut stored_in, mut tombstone) = (None, None);
+        let target = self.session_for(upload).await?;
+        if let Target::Deleted { tombstone: hash } = target {
+            (receipt.session_deleted, tombstone) = (true, Some(hash));
+        }
+        if let Target::Session { mut session, is_new } = target {
             receipt.session_id = session.id;
             // Our own shipper reads the same log better.
             let is_outranked =
                 session.details.origin == Origin::Keys && upload.origin == Origin::Offsets;
             if !is_outranked {
                 if !is_new {
+                    self.match_redaction(&mut session, upload).await?;
                     self.hold_back_old_copy(&mut session, upload).await?;
                 }
                 receipt.session_created = is_new;
@@ -127,7 +139,7 @@ impl Edit<'_> {
                 fingerprint,
                 state,
             };
-            self.db.save_checkpoint(&own, stored_in).await?;
+            self.db.save_checkpoint(&own, stored_in, tombstone).await?;
         }
         Ok(receipt)
     }

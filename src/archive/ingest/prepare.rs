@@ -1,13 +1,15 @@
 //! Everything about an upload that needs no database: checks, redaction, keys and compression.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::agents::{canonical_provider, typed_part};
+use crate::archive::redaction::Redactor;
 use crate::model::{Event, RawJson, Role, SessionId, Timestamp, Upload, limits, paths};
-use crate::processing::{redact_upload, text};
+use crate::processing::text;
 use crate::settings::Settings;
 use crate::store::{NewEvent, Origin, SourceBlock, hash_of, random_number};
-use crate::wire::{Caller, Error, Result};
+use crate::wire::{Caller, Error, Result, Scope};
 
 const TITLE_CHARS: usize = 200;
 
@@ -18,6 +20,8 @@ pub struct Prepared {
     /// The project that it named, before any rule.
     pub given_project: Option<String>,
     pub caller: Caller,
+    /// What it has been through.
+    pub redactor: Arc<Redactor>,
     pub origin: Origin,
     /// Each key once. Those with no position go at the session's end.
     pub events: Vec<NewEvent>,
@@ -29,15 +33,21 @@ pub struct Prepared {
     pub is_excluded: bool,
 }
 
-pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Result<Prepared> {
+pub fn prepare(
+    mut upload: Upload,
+    caller: Caller,
+    settings: &Settings,
+    redactor: Arc<Redactor>,
+) -> Result<Prepared> {
+    if upload.undelete && !caller.may(Scope::Admin) {
+        return Err(Error::Forbidden("undeleting needs a token with the `admin` scope".into()));
+    }
     upload.source_path = upload
         .source_path
         .or_else(|| upload.events.iter().find_map(|event| event.source_path.clone()));
     upload.git_repo = upload.git_repo.as_deref().and_then(paths::normalise_remote);
     upload.events.iter_mut().enumerate().try_for_each(limit_nesting)?;
-    if settings.redaction.storage {
-        redact_upload(&mut upload);
-    }
+    redactor.upload(&mut upload);
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
     let given_project = upload.project.clone().filter(|_| !upload.project_pinned);
@@ -68,6 +78,7 @@ pub fn prepare(mut upload: Upload, caller: Caller, settings: &Settings) -> Resul
         header: upload,
         given_project,
         caller,
+        redactor,
         origin,
         blocks,
     })

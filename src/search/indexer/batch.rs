@@ -31,7 +31,7 @@ impl Indexer {
         lingers: bool,
     ) -> Result<Option<Writer>> {
         let (started, committed) = (Instant::now(), mark.feed.seq);
-        let mut has_deleted = false;
+        let mut must_purge = false;
         loop {
             let entries =
                 self.store.read().await?.feed_after(mark.feed.seq, CHANGES_AT_ONCE).await?;
@@ -42,7 +42,7 @@ impl Indexer {
                 mark.feed = entry.position;
                 match entry.change().kind {
                     ChangeKind::Added(added) => mark.event = mark.event.max(Some(added.last)),
-                    ChangeKind::Deleted => has_deleted = true,
+                    ChangeKind::Deleted | ChangeKind::Redacted => must_purge = true,
                     ChangeKind::Changed(_) | ChangeKind::Heading => {}
                 }
             }
@@ -60,7 +60,7 @@ impl Indexer {
         let payload = serde_json::to_string(&mark).map_err(anyhow::Error::from)?;
         blocking(move || {
             writer.commit(&payload)?;
-            Ok(if has_deleted { writer.purge().map(|()| None)? } else { Some(writer) })
+            Ok(if must_purge { writer.purge().map(|()| None)? } else { Some(writer) })
         })
         .await
     }
@@ -75,7 +75,7 @@ impl Indexer {
         let mut headings = BTreeSet::new();
         for change in changes {
             match change.kind {
-                ChangeKind::Added(_) => {}
+                ChangeKind::Added(_) | ChangeKind::Redacted => {}
                 ChangeKind::Changed(events) => writer.remove(change.session, events)?,
                 ChangeKind::Heading => drop(headings.insert(change.session)),
                 ChangeKind::Deleted => writer.remove_session(change.session),

@@ -66,7 +66,7 @@ pub async fn page(
                 }
                 @if session.hidden { span { "Hidden from briefings" } }
             }
-            (panel::actions(&reader, &session, transcript.last_part()))
+            (panel::actions(&reader, &session, &children, transcript.last_part()))
         }
         div.columns.session {
             div {

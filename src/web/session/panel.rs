@@ -10,7 +10,7 @@ use crate::web::{Reader, links};
 
 const LISTED: usize = 40;
 
-pub fn actions(reader: &Reader, session: &Session, last_part: u32) -> Markup {
+pub fn actions(reader: &Reader, session: &Session, children: &[Session], last_part: u32) -> Markup {
     let export = format!("{}/export", links::session_api(session.id));
     html! {
         div.actions {
@@ -28,12 +28,12 @@ pub fn actions(reader: &Reader, session: &Session, last_part: u32) -> Markup {
             }
             a.button href={ (links::session(session.id)) "?part=" (last_part) "#end" } { "Jump to end" }
             a.button.narrow-only href="#details" { "Details" }
-            @if reader.may_change { (changes(session)) }
+            @if reader.may_change { (changes(session, children)) }
         }
     }
 }
 
-fn changes(session: &Session) -> Markup {
+fn changes(session: &Session, children: &[Session]) -> Markup {
     let address = &links::session_api(session.id);
     let patch = |verb| Change { method: "PATCH", address, verb, then: None };
     let delete = Change { method: "DELETE", address, verb: "Delete", then: Some("/") };
@@ -51,6 +51,7 @@ fn changes(session: &Session) -> Markup {
                 "“" (session.headline) "” and its subagents will be removed from the archive for \
                  good. The agent’s own log is left alone."
             }
+            @if let Some(forks) = present::forks_kept(children) { p { (forks) } }
         }))
     }
 }

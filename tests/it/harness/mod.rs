@@ -3,6 +3,7 @@
 mod data;
 mod model;
 mod server;
+mod stored;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub use model::*;
 use serde_json::Value;
 pub use server::*;
 use sqlx::{AssertSqlSafe, Connection};
+pub use stored::*;
 use tempfile::TempDir;
 
 pub struct Home {
@@ -125,6 +127,24 @@ impl Home {
         let output = self.command(arguments).output().unwrap();
         assert!(!output.status.success(), "{arguments:?} succeeded");
         String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// However it ends.
+    pub fn output(&self, arguments: &[&str], input: &str) -> Output {
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        child.wait_with_output().unwrap()
+    }
+
+    /// Its stderr. It must succeed.
+    #[track_caller]
+    pub fn remarks(&self, arguments: &[&str]) -> String {
+        let output = self.output(arguments, "");
+        let remarks = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{remarks}");
+        remarks
     }
 
     #[track_caller]

@@ -36,6 +36,10 @@ impl Home {
         self.start(self.command(&["serve", "--listen", "127.0.0.1:0"]))
     }
 
+    pub fn serve_without_watching(&self) -> Server {
+        self.start(self.command(&["serve", "--no-watch", "--listen", "127.0.0.1:0"]))
+    }
+
     /// Kills a server, and starts another at its address.
     pub fn restart(&self, server: Server) -> Server {
         let address = server.url.trim_start_matches("http://").to_owned();

@@ -1,0 +1,90 @@
+//! `redact`: removes secrets from what is already stored.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context as _, ensure};
+use console::Term;
+
+use super::Context;
+use super::output::{self, counted, remark};
+use crate::client::{Call, Client};
+use crate::present;
+use crate::wire::{Redacted, RedactionRequest};
+
+/// Remove secrets from all that is stored, for good
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  longhouse redact\n  longhouse redact --stdin\n  longhouse redact --stdin --yes < leaked.txt"
+)]
+pub struct Redact {
+    /// Remove the strings on stdin, one a line, and keep them out of later imports
+    #[arg(long)]
+    stdin: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Redact {
+    pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+        let strings = if self.stdin { read_strings()? } else { Vec::new() };
+        let client = context.app.client().await?;
+        // Otherwise this only does now what would be done anyway.
+        if self.stdin || client.is_remote() || !context.app.settings.redaction.storage {
+            let planned = send(&client, strings.clone(), true).await?;
+            remark(&format!("This will change {}.", extent(&planned)));
+            ensure!(
+                self.yes || is_agreed(),
+                "nothing was changed; add --yes to go on without being asked"
+            );
+        }
+        let redacted = send(&client, strings, false).await?;
+        match context.json {
+            true => output::print_value(&redacted)?,
+            false => output::print(&format!("Redacted {}.", extent(&redacted)))?,
+        }
+        match present::damage(&redacted.damaged_sessions) {
+            Some(damage) => anyhow::bail!("a secret may be left, since there is {damage}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Asks on the terminal even if stdin is a pipe, since that has held the strings.
+fn is_agreed() -> bool {
+    let terminal = Term::stderr();
+    let ask = || {
+        terminal.write_str("It cannot be undone. Go on? [y/N] ")?;
+        terminal.read_line()
+    };
+    terminal.is_term() && ask().is_ok_and(|answer| output::is_yes(&answer))
+}
+
+async fn send(client: &Client, strings: Vec<String>, dry_run: bool) -> anyhow::Result<Redacted> {
+    let call = Call::post("redact").json(&RedactionRequest { strings, dry_run });
+    Ok(client.fetch(call.patient()).await?)
+}
+
+fn extent(redacted: &Redacted) -> String {
+    let (places, sessions) =
+        (counted(redacted.places, "place"), counted(redacted.sessions, "session"));
+    format!("{places}, in {sessions} and {}", counted(redacted.notes, "note"))
+}
+
+/// Never arguments, which the shell's history and other users would see.
+fn read_strings() -> anyhow::Result<Vec<String>> {
+    let lines: io::Result<Vec<String>> = if io::stdin().is_terminal() {
+        remark(
+            "Type or paste the strings, one a line, and then an empty line. They are not shown.",
+        );
+        let typed = std::iter::repeat_with(|| Term::stderr().read_secure_line());
+        typed.take_while(|line| !line.as_ref().is_ok_and(String::is_empty)).collect()
+    } else {
+        io::stdin().lines().collect()
+    };
+    let lines = lines.context("could not read the strings")?;
+    let strings = lines.iter().map(|line| line.trim_start_matches('\u{feff}').trim());
+    let strings = Vec::from_iter(strings.filter(|it| !it.is_empty()).map(str::to_owned));
+    ensure!(!strings.is_empty(), "no string was given; put one on each line of stdin");
+    Ok(strings)
+}

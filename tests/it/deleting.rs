@@ -1,0 +1,95 @@
+//! What a deletion takes, what it leaves, and how it is taken back.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+fn begun_on(day: u8) -> String {
+    let start =
+        json!({"type": "queue-operation", "timestamp": format!("2020-01-0{day}T00:00:00Z")});
+    format!("{start}\n")
+}
+
+#[test]
+fn a_fork_does_not_take_over_what_it_copied_from_a_deleted_session() {
+    let home = Home::new();
+    let said = |first: usize, prompt: &str| {
+        claude_line("/code/app", first, prompt)
+            + &claude_line("/code/app", first + 1, "It is done.")
+    };
+    let (copied, own) = (said(0, "Draft the pelican layoffs"), said(10, "Rename the heron module"));
+    let parent = home.write(&claude_log(1), begun_on(1) + &copied);
+    home.write(&claude_log(2), begun_on(2) + &copied + &own);
+    home.run(&["index"]);
+    assert!(home.run(&["briefing", "--project", "app"]).contains("heron"));
+    home.run(&["edit", &id(1), "--hidden", "true"]);
+    let server = home.serve_without_watching();
+    let page = server.request(Method::GET, &format!("/sessions/{}", id(1))).send().unwrap();
+    assert!(page.text().unwrap().contains("Its forks keep what they copied: 00000002"));
+    drop(server);
+
+    assert!(home.run(&["delete", &id(1)]).contains("Forks keep what they copied: 00000002"));
+    home.write(&claude_log(2), begun_on(2) + &copied + &own + &said(20, "Then test the heron"));
+    home.write(&claude_log(3), begun_on(3) + &copied + &said(30, "Paint the egret"));
+    home.run(&["index", "--rebuild"]);
+    home.run(&["delete", &id(3)]);
+    assert_eq!(home.json(&["show", &id(2)])["headline"], "Rename the heron module");
+    let briefing = home.run(&["briefing", "--project", "app"]);
+    assert!(briefing.contains("heron") && !briefing.contains("pelican"), "{briefing}");
+    assert_eq!(home.json(&["search", "pelican"])["total_matches"], 0);
+    assert_eq!(home.json(&["export", &id(2)])[0]["inherited"], true);
+
+    home.run(&["index", "--undelete", parent.to_str().unwrap()]);
+    assert_eq!(home.json(&["show", &id(2)])["parent_id"], id(1));
+}
+
+#[test]
+fn less_than_the_short_id_deletes_nothing() {
+    let home = Home::new();
+    let server = home.serve();
+    server.ingest(&chat(1, 5, "Count the herons", "Three."));
+    for name in ["1", "0000001"] {
+        assert!(home.fail(&["delete", name, "--yes"]).contains("at least the short id"));
+        assert_eq!(answer(server.request(Method::DELETE, &format!("sessions/{name}"))).0, 422);
+    }
+    assert_eq!(home.json(&["delete", "00000001"])["sessions_deleted"], 1);
+}
+
+#[test]
+fn an_import_says_that_a_session_was_deleted_and_can_take_it_in_again() {
+    let home = Home::new();
+    let log = home.write(&claude_log(1), claude_lines(0..4));
+    home.write(
+        &claude_log(1).replace(".jsonl", "/subagents/agent-a1.jsonl"),
+        claude_lines(50..52).replace("\"cwd\"", &format!("\"sessionId\":\"{}\",\"cwd\"", id(1))),
+    );
+    let (log, found) = (log.to_str().unwrap(), || home.json(&["search", "message"]));
+    home.run(&["index"]);
+    home.run(&["delete", &id(1)]);
+    for records in [None, Some(0..6)] {
+        records.map(|records| home.write(&claude_log(1), claude_lines(records)));
+        let remarks = home.remarks(&["index", log]);
+        assert!(remarks.contains("was deleted") && remarks.contains("--undelete"), "{remarks}");
+        assert!(home.run(&["index"]).contains("deleted sessions of 2 logs"));
+        assert_eq!(found()["total_matches"], 0);
+    }
+    assert_eq!(home.json(&["index", "--undelete", log])["sessions_created"], 2);
+    home.write(&claude_log(1), claude_lines(0..8));
+    assert_eq!(home.json(&["index"])["paths_of_deleted"], json!([]));
+    assert_eq!(found()["total_matches"], 10);
+}
+
+#[test]
+fn only_an_admin_may_undelete_redact_or_verify() {
+    let home = Home::new();
+    let token = home.run(&["token", "create", "laptop", "--scope", "ingest,read"]);
+    let server = home.serve();
+    let status = |route, body: &Value| {
+        answer(server.request(Method::POST, route).bearer_auth(token.trim()).json(body)).0
+    };
+    let upload = chat(1, 5, "Count the herons", "Three.");
+    assert_eq!(status("ingest", &upload), 200);
+    assert_eq!(status("ingest", &with(upload, json!({"undelete": true}))), 403);
+    assert_eq!(["redact", "verify"].map(|route| status(route, &json!({}))), [403, 403]);
+}
