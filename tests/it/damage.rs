@@ -68,12 +68,14 @@ fn a_hundred_flipped_bits_give_no_wrong_text_and_harm_no_other_session() {
     let server = home.serve_without_watching();
     let posted = chat(3, 5, "Message about herons", &varied_lines(300..310));
     server.ingest(&posted);
+    server.ingest(&chat(4, 5, "Count the egrets on the north shore", "There are three egrets."));
     let whole = [0, 1, 2, 3].map(|number| Exported::of(&server, number));
     let (matches, mut dice) = (server.search("message")["total_matches"].take(), Dice(1));
     let mut noticed = 0;
     for flip in 0..100 {
         let mut frames =
             home.frames([Table::Packs, Table::SourceBlocks, Table::Packs, Table::Facts][flip % 4]);
+        frames.retain(|frame| frame.session != id(4));
         let mut frame = frames.swap_remove(dice.below(frames.len()));
         // Every third is in the frame's header, which says how to read the rest.
         let at = dice.below(if flip % 3 == 0 { 12 } else { frame.bytes.len() });
@@ -89,12 +91,7 @@ fn a_hundred_flipped_bits_give_no_wrong_text_and_harm_no_other_session() {
         }
         assert_eq!(server.search("message")["total_matches"], matches);
         server.get("recall?query=message");
-        assert_ne!(
-            server.briefing("project=app"),
-            "",
-            "flip {flip} {}",
-            server.get("briefing?project=app")
-        );
+        assert!(server.briefing("project=app").contains("egrets"));
         let damaged = texts(&server.post("verify", &json!({}))["damaged"], "session_id");
         assert!(damaged == [frame.session.clone()] || (damaged.is_empty() && !has_changed));
         noticed += damaged.len();
