@@ -31,7 +31,7 @@ pub struct Store {
 #[derive(Clone)]
 pub(super) enum Pools {
     /// One writer, so that this process's writes queue up fairly instead of polling for the lock.
-    Sqlite { readers: SqlitePool, writer: SqlitePool, path: PathBuf },
+    Sqlite { readers: SqlitePool, glancer: SqlitePool, writer: SqlitePool, path: PathBuf },
     /// Apart, so that reads do not queue behind a crowd of uploads.
     Postgres { readers: PgPool, writers: PgPool },
 }
@@ -94,7 +94,8 @@ impl Store {
                 // Else each large statement writes the pages that it changes to a temporary file.
                 .pragma("temp_store", "MEMORY");
             let pools = Pools::Sqlite {
-                readers: pool(8).connect_lazy_with(reading),
+                readers: pool(8).connect_lazy_with(reading.clone()),
+                glancer: pool(1).connect_lazy_with(reading),
                 writer: pool(1).connect_lazy_with(writing),
                 path,
             };
@@ -161,6 +162,14 @@ impl Store {
         Ok(Db { connection, noticed: self.noticed.clone() })
     }
 
+    /// For a tiny query that every upload makes. A crowd of those would open all of SQLite's readers,
+    /// each of which then fills a cache of its own.
+    pub async fn glance(&self) -> Result<Db> {
+        let Pools::Sqlite { glancer, .. } = &self.pools else { return self.read().await };
+        let connection = Connection::Sqlite(Handle::Reading(glancer.acquire().await?));
+        Ok(Db { connection, noticed: self.noticed.clone() })
+    }
+
     pub async fn write(&self) -> Result<Db> {
         let store = self.clone();
         // In a task of its own: a request that is dropped halfway through `BEGIN` would leave the
@@ -190,7 +199,8 @@ impl Store {
     pub async fn close(&self) {
         self.save_noticed_damage().await;
         match &self.pools {
-            Pools::Sqlite { readers, writer, .. } => {
+            Pools::Sqlite { readers, glancer, writer, .. } => {
+                glancer.close().await;
                 readers.close().await;
                 writer.close().await;
             }

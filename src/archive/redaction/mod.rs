@@ -38,7 +38,7 @@ impl Redactor {
 
 impl Archive {
     pub(super) async fn redactor(&self) -> Result<Arc<Redactor>> {
-        Redactor::current(&mut self.store.read().await?, &self.settings).await.map(Arc::new)
+        Redactor::current(&mut self.store.glance().await?, &self.settings).await.map(Arc::new)
     }
 
     /// Looks at every session. [`Self::scrub`] then removes the traces.
