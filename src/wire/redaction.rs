@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::model::SessionId;
 
-/// Not `Debug`, since it holds secrets.
+// Not `Debug`, since it holds secrets.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RedactionRequest {

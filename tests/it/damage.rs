@@ -158,6 +158,28 @@ fn events_are_restored_from_source_lines_when_the_log_is_gone() {
 }
 
 #[test]
+fn a_block_is_restored_from_a_log_that_is_read_in_other_pieces() {
+    let line = |record| claude_line("/code/app", record, format!("Long{}.", " ".repeat(100_000)));
+    let (home, log) = (Home::new(), |end| String::from_iter((0..end).map(line)));
+    for end in [10, 30] {
+        home.write(&claude_log(1), log(end));
+        home.run(&["index"]);
+    }
+    ruin(&home, Table::SourceBlocks, 1);
+    assert!(verify(&home, &[]).0.contains("1 source block"));
+    assert!(verify(&home, &["--repair"]).1);
+    assert!(home.run(&["export", &id(1), "--format", "jsonl"]) == log(30));
+    let events = home.json(&["export", &id(1)]);
+    assert!(
+        (1..=30).eq(events
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["line_number"].as_i64().unwrap()))
+    );
+}
+
+#[test]
 fn a_damaged_log_still_grows_and_a_shipper_mends_it_when_asked() {
     let team = Home::new();
     let server = team.serve();
