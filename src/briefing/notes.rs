@@ -42,6 +42,7 @@ impl Notes {
         let mut db = self.store.write().await?;
         // Two that save the same text at once must not both find it missing.
         db.lock(vec![hash_of(&["notes"])]).await?;
+        let text = db.bans().await?.remove_from_text(&text).into_owned();
         let (site, places) = match request.global {
             true => (None, Vec::new()),
             false => {

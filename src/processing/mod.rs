@@ -22,6 +22,7 @@ pub use embeddings::{
 };
 pub use endpoint::ModelError;
 pub use estimate::token_ceiling;
+pub(crate) use redact::RULES_VERSION;
 pub use redact::{redact_event, redact_json, redact_secrets, redact_upload};
 pub use summarize::{
     ModelClient, ModelSettings, Summarised, SummaryError, batch_summarize, quick_summary,

@@ -4,11 +4,8 @@ use std::borrow::Cow;
 
 use crate::model::{Effect, Event, RawJson, Summary, Upload};
 use crate::processing::bans::Bans;
-use crate::processing::{redact_event, redact_json, redact_secrets, redact_upload};
+use crate::processing::{RULES_VERSION, redact_event, redact_json, redact_secrets, redact_upload};
 use crate::store::Redaction;
-
-/// Raised whenever the rules would find more. What is stored is then redacted again.
-const RULES_VERSION: u32 = 2;
 
 /// Banned strings go first, since a rule may replace only a part of one.
 #[derive(Clone)]

@@ -39,7 +39,6 @@ use crate::model::{Effect, Event, RawJson, Upload};
 use span::LineBreaks;
 
 /// Raised whenever the rules find more, so that stored text is redacted again.
-#[allow(dead_code)]
 pub(crate) const RULES_VERSION: u32 = 2;
 
 /// A placeholder can give its neighbour the word boundary that it lacked.
