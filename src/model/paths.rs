@@ -108,7 +108,10 @@ pub fn working_tree<'a>(cwd: Option<&'a str>, root: Option<&'a str>) -> Option<&
 pub fn may_share_tree(one: Option<&str>, other: Option<&str>) -> bool {
     one.zip(other).is_none_or(|(one, other)| {
         // As in `.worktrees/fix`.
-        below(one, other).or(below(other, one)).is_some_and(|between| !between.contains("trees"))
+        one == other
+            || below(one, other)
+                .or(below(other, one))
+                .is_some_and(|between| !between.contains("trees"))
     })
 }
 

@@ -85,9 +85,9 @@ pub fn site_of<'a>(place: &'a Place, project: Option<&'a str>) -> Site<'a> {
 
 /// An unknown device may be any. The Python Longhouse's shipper puts `shipper-` before the name.
 pub fn is_same_device(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other).is_none_or(|(one, other)| host(one) == host(other))
+    one.zip(other).is_none_or(|(one, other)| one == other || host(one) == host(other))
 }
 
 fn host(device: &str) -> &str {
-    device.trim_start_matches("shipper-")
+    device.strip_prefix("shipper-").unwrap_or(device)
 }

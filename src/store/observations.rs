@@ -130,7 +130,26 @@ impl Db {
     ) -> Result<Vec<ObservationRow>> {
         let kinds = kinds.map(|kinds| Vec::from_iter(kinds.iter().map(|kind| *kind as i64)));
         let sessions = Some(BTreeSet::from_iter(sessions));
-        sql!(SELECT).and_in("session", sessions).and_in("kind", kinds).all(self).await
+        self.observation_rows(sql!(SELECT).and_in("session", sessions).and_in("kind", kinds)).await
+    }
+
+    /// SQLite's rows come one by one from another thread, which takes longer than finding them. So
+    /// it gives them all as one text.
+    async fn observation_rows(&mut self, rows: Sql<'_>) -> Result<Vec<ObservationRow>> {
+        if self.is_postgres() {
+            return rows.all(self).await;
+        }
+        let all = sql!(
+            "SELECT json_group_array(json_array(session, at, step, event, tree, branch, body)) FROM ("
+        );
+        let text: Option<String> = all.then(rows).then(sql!(")")).value(self).await?;
+        let rows: Vec<_> = serde_json::from_str(text.as_deref().unwrap_or("[]"))
+            .map_err(|error| sqlx::Error::Decode(error.into()))?;
+        let row = |(session, at, step, event, tree, branch, body)| {
+            let (session, at) = (SessionNum(session), Timestamp::from_micros(at));
+            ObservationRow { session, at, step, event, tree, branch, body }
+        };
+        Ok(rows.into_iter().map(row).collect())
     }
 
     /// In no order.
@@ -141,12 +160,9 @@ impl Db {
     ) -> Result<Vec<ObservationRow>> {
         let is_postgres = self.is_postgres();
         let latest = |wanted: &Latest| -> Sql {
-            let newest = sql!(
-                "AND kind = ? AND at <= ? ORDER BY at DESC LIMIT ?",
-                wanted.kind as i64,
-                until,
-                wanted.count
-            );
+            let newest =
+                sql!("AND kind = ? AND at <= ? ORDER BY at DESC", wanted.kind as i64, until)
+                    .limit(wanted.count);
             let places = Some(wanted.places.iter().copied());
             let rows = match is_postgres {
                 false => sql!(SELECT).and_in("place", places).then(newest),
@@ -156,12 +172,12 @@ impl Db {
                 ))
                 .then(newest)
                 .then(sql!(") AS own WHERE TRUE").and_in("places.id", places))
-                .then(sql!("ORDER BY at DESC LIMIT ?", wanted.count)),
+                .then(sql!("ORDER BY at DESC").limit(wanted.count)),
             };
             sql!("SELECT * FROM (").then(rows).then(sql!(") AS latest"))
         };
         match wanted.iter().map(latest).reduce(|all, next| all.then(sql!("UNION ALL")).then(next)) {
-            Some(all) => all.all(self).await,
+            Some(all) => self.observation_rows(all).await,
             None => Ok(Vec::new()),
         }
     }

@@ -53,7 +53,8 @@ impl Db {
     ) -> Result<Vec<SessionRow>> {
         let page = sql!(format!("{SELECT} AND num IN (SELECT num FROM"))
             .then(filter.candidates(limit.saturating_add(offset)))
-            .then(sql!("ORDER BY ended_at DESC, id LIMIT ? OFFSET ?)", limit, offset));
+            .then(sql!("ORDER BY ended_at DESC, id").limit(limit))
+            .then(sql!("OFFSET ?)", offset));
         page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
     }
 

@@ -127,7 +127,8 @@ impl<'a> Found<'a> {
         let mut facts = Facts::default();
         events.iter().for_each(|event| {
             let (tools, cwd) = (tools_of(&fields.provider), fields.cwd.as_deref());
-            let reading = Reading { event, key: 0, is_undone: is_undone(event), tools, cwd };
+            let reading =
+                Reading { event, next: None, key: 0, is_undone: is_undone(event), tools, cwd };
             facts.add(reading, &mut Activity::new())
         });
         Self { fields, events, facts }

@@ -67,8 +67,14 @@ fn damaged_logs_never_panic() {
             assert!(archive.read(log, None).is_ok() || !is_text);
             let mut facts = Facts::default();
             for event in archive.sessions.values().flat_map(|session| session.in_order()) {
-                let reading =
-                    Reading { event, key: 0, is_undone: false, tools: &log.agent.tools, cwd: None };
+                let reading = Reading {
+                    event,
+                    next: None,
+                    key: 0,
+                    is_undone: false,
+                    tools: &log.agent.tools,
+                    cwd: None,
+                };
                 facts.add(reading, &mut Activity::new());
             }
         },

@@ -312,8 +312,9 @@ struct Folded {
 fn fold(session: &mut SessionRow, mut facts: Facts, fresh: &[&NewEvent]) -> Folded {
     let (said, mut activity) = (facts.conversation.statements.all.clone(), Activity::new());
     let (tools, cwd) = (tools_of(&session.provider), session.cwd.as_deref());
-    for NewEvent { event, key, .. } in fresh {
-        facts.add(Reading { event, key: *key, is_undone: false, tools, cwd }, &mut activity);
+    for (index, NewEvent { event, key, .. }) in fresh.iter().enumerate() {
+        let next = fresh.get(index + 1).map(|it| &it.event);
+        facts.add(Reading { event, next, key: *key, is_undone: false, tools, cwd }, &mut activity);
     }
     describe(session, &facts);
     let has_said = facts.conversation.statements.all != said;

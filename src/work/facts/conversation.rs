@@ -56,7 +56,13 @@ impl Conversation {
         self.turns.last().is_some_and(|last| last.turn.is_open())
     }
 
-    pub(super) fn add(&mut self, event: &Event, actions: &[Action], now: Moment) {
+    pub(super) fn add(
+        &mut self,
+        event: &Event,
+        next: Option<&Event>,
+        actions: &[Action],
+        now: Moment,
+    ) {
         match (event.role, event.notice) {
             (Role::User, Some(Notice::Feedback)) => {
                 self.statements.add_feedback(event.text(), now.at);
@@ -87,7 +93,14 @@ impl Conversation {
                 if event.is_call() {
                     self.call(event, actions, now);
                 } else if !event.text().trim().is_empty() {
-                    self.reply(event.text(), now);
+                    let opening = gist::opening_blocks(event.text());
+                    self.statements.add_reply(&opening, now.at);
+                    // A call would only throw the reply away again.
+                    if !next.is_some_and(|it| {
+                        it.role == Role::Assistant && it.is_call() && it.is_shown()
+                    }) {
+                        self.reply(event.text(), &opening, now);
+                    }
                 }
             }
             (Role::Tool, _) => self.answer(event, actions),
@@ -183,24 +196,22 @@ impl Conversation {
         self.turns.push(DatedTurn { turn, moment });
     }
 
-    fn reply(&mut self, text: &str, now: Moment) {
-        let opening = gist::opening_blocks(text);
-        self.statements.add_reply(&opening, now.at);
+    fn reply(&mut self, text: &str, opening: &[Block], now: Moment) {
         let end = (text.len() > gist::READ_BYTES).then(|| {
             let end = &text[text.floor_char_boundary(text.len() - CLOSING_BYTES)..];
             gist::blocks(end.split_once("\n\n").map_or(end, |(_, whole)| whole))
         });
-        let closing = end.as_ref().unwrap_or(&opening);
+        let closing = end.as_deref().unwrap_or(opening);
         let turn = self.current(now);
-        let conclusion = replies::conclusion(&opening, closing);
+        let conclusion = replies::conclusion(opening, closing);
         let (full, lesser) = match turn.has_edited() {
-            true => (replies::report(&opening), conclusion.filter(|it| !it.contains("; "))),
+            true => (replies::report(opening), conclusion.filter(|it| !it.contains("; "))),
             false => (conclusion, None),
         };
         // An afterthought does not take the place of the reply that it follows.
         if full.is_some() || turn.ending != Ending::Replied || turn.reply.is_empty() {
             turn.is_thin = full.is_none();
-            turn.reply = full.or(lesser).unwrap_or_else(|| replies::thin(&opening));
+            turn.reply = full.or(lesser).unwrap_or_else(|| replies::thin(opening));
             turn.next_steps = next_steps(closing);
         }
         // What leads up to a call that the log no longer has is no reply.

@@ -44,6 +44,8 @@ pub struct Facts {
 /// An event, with what is needed to read it.
 pub struct Reading<'a> {
     pub event: &'a Event,
+    /// The one after it, if that is at hand. It only spares work.
+    pub next: Option<&'a Event>,
     /// Its identity in its session.
     pub key: i64,
     /// Its turn was taken back. It was paid for, and a commit stays made.
@@ -61,7 +63,7 @@ impl Facts {
 
     /// Takes in the session's next event, and adds what it counts for to `activity`.
     pub fn add(&mut self, reading: Reading, activity: &mut Activity) {
-        let Reading { event, key, is_undone, tools, cwd } = reading;
+        let Reading { event, next, key, is_undone, tools, cwd } = reading;
         self.tally.add(event, activity);
         if !event.is_shown() {
             return;
@@ -73,7 +75,7 @@ impl Facts {
         if is_undone {
             return self.work.add_undone(event, &actions, cwd);
         }
-        self.conversation.add(event, &actions, self.work.now);
+        self.conversation.add(event, next, &actions, self.work.now);
         let edits = self.work.edits;
         self.work.add(event, &actions, cwd);
         if self.work.edits > edits {
@@ -125,7 +127,7 @@ pub async fn fold_stored(
         }
         for row in rows {
             let (event, key, is_undone) = (&row.event(), row.key, row.is_undone);
-            facts.add(Reading { event, key, is_undone, tools, cwd }, &mut activity);
+            facts.add(Reading { event, next: None, key, is_undone, tools, cwd }, &mut activity);
         }
     }
 }

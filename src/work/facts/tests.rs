@@ -10,7 +10,10 @@ fn facts(events: impl IntoIterator<Item = Event>) -> Facts {
     let mut facts = Facts::default();
     for event in events {
         let (event, tools, cwd) = (&event, &Tools::COMMON, Some("/code/app"));
-        facts.add(Reading { event, key: 0, is_undone: false, tools, cwd }, &mut Activity::new());
+        facts.add(
+            Reading { event, next: None, key: 0, is_undone: false, tools, cwd },
+            &mut Activity::new(),
+        );
         // As between two uploads.
         facts = serde_json::from_str(&serde_json::to_string(&facts).unwrap()).unwrap();
     }

@@ -58,29 +58,31 @@ impl Inquiry<'_> {
             is_first: Some(index) == first_change,
             is_last: Some(index) == last_change,
         };
-        let (mut changes, mut said, mut answers) = (Vec::<Told>::new(), Vec::new(), Vec::new());
-        for (index, (record, turn)) in turns.iter().enumerate().filter(is_told) {
-            if !turn.has_edited() {
-                // With no request to show, it makes sense only as the end of the conversation.
-                let has_context = !turn.request.is_empty()
-                    || turns[index + 1..].iter().all(|(_, it)| it.is_slight);
-                answers.extend(
-                    self.answer(record, turn).filter(|_| has_context && !recent.is_automated),
-                );
-            } else if let Some(told) = self.change(record, turn, position(index)) {
-                let words = Words::of(&[&*told.request, &told.reply].join(" "));
-                if !said.iter().any(|earlier| words.repeat(earlier)) {
-                    said.push(words);
-                    changes.push(told);
-                }
+        let told = || turns.iter().enumerate().filter(is_told);
+        let (mut changes, mut said) = (Vec::<Told>::new(), Vec::new());
+        for (index, (record, turn)) in told().filter(|(_, (_, turn))| turn.has_edited()) {
+            let Some(told) = self.change(record, turn, position(index)) else { continue };
+            let words = Words::of(&[&*told.request, &told.reply].join(" "));
+            if !said.iter().any(|earlier| words.repeat(earlier)) {
+                said.push(words);
+                changes.push(told);
             }
         }
-        let best = answers.iter().rposition(|(stands_alone, _)| *stands_alone);
-        let last = answers.len().checked_sub(1);
-        let only = last.filter(|_| changes.is_empty());
-        let answer = best
-            .or(only)
-            .map(|index| Told { is_last: Some(index) == last, ..answers.swap_remove(index).1 });
+        let mut answers = told().rev().filter_map(|(index, (record, turn))| {
+            // With no request to show, it makes sense only as the end of the conversation.
+            let has_context =
+                !turn.request.is_empty() || turns[index + 1..].iter().all(|(_, it)| it.is_slight);
+            (has_context && !turn.has_edited() && !recent.is_automated)
+                .then(|| self.answer(record, turn))?
+        });
+        let answer = answers.next().and_then(|(stands_alone, last)| {
+            let last = Told { is_last: true, ..last };
+            if stands_alone {
+                return Some(last);
+            }
+            let earlier = answers.find_map(|(stands_alone, told)| stands_alone.then_some(told));
+            earlier.or(changes.is_empty().then_some(last))
+        });
         changes.iter_mut().for_each(|told| told.is_last &= answer.is_none());
         (changes, answer)
     }
@@ -188,14 +190,15 @@ impl Inquiry<'_> {
             )
         };
         let has_committed =
-            self.records_of(&record.source).any(|it| matches!(it.seen, Seen::Commit { .. }));
-        let has_moved_on = self.after_there(record).any(moves_on);
+            || self.records_of(&record.source).any(|it| matches!(it.seen, Seen::Commit { .. }));
+        let has_moved_on = || self.after_there(record).any(moves_on);
         let stands = |sentence: &&str| {
             let lower = sentence.to_lowercase();
             let tells_state = PASSING_STATE.iter().any(|word| lower.contains(word));
-            !(tells_state && (has_committed || has_moved_on))
-                && !(has_moved_on && lower.contains("pr #"))
-                && !self.removed_after(record).any(|path| sentence.contains(path))
+            !(tells_state && (has_committed() || has_moved_on()))
+                && !(lower.contains("pr #") && has_moved_on())
+                && !(sentence.contains('/')
+                    && self.removed_after(record).any(|path| sentence.contains(path)))
         };
         Vec::from_iter(sentences(&self.quotable(&turn.reply)).take_while(stands)).join(" ")
     }
@@ -225,32 +228,34 @@ impl Inquiry<'_> {
                     it.ending == Ending::Replied && !it.is_slight && is_on_topic(it)
                 })
         };
-        if self.after(record).any(is_asked_again) {
+        let is_changed_since = |later: &Record| {
+            later.source.num == record.source.num
+                && later.is_change()
+                && !matches!(later.seen, Seen::Commit { .. })
+        };
+        if self.after(record).any(is_changed_since) || self.after(record).any(is_asked_again) {
             return true;
         }
-        self.after(record).filter(|later| later.is_change()).any(|later| {
-            let is_same_topic = || {
-                let subject = match &later.seen {
-                    Seen::Turn(turn) => [&*turn.request, &turn.reply].join(" "),
-                    Seen::Commit { subject, .. } => subject.clone(),
-                    Seen::Edit(edit) => paths::last_part(&edit.path)
-                        .and_then(|it| it.split('.').next())
-                        .unwrap_or_default()
-                        .to_owned(),
-                    _ => String::new(),
+        self.after(record)
+            .filter(|later| later.is_change() && later.source.num != record.source.num)
+            .any(|later| {
+                let is_same_topic = || {
+                    let subject = match &later.seen {
+                        Seen::Turn(turn) => [&*turn.request, &turn.reply].join(" "),
+                        Seen::Commit { subject, .. } => subject.clone(),
+                        Seen::Edit(edit) => paths::last_part(&edit.path)
+                            .and_then(|it| it.split('.').next())
+                            .unwrap_or_default()
+                            .to_owned(),
+                        _ => String::new(),
+                    };
+                    let subject = Words::of(&subject);
+                    subject.shared_with(&said) >= subject.len().clamp(1, 2)
                 };
-                let subject = Words::of(&subject);
-                subject.shared_with(&said) >= subject.len().clamp(1, 2)
-            };
-            match later.source.num == record.source.num {
-                true => !matches!(later.seen, Seen::Commit { .. }),
-                false if record.is_on_topic_branch() && later.branch == record.branch => true,
-                false => {
-                    (is_review && share_tree(record, later) && share_branch(record, later))
-                        || is_same_topic()
-                }
-            }
-        })
+                (record.is_on_topic_branch() && later.branch == record.branch)
+                    || (is_review && share_tree(record, later) && share_branch(record, later))
+                    || is_same_topic()
+            })
     }
 }
 

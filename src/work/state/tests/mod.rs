@@ -115,6 +115,7 @@ impl Session {
             let event = &Event { timestamp: Some(row.ended_at), ..event.clone() };
             let reading = Reading {
                 event,
+                next: self.events.get(index as usize + 1),
                 key: index,
                 is_undone: false,
                 tools: &Tools::COMMON,
