@@ -15,7 +15,7 @@ use tokio::task::JoinSet;
 
 use self::local::Local;
 use self::presence::Presence;
-pub use self::process::{init_logging, protect_files, stop_signal, unlock_sqlite_allocations};
+pub use self::process::{init_logging, protect_files, stop_signal, tune_sqlite};
 pub use self::server::serve;
 use crate::api::Subjects;
 use crate::client::Client;

@@ -71,11 +71,31 @@ pub async fn stop_signal() {
 /// one thread the values that it reads on another, and the two would spend a third of a long query
 /// waiting for each other.
 ///
+/// Also keeps bound values out of its plans, or it would plan most statements anew at each run; and
+/// stops it from setting 20 pages aside for each `IN` list and each sort.
+///
 /// # Safety
 ///
 /// No other thread may be using SQLite.
-pub unsafe fn unlock_sqlite_allocations() {
-    use rusqlite::ffi::{SQLITE_CONFIG_MEMSTATUS, sqlite3_config};
-    // SAFETY: this option takes one `int`, and the caller rules out other threads.
-    unsafe { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0) };
+pub unsafe fn tune_sqlite() {
+    use std::ffi::{c_char, c_int};
+
+    use rusqlite::ffi::{self, sqlite3, sqlite3_api_routines};
+
+    unsafe extern "C" fn keep_plans(
+        db: *mut sqlite3,
+        _: *mut *mut c_char,
+        _: *const sqlite3_api_routines,
+    ) -> c_int {
+        let unread = std::ptr::null_mut::<c_int>();
+        // SAFETY: SQLite passes an open connection, and this option takes an `int` and an `int*`.
+        unsafe { ffi::sqlite3_db_config(db, ffi::SQLITE_DBCONFIG_ENABLE_QPSG, 1, unread) }
+    }
+
+    // SAFETY: these are the options' types, and the caller rules out other threads.
+    unsafe {
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0);
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_PAGECACHE, std::ptr::null_mut::<u8>(), 0, 0);
+        ffi::sqlite3_auto_extension(Some(keep_plans));
+    }
 }

@@ -185,7 +185,7 @@ impl Context {
 pub fn main() -> ExitCode {
     app::protect_files();
     // SAFETY: the process has only this thread yet.
-    unsafe { app::unlock_sqlite_allocations() };
+    unsafe { app::tune_sqlite() };
     let cli = match arguments::parse::<Cli>(std::env::args_os().collect()) {
         Ok(cli) => cli,
         // An agent takes a failing hook as an order to block the prompt, or to go on working.

@@ -90,8 +90,7 @@ impl Db {
         let of_kind = |kind: StatementKind| {
             (sql!("SELECT * FROM (SELECT * FROM decisions WHERE kind = ?", kind as i64))
                 .and_in("place", places.clone())
-                .then(sql!("ORDER BY at DESC").limit(limit))
-                .then(sql!(") AS latest"))
+                .then(sql!("ORDER BY at DESC LIMIT ?) AS latest", limit))
         };
         let corrections = own.map(|own| {
             let kind = StatementKind::Correction as i64;

@@ -160,9 +160,12 @@ impl Db {
     ) -> Result<Vec<ObservationRow>> {
         let is_postgres = self.is_postgres();
         let latest = |wanted: &Latest| -> Sql {
-            let newest =
-                sql!("AND kind = ? AND at <= ? ORDER BY at DESC", wanted.kind as i64, until)
-                    .limit(wanted.count);
+            let newest = sql!(
+                "AND kind = ? AND at <= ? ORDER BY at DESC LIMIT ?",
+                wanted.kind as i64,
+                until,
+                wanted.count
+            );
             let places = Some(wanted.places.iter().copied());
             let rows = match is_postgres {
                 false => sql!(SELECT).and_in("place", places).then(newest),
@@ -172,7 +175,7 @@ impl Db {
                 ))
                 .then(newest)
                 .then(sql!(") AS own WHERE TRUE").and_in("places.id", places))
-                .then(sql!("ORDER BY at DESC").limit(wanted.count)),
+                .then(sql!("ORDER BY at DESC LIMIT ?", wanted.count)),
             };
             sql!("SELECT * FROM (").then(rows).then(sql!(") AS latest"))
         };

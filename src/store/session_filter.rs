@@ -58,8 +58,11 @@ impl SessionFilter {
         let newest = places.into_iter().flatten().map(|place| {
             sql!("SELECT * FROM (SELECT num, ended_at, id FROM sessions WHERE TRUE")
                 .then(self.other_conditions())
-                .then(sql!("AND place = ? ORDER BY ended_at DESC, id", *place).limit(count))
-                .then(sql!(") AS newest"))
+                .then(sql!(
+                    "AND place = ? ORDER BY ended_at DESC, id LIMIT ?) AS newest",
+                    *place,
+                    count
+                ))
         });
         match newest.reduce(|union, next| union.then(sql!("UNION ALL")).then(next)) {
             Some(union) => sql!("(").then(union).then(sql!(") AS candidates")),

@@ -53,8 +53,7 @@ impl Db {
     ) -> Result<Vec<SessionRow>> {
         let page = sql!(format!("{SELECT} AND num IN (SELECT num FROM"))
             .then(filter.candidates(limit.saturating_add(offset)))
-            .then(sql!("ORDER BY ended_at DESC, id").limit(limit))
-            .then(sql!("OFFSET ?)", offset));
+            .then(sql!("ORDER BY ended_at DESC, id LIMIT ? OFFSET ?)", limit, offset));
         page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
     }
 

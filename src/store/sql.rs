@@ -94,11 +94,6 @@ impl<'a> Sql<'a> {
         self
     }
 
-    /// For a limit that seldom changes. SQLite plans a statement anew whenever one is bound.
-    pub fn limit(self, count: usize) -> Self {
-        self.then(sql!(format!("LIMIT {}", count.min(i32::MAX as usize))))
-    }
-
     /// Adds `AND condition`, whose one parameter is `value`, if there is a value.
     pub fn and(self, condition: &str, value: Option<impl Into<Value<'a>>>) -> Self {
         match value {
