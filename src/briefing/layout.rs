@@ -126,7 +126,9 @@ impl Layout {
     }
 
     pub fn reword(&mut self, line: usize, need: Need, text: String) {
-        self.offers.push(Offer { line, need, text });
+        if self.offers.last().is_none_or(|last| last.line != line || last.text != text) {
+            self.offers.push(Offer { line, need, text });
+        }
     }
 
     /// Takes those that fit their part of the budget, in order, and says how many did not.
