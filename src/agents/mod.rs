@@ -35,6 +35,7 @@ mod records;
 mod restore;
 mod shared_file;
 mod slots;
+mod structure;
 mod tools;
 mod turns;
 mod wrappers;
@@ -57,6 +58,7 @@ pub use self::piece::{Piece, Pieces};
 pub use self::records::record_identity;
 use self::restore::Archived;
 pub use self::slots::SLOTS_PER_RECORD;
+pub use self::structure::{Outline, is_structural};
 pub use self::tools::{Tools, answers_in, is_stub};
 pub use self::wrappers::{shell_escape, slash_command, typed_part};
 

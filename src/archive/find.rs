@@ -4,7 +4,7 @@ use super::Archive;
 use crate::agents::SUBAGENT_PREFIX;
 use crate::model::{Session, SessionId};
 use crate::store::{SessionFilter, SessionRow};
-use crate::wire::{Error, Result};
+use crate::wire::{Error, Result, too_short_for_deletion};
 
 impl Archive {
     pub async fn session(&self, name: &str) -> Result<Session> {
@@ -56,6 +56,13 @@ impl Archive {
             }
         }
         Err(Error::NotFound(format!("Session {name} not found; `longhouse list` shows the ids")))
+    }
+
+    pub(super) async fn find_session_to_delete(&self, name: &str) -> Result<SessionRow> {
+        self.find_session(name).await.map_err(|error| match error {
+            Error::Conflict(_) => too_short_for_deletion(name).unwrap_or(error),
+            other => other,
+        })
     }
 
     /// Of a log that holds several sessions, the one that has this line.

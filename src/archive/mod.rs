@@ -13,6 +13,7 @@ mod rebuild;
 mod redaction;
 mod related;
 mod status;
+mod stored_log;
 mod update;
 mod verify;
 

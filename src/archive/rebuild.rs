@@ -1,17 +1,27 @@
 //! Makes events again from their stored source lines.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::Write;
 use std::sync::Arc;
 
 use super::edit::Edit;
 use super::ingest::prepare;
 use super::redaction::Redactor;
+use super::stored_log::StoredLog;
 use super::{Archive, skip_if_lasting};
 use crate::agents::{self, READING_VERSION};
-use crate::model::{Findings, SessionNum, Upload, paths};
+use crate::model::{Findings, SessionNum, Upload};
+use crate::processing::placeholders::REDACTED;
 use crate::store::{SessionFilter, SessionRow};
 use crate::wire::{Caller, Progress, Result, blocking};
+
+/// What came of reading a session's stored lines.
+#[derive(Default)]
+struct Replay {
+    /// Of the events that they gave; none unless all could be read.
+    keys: HashSet<i64>,
+    /// A banned string may have been taken from them.
+    may_hold_bans: bool,
+}
 
 impl Archive {
     /// Parses every session's stored source lines again.
@@ -27,23 +37,29 @@ impl Archive {
         Ok(())
     }
 
-    /// In one transaction. Events whose lines are no longer stored stay as they are.
+    /// In one transaction. Events whose lines are no longer stored stay as they are, and so do all
+    /// if lines from which a banned string may have been taken no longer give them.
     pub(super) async fn parse_again(&self, num: SessionNum) -> Result<()> {
         let mut edit = self.edit().await?;
         let Some(found) = edit.db.session(num).await? else { return Ok(()) };
-        let Some(session) = edit.hold(&found).await? else { return Ok(()) };
-        let keys = self.replay_source(&mut edit, &session).await?;
+        let Some(before) = edit.hold(&found).await? else { return Ok(()) };
+        let Replay { keys, may_hold_bans } = self.replay_source(&mut edit, &before).await?;
         let Some(mut session) = edit.db.session(num).await? else { return Ok(()) };
+        let mut gone = Vec::new();
         if !keys.is_empty() {
             let stored = edit.db.events_on_lines(num).await?;
-            let gone = stored.iter().filter(|event| !keys.contains(&event.key));
-            let gone: Vec<_> = gone.map(|event| event.order.id).collect();
-            if !gone.is_empty() {
-                edit.reindex(num).await?;
-                edit.db.remove_events(&gone).await?;
-                session.revision += 1;
-                edit.schedule_embedding(&session).await?;
-            }
+            gone.extend(stored.iter().filter(|it| !keys.contains(&it.key)).map(|it| it.order.id));
+        }
+        if may_hold_bans && (!gone.is_empty() || session.message_count < before.message_count) {
+            drop(edit);
+            edit = self.edit().await?;
+            let Some(unchanged) = edit.hold(&found).await? else { return Ok(()) };
+            session = unchanged;
+        } else if !gone.is_empty() {
+            edit.reindex(num).await?;
+            edit.db.remove_events(&gone).await?;
+            session.revision += 1;
+            edit.schedule_embedding(&session).await?;
         }
         let superseded = edit.db.block_heads(num, true).await?;
         for part in BTreeSet::from_iter(superseded.iter().map(|head| head.part)) {
@@ -57,33 +73,25 @@ impl Archive {
         edit.commit().await
     }
 
-    /// Reads the stored lines as if they were the log, and returns the keys that they give.
-    async fn replay_source(
-        &self,
-        edit: &mut Edit<'_>,
-        session: &SessionRow,
-    ) -> Result<HashSet<i64>> {
-        let mut keys = HashSet::new();
+    /// Reads the stored lines as if they were the log.
+    async fn replay_source(&self, edit: &mut Edit<'_>, session: &SessionRow) -> Result<Replay> {
+        let mut replay = Replay::default();
         let connector = agents::find(&session.provider).map(|agent| agent.connector);
         let Some(connector) = connector.filter(|_| session.details.has_lines) else {
-            return Ok(keys);
+            return Ok(replay);
         };
         let redactor = Arc::new(Redactor::current(&mut edit.db, &self.settings).await?);
-        let folder = tempfile::tempdir_in(&self.settings.folders.data)?;
-        let path = folder.path().join(log_name(session));
         let heads = edit.db.block_heads(session.num, false).await?;
         for part in heads.chunk_by(|one, next| one.part == next.part) {
-            let mut file = std::fs::File::create(&path)?;
-            let mut next_line = 1;
-            for head in part {
-                let block = edit.db.block(head).await?.filter(|it| it.is_unbroken_from(next_line));
-                let Some(Ok(text)) = block.map(|block| block.text()) else {
-                    return Ok(HashSet::new());
-                };
-                file.write_all(text.as_bytes())?;
-                next_line = head.last + 1;
-            }
-            let Ok(mut pieces) = connector.read(&path, None) else { return Ok(HashSet::new()) };
+            let note = |text: String| {
+                replay.may_hold_bans |= !redactor.bans.is_empty() && text.contains(REDACTED);
+                text
+            };
+            let log = StoredLog::write(&mut edit.db, &self.settings, session, part, note).await?;
+            let Some(Ok(mut pieces)) = log.as_ref().map(|log| connector.read(log.path(), None))
+            else {
+                return Ok(Replay { keys: HashSet::new(), ..replay });
+            };
             loop {
                 let piece;
                 (piece, pieces) =
@@ -110,18 +118,10 @@ impl Archive {
                 let mut prepared =
                     blocking(move || prepare(upload, Caller::owner(), &settings, redactor)).await?;
                 prepared.is_excluded = false;
-                keys.extend(prepared.events.iter().map(|new| new.key));
+                replay.keys.extend(prepared.events.iter().map(|new| new.key));
                 edit.ingest(&mut prepared).await?;
             }
         }
-        Ok(keys)
+        Ok(replay)
     }
-}
-
-/// Connectors go by a log's name, which was uploaded and so must not lead anywhere.
-fn log_name(session: &SessionRow) -> String {
-    let name = session.source_path.as_deref().and_then(paths::last_part).unwrap_or_default();
-    let is_plain = |letter: &char| letter.is_alphanumeric() || "-_.".contains(*letter);
-    let name: String = name.trim_end_matches(".zst").chars().filter(is_plain).take(120).collect();
-    if name.trim_matches('.').is_empty() { "log.jsonl".into() } else { name }
 }

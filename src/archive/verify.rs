@@ -2,7 +2,7 @@
 
 use super::Archive;
 use crate::model::SessionNum;
-use crate::store::{EventFilter, SessionFilter};
+use crate::store::{EventFilter, Origin, SessionFilter};
 use crate::wire::{Damage, Error, Result, Verified, VerifyRequest, blocking};
 
 impl Archive {
@@ -50,6 +50,9 @@ impl Archive {
             verified.damaged.push(found);
             return Ok(());
         }
+        if found.details || found.facts {
+            self.mend_derived(session, &found).await?;
+        }
         // An upload replaces the damaged events of a session that is known to have some.
         self.parse_again(session).await?;
         self.changes.announce();
@@ -65,6 +68,29 @@ impl Archive {
             }
         }
         Ok(())
+    }
+
+    /// What only the session's logs can say comes back when they are sent again.
+    async fn mend_derived(&self, num: SessionNum, damage: &Damage) -> Result<()> {
+        let mut edit = self.edit().await?;
+        let Some(found) = edit.db.session(num).await? else { return Ok(()) };
+        let Some(mut session) = edit.hold(&found).await? else { return Ok(()) };
+        if damage.details {
+            // Other clients number lines by their offsets, from 0.
+            let blocks = edit.db.block_heads(num, false).await?;
+            let details = &mut *session.details;
+            if details.origin != Origin::Offsets && blocks.first().is_some_and(|it| it.first == 1) {
+                (details.origin, details.has_lines) = (Origin::Keys, true);
+            }
+            (details.is_salvaged, details.has_older_redaction) = (false, true);
+            edit.db.forget_checkpoints(num).await?;
+            // Redaction could not search what was damaged.
+            edit.db.note_traces().await?;
+            edit.reindex(num).await?;
+        }
+        edit.db.forget_observations(num).await?;
+        edit.refold(&mut session).await?;
+        edit.commit().await
     }
 
     async fn damage_in(&self, num: SessionNum) -> Result<Option<Damage>> {
@@ -83,8 +109,9 @@ impl Archive {
             let Some(block) = db.block(&head).await? else { continue };
             source_blocks += u64::from(blocking(move || Ok(block.text().is_err())).await?);
         }
-        let facts = db.has_damaged_facts(num).await?;
-        Ok((events > 0 || source_blocks > 0 || facts).then(|| Damage {
+        let facts = db.has_damaged_facts(num).await? || db.has_damaged_observations(num).await?;
+        let details = session.details.is_salvaged;
+        Ok((events > 0 || source_blocks > 0 || facts || details).then(|| Damage {
             session_id: session.id,
             headline: session.headline().to_owned(),
             device_id: session.place.device_id,
@@ -92,6 +119,7 @@ impl Archive {
             events: events as u64,
             source_blocks,
             facts,
+            details,
         }))
     }
 }

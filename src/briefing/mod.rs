@@ -80,7 +80,7 @@ impl Briefer {
         let found = project::asked_about(&mut db, &self.settings, &project).await?;
         let notes = db.notes(Some(&found.place_ids())).await?;
         drop(db);
-        let asker = audience.asker(&project, &query);
+        let asker = audience.asker(&found.site, &query);
         let evidence = match audience.occasion {
             Occasion::Prompt => Evidence::default(),
             _ => self.evidence(&found.places, audience.own.as_ref(), &asker, limit).await?,

@@ -4,16 +4,17 @@ use std::io::IsTerminal;
 
 use anyhow::Context as _;
 use clap::builder::NonEmptyStringValueParser;
-use http::Method;
+use http::{Method, StatusCode};
 
 use super::Context;
 use super::browse::{Named, details, whole_path};
 use super::output::{confirm, counted, remark, safe};
-use crate::client::{Call, Client};
+use crate::client::{Call, Client, Error};
 use crate::model::Session;
 use crate::present;
 use crate::wire::{
     Deleted, ProjectDeletion, Related, ReportQuery, SessionPatch, Stats, check_name_for_deletion,
+    too_short_for_deletion,
 };
 
 /// Rename a session, move it to another project, or hide it from briefings
@@ -69,7 +70,13 @@ impl Delete {
         let call = match self.session {
             Some(session) => {
                 let named = Named { session };
-                let found: Session = client.fetch(named.call(Method::GET, "")).await?;
+                let found = client.fetch::<Session>(named.call(Method::GET, "")).await;
+                if let Err(Error::Refused { status: StatusCode::CONFLICT, .. }) = found
+                    && let Some(refusal) = too_short_for_deletion(&named.session)
+                {
+                    return Err(refusal.into());
+                }
+                let found = found?;
                 check_name_for_deletion(&named.session, &found)?;
                 if asks {
                     let related: Related =

@@ -33,6 +33,9 @@ impl Redact {
         if self.stdin || client.is_remote() || !context.app.settings.redaction.storage {
             let planned = send(&client, strings.clone(), true).await?;
             remark(&format!("This will change {}.", extent(&planned)));
+            if let Some(damage) = present::damage(&planned.damaged_sessions) {
+                remark(&format!("Not all could be searched, since there is {damage}."));
+            }
             ensure!(
                 self.yes || is_agreed(),
                 "nothing was changed; add --yes to go on without being asked"

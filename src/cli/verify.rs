@@ -27,8 +27,11 @@ impl Verify {
         let client = context.app.client().await?;
         let request = VerifyRequest { repair: self.repair, known_only: false };
         let mut verified: Verified = client.fetch(call(request)).await?;
-        if self.repair && !verified.damaged.is_empty() {
-            send_logs_again(context, &client, &verified.damaged).await?;
+        // Some of a session's details are only in its log.
+        let lacking = verified.repaired.iter().filter(|it| it.details).chain(&verified.damaged);
+        let lacking = Vec::from_iter(lacking.cloned());
+        if self.repair && !lacking.is_empty() {
+            send_logs_again(context, &client, &lacking).await?;
             let again = call(VerifyRequest { known_only: true, ..request });
             let left = client.fetch::<Verified>(again).await?.damaged;
             let is_left = |it: &Damage| left.iter().any(|left| left.session_id == it.session_id);
@@ -74,7 +77,9 @@ fn extent(damage: &Damage) -> String {
     let counts = [(damage.events, "event"), (damage.source_blocks, "source block")];
     let parts =
         counts.into_iter().filter(|(count, _)| *count > 0).map(|(it, noun)| counted(it, noun));
-    Vec::from_iter(parts.chain(damage.facts.then(|| "its facts".to_owned()))).join(", ")
+    let wholes = [(damage.facts, "its facts"), (damage.details, "its details")];
+    let wholes = wholes.into_iter().filter(|(is_damaged, _)| *is_damaged).map(|(_, it)| it.into());
+    Vec::from_iter(parts.chain(wholes)).join(", ")
 }
 
 /// Those that this machine sent, and still has.

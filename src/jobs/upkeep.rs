@@ -56,7 +56,10 @@ impl Upkeep {
             let dry_run = request.dry_run;
             let redacted = upkeep.archive.redact(request).await?;
             if !dry_run {
-                upkeep.remove_traces("redacted").await?;
+                let is_whole = redacted.damaged_sessions.is_empty();
+                let done =
+                    if is_whole { "redacted" } else { "redacted except where it is damaged" };
+                upkeep.remove_traces(done).await?;
             }
             Ok(redacted)
         });

@@ -41,6 +41,8 @@ impl SessionId {
     pub fn short(self) -> String {
         format!("{:08x}", self.0.as_u128() as u32)
     }
+
+    pub(crate) const SHORT_LENGTH: usize = 8;
 }
 
 impl FromStr for SessionId {

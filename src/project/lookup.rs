@@ -1,5 +1,6 @@
 //! Finds the project that a request means. A name that fits several is never settled by a guess.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::grouping::group;
@@ -121,7 +122,12 @@ impl Selection {
 /// For answers that name each item's project, and so can hold those of several.
 pub async fn select(db: &mut Db, name: Option<&str>) -> Result<Selection> {
     let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(Selection::default()) };
-    let projects = fitting(db, name).await?;
+    let mut projects = fitting(db, name).await?;
+    if projects.is_empty()
+        && let Cow::Owned(stored) = db.bans().await?.remove_from_text(name)
+    {
+        projects = fitting(db, &stored).await?;
+    }
     if name.eq_ignore_ascii_case(NO_PROJECT) {
         let mut places = Vec::from_iter(projects.iter().flat_map(Project::place_ids));
         places.extend(db.places_without_project().await?.iter().map(|row| row.id));
@@ -163,6 +169,8 @@ pub struct Found {
     pub places: Vec<PlaceRow>,
     /// Says so if no project has the name.
     pub note: Option<String>,
+    /// Where the asker is, as an upload from there would be stored.
+    pub site: ProjectQuery,
 }
 
 impl Found {
@@ -172,8 +180,7 @@ impl Found {
 }
 
 pub async fn asked_about(db: &mut Db, settings: &Settings, query: &ProjectQuery) -> Result<Found> {
-    let name = given(&query.project);
-    if name.is_none() && given(&query.git_repo).is_none() && given(&query.root).is_none() {
+    if [&query.project, &query.git_repo, &query.root].into_iter().all(|it| given(it).is_none()) {
         return Err(Error::Invalid(
             "project: name a project, or give its `git_repo` or `root`".into(),
         ));
@@ -182,23 +189,29 @@ pub async fn asked_about(db: &mut Db, settings: &Settings, query: &ProjectQuery)
     let is_placed = upload.git_repo.is_some() || upload.repo_root.is_some() || upload.cwd.is_some();
     if is_placed || upload.project_pinned {
         settings.apply_rules(&mut upload);
+    }
+    db.bans().await?.remove_from_site(&mut upload);
+    let site = ProjectQuery::from(upload.clone());
+    if is_placed || upload.project_pinned {
         let place = place_of(db, &upload).await?;
         let places = places_that_would_hold(db, &place).await?;
         let known = places.iter().rev().find_map(|row| row.project_name.clone());
-        return Ok(Found { name: known.or(place.name).unwrap_or_default(), places, note: None });
+        let name = known.or(place.name).unwrap_or_default();
+        return Ok(Found { name, places, note: None, site });
     }
     // A remote that cannot be read is like any other that no session has.
-    let Some(name) = name else { return Ok(Found::default()) };
+    let Some(name) = upload.project.as_deref() else { return Ok(Found::default()) };
     let project = match at_most_one(db, name).await? {
         Some(project) => Some(project),
         None => with_folder_named(db, name).await?,
     };
     Ok(match project {
-        Some(Project { name, places, .. }) => Found { name, places, note: None },
+        Some(Project { name, places, .. }) => Found { name, places, note: None, site },
         None => Found {
             name: name.to_owned(),
             places: Vec::new(),
             note: Some(unknown(db, name).await?),
+            site,
         },
     })
 }

@@ -3,7 +3,7 @@
 use super::regroup::{lock, regroup};
 use super::{Found, asked_about, place_of};
 use crate::model::{PlaceId, Upload, paths};
-use crate::settings::Settings;
+use crate::settings::{Settings, is_redacted};
 use crate::store::{Db, Json, Namer, NoteSite, Place, PlaceRow, PlacedNote, SessionFilter};
 use crate::wire::{Error, ProjectQuery, Result};
 
@@ -33,13 +33,16 @@ pub async fn site_for_note(
     if let Some(row) = named {
         upload = standing_for(db, row).await?;
     }
-    let site = Json(before_rules(settings, upload.clone()).into());
+    let (bans, mut unruled) = (db.bans().await?, before_rules(settings, upload.clone()));
+    bans.remove_from_site(&mut unruled);
+    let site = Json(unruled.into());
     if !settings.apply_rules(&mut upload).ingest {
         return Err(Error::Conflict("a rule keeps this project out of the archive".into()));
     }
     if let Some(row) = named {
         return Ok(NoteSite { place: row.id, site });
     }
+    bans.remove_from_site(&mut upload);
     let place = place_of(db, &upload).await?;
     if db.add_place(&place).await? {
         regroup(db, &[]).await?;
@@ -106,10 +109,10 @@ fn before_rules(settings: &Settings, upload: Upload) -> Upload {
 pub async fn rename_notes(db: &mut Db, settings: &Settings) -> Result<()> {
     lock(db).await?;
     let mut left = Vec::new();
-    for PlacedNote { id, is_pinned, at } in db.placed_notes().await? {
+    for PlacedNote { id, is_pinned, at, .. } in db.placed_notes().await? {
         let mut ruled = Upload::from(&*at.site);
         settings.apply_rules(&mut ruled);
-        if is_pinned || ruled.project_pinned {
+        if ruled.project_pinned || (is_pinned && !is_redacted(&ruled)) {
             let place = place_of(db, &ruled).await?;
             db.add_place(&place).await?;
             left.push(at.place);
@@ -132,7 +135,7 @@ pub(super) async fn adopt_notes(db: &mut Db, repository: &PlaceRow) -> Result<Ve
             && site.cwd.as_deref().is_some_and(|cwd| paths::ancestors(cwd).any(|it| it == root))
     };
     let mut left = Vec::new();
-    for PlacedNote { id, is_pinned, at } in db.placed_notes().await? {
+    for PlacedNote { id, is_pinned, at, .. } in db.placed_notes().await? {
         if !is_pinned && is_inside(&at.site) {
             let site = Json(Upload { cwd: at.site.cwd.clone(), ..upload_from(place) }.into());
             db.move_note(id, &NoteSite { place: repository.id, site }).await?;

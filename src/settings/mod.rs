@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::embeddings::EmbeddingSource;
 pub use self::load::{Folders, misspelt_variables};
-pub use self::rules::{Rule, Site, Verdict};
+pub use self::rules::{Rule, Site, Verdict, is_redacted};
 pub use self::writable::is_read_only;
 use crate::model::{CalendarError, Zone};
 use crate::processing::ModelSettings;

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Settings;
 use crate::model::{Upload, paths};
+use crate::processing::placeholders::{REDACTED, could_be_redacted_from};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +31,14 @@ pub struct Verdict<'a> {
     pub ingest: bool,
     pub model: bool,
     pub briefing: bool,
+}
+
+impl Verdict<'_> {
+    /// For a rule that may or may not be about this session.
+    fn withhold_as(&mut self, rule: &Rule) {
+        self.model &= rule.model.unwrap_or(true);
+        self.briefing &= rule.briefing.unwrap_or(true);
+    }
 }
 
 /// Where a session is, as far as rules go.
@@ -57,6 +66,18 @@ impl Site<'_> {
                 && [self.remote, self.root.or(self.cwd)].into_iter().flatten().any(ends_so))
     }
 
+    /// Before a string was redacted from its name, folder or remote.
+    fn may_have_been_called(&self, name: &str) -> bool {
+        let ends_so = |own: &str| {
+            let mut parts = own.rsplit(['/', '\\']);
+            let fits =
+                |own: &str, part: &str| own.eq_ignore_ascii_case(part) || may_have_been(own, part);
+            name.rsplit('/').all(|part| parts.next().is_some_and(|own| fits(own, part)))
+        };
+        let names = [self.name, self.shown_as, self.remote, self.root.or(self.cwd)];
+        names.into_iter().flatten().any(|own| own.contains(REDACTED) && ends_so(own))
+    }
+
     /// As a clone in a folder of another name may be.
     fn may_be_part_of(&self, name: &str) -> bool {
         let whole = [self.shown_as, self.remote].into_iter().flatten();
@@ -76,6 +97,18 @@ impl Rule {
             self.folder().is_none_or(|folder| paths::is_absolute(&folder) && !folder.contains('*'));
         ensure!(is_whole, "a rule's `path` is a folder that begins with / or ~, with no wildcard");
         Ok(())
+    }
+
+    /// Whether its `path` may have held the site before a string was redacted from that.
+    fn may_have_covered(&self, site: &Site) -> bool {
+        let is_named = |name: &str| {
+            site.is_called(name) || site.may_be_part_of(name) || site.may_have_been_called(name)
+        };
+        let held = |path: &str| {
+            path.contains(REDACTED) && self.folder().is_some_and(|it| may_have_been_in(path, &it))
+        };
+        [site.cwd, site.root].into_iter().flatten().any(held)
+            && self.project.as_deref().is_none_or(is_named)
     }
 
     fn folder(&self) -> Option<String> {
@@ -101,6 +134,9 @@ impl Settings {
             let holds =
                 |folder: String| [cwd, root].into_iter().flatten().any(|path| is_in(path, &folder));
             if !rule.folder().is_none_or(holds) {
+                if rule.may_have_covered(&site) {
+                    verdict.withhold_as(rule);
+                }
                 continue;
             }
             let is_named = |name: &str| {
@@ -108,12 +144,15 @@ impl Settings {
                     || verdict.name.is_some_and(|own| own.eq_ignore_ascii_case(name))
             };
             match rule.project.as_deref() {
-                Some(name) if !is_named(name) && !site.may_be_part_of(name) => {}
+                Some(name) if !is_named(name) && !site.may_be_part_of(name) => {
+                    if site.may_have_been_called(name) {
+                        verdict.withhold_as(rule);
+                    }
+                }
                 // It may be another project of that name, so nothing is allowed by this.
                 Some(name) if !is_named(name) => {
                     verdict.ingest &= rule.ingest.unwrap_or(true);
-                    verdict.model &= rule.model.unwrap_or(true);
-                    verdict.briefing &= rule.briefing.unwrap_or(true);
+                    verdict.withhold_as(rule);
                 }
                 _ => {
                     verdict = Verdict {
@@ -147,20 +186,53 @@ impl Settings {
 
     /// Gives the upload the project that a rule names, and returns what else the rules say of it.
     pub fn apply_rules(&self, upload: &mut Upload) -> Verdict<'_> {
-        let (cwd, name) = (upload.cwd.as_deref().map(paths::normalise), upload.project_name());
-        let remote = upload.git_repo.as_deref().and_then(paths::normalise_remote);
-        let verdict = self.verdict(Site {
-            cwd: cwd.as_deref(),
-            root: upload.repo_root.as_deref().or(cwd.as_deref().and_then(paths::worktree_root)),
-            remote: remote.as_deref(),
-            name: name.as_deref(),
-            shown_as: None,
-        });
+        let verdict = self.verdict_on(upload);
         if let Some(name) = verdict.name {
             (upload.project, upload.project_pinned) = (Some(name.to_owned()), true);
         }
         verdict
     }
+
+    pub fn verdict_on(&self, upload: &Upload) -> Verdict<'_> {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let folder = |path| given(path).as_deref().map(paths::normalise);
+        let tidy = Upload {
+            project: given(&upload.project),
+            cwd: folder(&upload.cwd),
+            repo_root: folder(&upload.repo_root),
+            ..Upload::default()
+        };
+        let (cwd, name) = (tidy.cwd.as_deref(), tidy.project_name());
+        let remote = upload.git_repo.as_deref().and_then(paths::normalise_remote);
+        self.verdict(Site {
+            cwd,
+            root: tidy.repo_root.as_deref().or(cwd.and_then(paths::worktree_root)),
+            remote: remote.as_deref(),
+            name: name.as_deref(),
+            shown_as: None,
+        })
+    }
+}
+
+/// Whether a rule may have named it by a string that has been redacted since.
+pub fn is_redacted(upload: &Upload) -> bool {
+    let Upload { project, cwd, repo_root, git_repo, .. } = upload;
+    [project, cwd, repo_root, git_repo].into_iter().flatten().any(|text| text.contains(REDACTED))
+}
+
+/// Whether the two could be the same, were it not for what has been redacted from the first.
+fn may_have_been(stored: &str, text: &str) -> bool {
+    stored.contains(REDACTED) && could_be_redacted_from(stored, text)
+}
+
+/// Like [`is_in`], where a redacted part of a folder's name may have been anything.
+fn may_have_been_in(stored: &str, folder: &str) -> bool {
+    let is_above = |folder: &str| {
+        let mut own = stored.split(['/', '\\']);
+        let mut names = folder.split(['/', '\\']);
+        names.all(|name| own.next().is_some_and(|own| own == name || may_have_been(own, name)))
+    };
+    is_above(folder) || is_above(&without_links(folder))
 }
 
 /// Either may be spelt through a symlink.

@@ -1,5 +1,6 @@
 //! How far each shipper has got with each log.
 
+use super::columns::Lossy;
 use super::sql::sql;
 use super::{Db, Result};
 use crate::model::{Checkpoint, SessionNum};
@@ -44,6 +45,7 @@ impl Db {
     }
 
     pub async fn checkpoint_state(&mut self, log: i64) -> Result<Option<String>> {
-        sql!("SELECT state FROM checkpoints WHERE log = ?", log).value(self).await
+        let state = sql!("SELECT state FROM checkpoints WHERE log = ?", log).value(self).await?;
+        Ok(state.map(|Lossy(state)| state))
     }
 }

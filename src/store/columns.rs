@@ -47,6 +47,53 @@ where
     }
 }
 
+/// A text column in which damage may have left bytes that are not UTF-8.
+pub(super) struct Lossy(pub String);
+
+/// A JSON column whose damage must cost only its own row. The error is its text.
+#[derive(Clone)]
+pub(super) struct Parsed<T>(pub Result<T, String>);
+
+impl<D: Database> Type<D> for Lossy
+where
+    String: Type<D>,
+{
+    fn type_info() -> D::TypeInfo {
+        String::type_info()
+    }
+}
+
+impl<'r, D: Database> Decode<'r, D> for Lossy
+where
+    &'r [u8]: Decode<'r, D>,
+{
+    fn decode(value: D::ValueRef<'r>) -> Result<Self, BoxDynError> {
+        let bytes = <&[u8]>::decode(value)?;
+        let text = str::from_utf8(bytes).map(str::to_owned);
+        Ok(Self(text.unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())))
+    }
+}
+
+impl<D: Database, T> Type<D> for Parsed<T>
+where
+    String: Type<D>,
+{
+    fn type_info() -> D::TypeInfo {
+        String::type_info()
+    }
+}
+
+impl<'r, D: Database, T: DeserializeOwned> Decode<'r, D> for Parsed<T>
+where
+    &'r [u8]: Decode<'r, D>,
+{
+    fn decode(value: D::ValueRef<'r>) -> Result<Self, BoxDynError> {
+        let bytes = <&[u8]>::decode(value)?;
+        let parsed = str::from_utf8(bytes).ok().and_then(|text| serde_json::from_str(text).ok());
+        Ok(Self(parsed.ok_or_else(|| String::from_utf8_lossy(bytes).into_owned())))
+    }
+}
+
 impl<D: Database> Type<D> for SessionId
 where
     String: Type<D>,

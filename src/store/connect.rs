@@ -11,6 +11,7 @@ use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
 
 use super::Result;
 use super::damage::Noticed;
+use super::error::is_corruption;
 use super::sql::{Connection, Db, Handle, sql};
 use crate::settings::is_read_only;
 
@@ -51,11 +52,21 @@ pub enum OpenError {
     )]
     ReadOnly,
     #[error("could not open the database; check the `database.url` setting and the data folder")]
-    Database(#[from] sqlx::Error),
+    Database(#[source] sqlx::Error),
+    #[error(
+        "the database file is damaged; put a backup in its place (see `longhouse backup --help`)"
+    )]
+    Damaged,
     #[error("could not bring the database up to date")]
     Migration(#[from] MigrateError),
     #[error("could not create the database")]
     Io(#[from] std::io::Error),
+}
+
+impl From<sqlx::Error> for OpenError {
+    fn from(error: sqlx::Error) -> Self {
+        if is_corruption(&error) { Self::Damaged } else { Self::Database(error) }
+    }
 }
 
 impl Store {
@@ -118,7 +129,11 @@ impl Store {
         }
         let mut db = self.read().await?;
         let applied = sql!("SELECT MAX(version) FROM _sqlx_migrations").value(&mut db).await;
-        let Ok(Some(applied)) = applied else { return Err(OpenError::NotReady) };
+        let applied = match applied {
+            Ok(Some(applied)) => applied,
+            Err(error) if is_corruption(&error) => return Err(OpenError::Damaged),
+            _ => return Err(OpenError::NotReady),
+        };
         let known = SQLITE_MIGRATIONS.iter().map(|migration| migration.version).max();
         match Some(applied).cmp(&known) {
             std::cmp::Ordering::Less => Err(OpenError::Outdated),

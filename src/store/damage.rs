@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde::de::IgnoredAny;
+
+use super::columns::Parsed;
 use super::sql::sql;
 use super::{Db, Result, Store};
 use crate::model::{SessionId, SessionNum};
@@ -71,6 +74,17 @@ impl Store {
 }
 
 impl Db {
+    /// Those who read them skip such ones.
+    pub async fn has_damaged_observations(&mut self, session: SessionNum) -> Result<bool> {
+        let select = sql!("SELECT body FROM observations WHERE session = ?", session);
+        Ok(select.column::<Parsed<IgnoredAny>>(self).await?.iter().any(|body| body.0.is_err()))
+    }
+
+    /// So that all are written anew with the session's facts.
+    pub async fn forget_observations(&mut self, session: SessionNum) -> Result<()> {
+        sql!("DELETE FROM observations WHERE session = ?", session).run(self).await.map(drop)
+    }
+
     /// What SQLite finds wrong with its own file. Postgres checks each page as it reads it.
     pub async fn structural_faults(&mut self) -> Result<Vec<String>> {
         if self.is_postgres() {

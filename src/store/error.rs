@@ -32,6 +32,14 @@ impl From<Damaged> for Error {
     }
 }
 
+/// SQLite cannot make sense of its file.
+pub(super) fn is_corruption(error: &sqlx::Error) -> bool {
+    let refusal = error.as_database_error().and_then(|it| it.try_downcast_ref::<SqliteError>());
+    let code = refusal.and_then(|refusal| refusal.code()?.parse().ok());
+    let code = code.map(|code| rusqlite::ffi::Error::new(code).code);
+    matches!(code, Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+}
+
 fn may_pass(error: &sqlx::Error) -> bool {
     use sqlx::Error::*;
     match error {

@@ -235,9 +235,14 @@ impl EventRow {
     }
 
     pub fn stored(&self) -> StoredEvent {
+        self.stored_after(|_| {})
+    }
+
+    pub fn stored_after(&self, change: impl FnOnce(&mut Event)) -> StoredEvent {
         let checked = self.checked();
         let damaged = checked.is_err();
-        let event = checked.unwrap_or_else(|Damaged| self.stand_in());
+        let mut event = checked.unwrap_or_else(|Damaged| self.stand_in());
+        change(&mut event);
         StoredEvent {
             id: self.order.id,
             role: event.role,

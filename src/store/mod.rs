@@ -27,6 +27,7 @@ mod places;
 mod projects;
 mod redaction;
 mod removal;
+mod salvage;
 mod session_filter;
 mod session_row;
 mod sessions;

@@ -1,25 +1,53 @@
 //! Notes, each tied to a place or to none.
 
+use super::columns::Parsed;
 use super::connect::Pools;
 use super::sql::{json, sql};
-use super::{Db, Json, Result, Store};
+use super::{Db, Json, Place, Result, Store, places};
 use crate::model::{NoteId, PlaceId, Timestamp};
 use crate::wire::{Author, Note, ProjectQuery};
 
 /// What ties a note to its project.
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug)]
 pub struct NoteSite {
     pub place: PlaceId,
     /// Where it was saved, before any rule was applied.
     pub site: Json<ProjectQuery>,
 }
 
-#[derive(sqlx::FromRow)]
 pub struct PlacedNote {
     pub id: NoteId,
     pub is_pinned: bool,
-    #[sqlx(flatten)]
     pub at: NoteSite,
+    /// Its site could not be read, and its place stands in for that.
+    pub is_damaged: bool,
+}
+
+#[derive(sqlx::FromRow)]
+struct PlacedNoteRow {
+    id: NoteId,
+    #[sqlx(rename = "place")]
+    place_id: PlaceId,
+    site: Parsed<ProjectQuery>,
+    #[sqlx(flatten)]
+    place: Place,
+}
+
+impl From<PlacedNoteRow> for PlacedNote {
+    fn from(PlacedNoteRow { id, place_id, site, place }: PlacedNoteRow) -> Self {
+        let (is_pinned, is_damaged) = (place.is_pinned, site.0.is_err());
+        let site = site.0.unwrap_or_else(|_| ProjectQuery {
+            cwd: place.tree().map(str::to_owned),
+            project: place.name,
+            pinned: is_pinned,
+            git_repo: place.git_repo,
+            root: place.repo_root,
+            first_commit: place.first_commit,
+            repo_instance: place.repo_instance,
+            device_id: place.device_id,
+        });
+        Self { id, is_pinned, at: NoteSite { place: place_id, site: Json(site) }, is_damaged }
+    }
 }
 
 #[derive(sqlx::FromRow)]
@@ -83,9 +111,11 @@ impl Db {
     }
 
     pub async fn placed_notes(&mut self) -> Result<Vec<PlacedNote>> {
-        let text =
-            "SELECT notes.id, is_pinned, place, site FROM notes JOIN places ON places.id = place";
-        sql!(text).all(self).await
+        let text = format!(
+            "SELECT notes.id, place, site, {} FROM notes JOIN places ON places.id = place",
+            places::COLUMNS
+        );
+        Ok(sql!(text).all::<PlacedNoteRow>(self).await?.into_iter().map(PlacedNote::from).collect())
     }
 
     pub async fn move_note(&mut self, id: NoteId, to: &NoteSite) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::columns::Lossy;
 use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result, SessionRow, hash_of};
 use crate::model::{PlaceId, SessionId, SessionNum, Timestamp};
@@ -142,7 +143,7 @@ impl Db {
         let all = sql!(
             "SELECT json_group_array(json_array(session, at, step, event, tree, branch, body)) FROM ("
         );
-        let text: Option<String> = all.then(rows).then(sql!(")")).value(self).await?;
+        let text = all.then(rows).then(sql!(")")).value(self).await?.map(|Lossy(text)| text);
         let rows: Vec<_> = serde_json::from_str(text.as_deref().unwrap_or("[]"))
             .map_err(|error| sqlx::Error::Decode(error.into()))?;
         let row = |(session, at, step, event, tree, branch, body)| {

@@ -22,7 +22,7 @@ pub struct Place {
     pub worktree_of: Option<String>,
 }
 
-const COLUMNS: &str = "project, is_pinned, git_repo, repo_root, device_id,
+pub(super) const COLUMNS: &str = "project, is_pinned, git_repo, repo_root, device_id,
     first_commit, repo_instance, folder, worktree_of";
 
 impl Place {

@@ -45,10 +45,13 @@ pub struct SessionRow {
     pub is_hidden: bool,
     /// Set by those who read it, and not saved with it.
     pub is_damaged: bool,
+    /// This and `summary_details` are read apart, since they may be damaged.
+    #[sqlx(skip)]
     pub details: Json<Details>,
     pub summary_title: Option<String>,
     pub summary: Option<String>,
     pub summary_revision: Option<i64>,
+    #[sqlx(skip)]
     pub summary_details: Option<Json<Summary>>,
 }
 
@@ -106,6 +109,9 @@ pub struct Details {
     /// A session of its family was deleted, and what it had inherited stays so.
     #[serde(skip_serializing_if = "is_default")]
     pub has_lost_kin: bool,
+    /// Its row was damaged, and has yet to be repaired: any field may have lost its value.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_salvaged: bool,
     /// Its events were redacted in other ways than they would be if they were sent now.
     #[serde(skip_serializing_if = "is_default")]
     pub has_older_redaction: bool,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::salvage::StoredSession;
 use super::sql::{Sql, json, sql};
 use super::{Db, Result, SessionFilter, SessionRow};
 use crate::model::{SessionId, SessionNum, Timestamp};
@@ -18,12 +19,22 @@ pub struct LastActive {
 }
 
 impl Db {
+    async fn session_rows(&mut self, select: Sql<'_>) -> Result<Vec<SessionRow>> {
+        let stored = select.all::<StoredSession>(self).await?;
+        let mut rows = Vec::from_iter(stored.into_iter().map(SessionRow::from));
+        for row in rows.iter_mut().filter(|row| row.details.is_salvaged && !row.is_damaged) {
+            self.noticed.add(row.num);
+            row.is_damaged = true;
+        }
+        Ok(rows)
+    }
+
     pub async fn session(&mut self, num: SessionNum) -> Result<Option<SessionRow>> {
-        sql!(SELECT).and("num = ?", Some(num)).first(self).await
+        Ok(self.session_rows(sql!(SELECT).and("num = ?", Some(num))).await?.pop())
     }
 
     pub async fn session_with_id(&mut self, id: SessionId) -> Result<Option<SessionRow>> {
-        sql!(SELECT).and("sessions.id = ?", Some(id)).first(self).await
+        Ok(self.session_rows(sql!(SELECT).and("sessions.id = ?", Some(id))).await?.pop())
     }
 
     pub async fn sessions_numbered(
@@ -31,7 +42,7 @@ impl Db {
         nums: impl IntoIterator<Item = SessionNum>,
     ) -> Result<BTreeMap<SessionNum, SessionRow>> {
         let nums: BTreeSet<SessionNum> = nums.into_iter().collect();
-        let rows: Vec<SessionRow> = sql!(SELECT).and_in("num", Some(nums)).all(self).await?;
+        let rows = self.session_rows(sql!(SELECT).and_in("num", Some(nums))).await?;
         Ok(rows.into_iter().map(|row| (row.num, row)).collect())
     }
 
@@ -54,7 +65,7 @@ impl Db {
         let page = sql!(format!("{SELECT} AND num IN (SELECT num FROM"))
             .then(filter.candidates(limit.saturating_add(offset)))
             .then(sql!("ORDER BY ended_at DESC, id LIMIT ? OFFSET ?)", limit, offset));
-        page.then(sql!("ORDER BY ended_at DESC, sessions.id")).all(self).await
+        self.session_rows(page.then(sql!("ORDER BY ended_at DESC, sessions.id"))).await
     }
 
     /// Up to `count` on each side of a time, in no order.
@@ -76,7 +87,7 @@ impl Db {
 
     /// A few of the sessions whose `cwd` is exactly this folder.
     pub async fn sessions_in(&mut self, folder: &str) -> Result<Vec<SessionRow>> {
-        sql!(format!("{SELECT} AND cwd = ? LIMIT 8"), folder).all(self).await
+        self.session_rows(sql!(format!("{SELECT} AND cwd = ? LIMIT 8"), folder)).await
     }
 
     /// Newest first.

@@ -3,13 +3,14 @@
 
 use std::io;
 
+use super::columns::Parsed;
 use super::compression::{
     Checksum, compress, compress_after, decompress, decompress_after, has_checksum,
 };
 use super::damage::Noticed;
 use super::packs::{Packs, compress_each, lay_out};
 use super::sql::{json, sql};
-use super::{Damaged, Db, Json, NewEvent, Result};
+use super::{Damaged, Db, NewEvent, Result};
 use crate::model::SessionNum;
 
 const HEAD: &str =
@@ -34,7 +35,7 @@ pub struct SourceBlock {
     pub last: i64,
     pub size: i64,
     /// Each line's number, unless they are consecutive.
-    numbers: Option<Json<Vec<i64>>>,
+    numbers: Option<Parsed<Vec<i64>>>,
     body: Vec<u8>,
     #[sqlx(skip)]
     packs: Packs,
@@ -84,7 +85,7 @@ impl SourceBlock {
                     first,
                     last: number,
                     size,
-                    numbers: has_gaps.then_some(Json(numbers)),
+                    numbers: has_gaps.then_some(Parsed(Ok(numbers))),
                     body,
                     ..Self::default()
                 });
@@ -113,14 +114,19 @@ impl SourceBlock {
         let bytes = packs.and_then(|packs| decompress_after(&packs.concat(), &self.body)).ok();
         let whole = bytes.filter(|bytes| bytes.len() as i64 == self.size && self.size > 0);
         let text = whole.and_then(|bytes| String::from_utf8(bytes).ok());
-        text.ok_or_else(|| self.noticed.add(self.session))
+        let is_numbered = self.numbers.is_none() || self.numbers().is_some();
+        text.filter(|_| is_numbered).ok_or_else(|| self.noticed.add(self.session))
+    }
+
+    fn numbers(&self) -> Option<&Vec<i64>> {
+        self.numbers.as_ref()?.0.as_ref().ok()
     }
 
     /// Each with its number and its ending.
     pub fn lines(&self) -> std::result::Result<Vec<(i64, String)>, Damaged> {
         let text = self.text()?;
         let lines = text.split_inclusive('\n').map(str::to_owned);
-        Ok(match &self.numbers {
+        Ok(match self.numbers() {
             Some(numbers) => numbers.iter().copied().zip(lines).collect(),
             None => (self.first..=self.last).zip(lines).collect(),
         })
@@ -140,7 +146,7 @@ impl Db {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             session, part, block.first, block.last, block.size,
             superseded_by.is_some(), superseded_by.unwrap_or(0),
-            block.numbers.as_deref().map(json).transpose()?, &block.body
+            block.numbers().map(json).transpose()?, &block.body
         )
         .number(self)
         .await?;

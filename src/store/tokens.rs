@@ -1,7 +1,8 @@
 //! Access tokens, of which only hashes are kept.
 
+use super::columns::Parsed;
 use super::sql::{json, sql};
-use super::{Db, Json, Result};
+use super::{Db, Result};
 use crate::model::Timestamp;
 use crate::wire::{Caller, Scope, Token};
 
@@ -14,8 +15,12 @@ impl Db {
     pub async fn token_holder(&mut self, hash: &str) -> Result<Option<Caller>> {
         let select =
             sql!("SELECT name, scopes FROM tokens WHERE hash = ? AND revoked_at IS NULL", hash);
-        let row: Option<(String, Json<Vec<Scope>>)> = select.first(self).await?;
-        Ok(row.map(|(name, scopes)| Caller { name: Some(name), scopes: scopes.0 }))
+        let row: Option<(String, Parsed<Vec<Scope>>)> = select.first(self).await?;
+        // A token whose scopes are damaged may do nothing.
+        Ok(row.map(|(name, scopes)| Caller {
+            name: Some(name),
+            scopes: scopes.0.unwrap_or_default(),
+        }))
     }
 
     /// Revoked ones count: revoking the last token does not open the server.
@@ -26,11 +31,11 @@ impl Db {
     pub async fn tokens(&mut self) -> Result<Vec<Token>> {
         let select =
             sql!("SELECT id, name, scopes, created_at, revoked_at FROM tokens ORDER BY id");
-        let rows: Vec<(_, _, Json<_>, _, _)> = select.all(self).await?;
+        let rows: Vec<(_, _, Parsed<_>, _, _)> = select.all(self).await?;
         let tokens = rows.into_iter().map(|(id, name, scopes, created_at, revoked_at)| Token {
             id,
             name,
-            scopes: scopes.0,
+            scopes: scopes.0.unwrap_or_default(),
             created_at,
             revoked_at,
         });

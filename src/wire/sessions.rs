@@ -132,6 +132,14 @@ pub struct Deleted {
     pub forks_kept: Vec<SessionId>,
 }
 
+/// What to say in place of listing the sessions that a few digits fit, if the name is that short.
+pub fn too_short_for_deletion(name: &str) -> Option<Error> {
+    let (name, length) = (name.trim(), SessionId::SHORT_LENGTH);
+    let advice = format!("give at least the short id, {length} characters");
+    (name.len() < length)
+        .then(|| Error::Invalid(format!("`{name}` is too short to delete by; {advice}")))
+}
+
 /// A few digits fit some session by chance, and a deletion cannot be taken back.
 pub fn check_name_for_deletion(name: &str, found: &Session) -> Result<()> {
     let (name, short) = (name.trim(), found.id.short());

@@ -37,6 +37,9 @@ pub struct Damage {
     pub source_blocks: u64,
     /// What was worked out from its events.
     pub facts: bool,
+    /// Its own row, which has its titles, counts and owner.
+    #[serde(default)]
+    pub details: bool,
 }
 
 impl Verified {

@@ -200,7 +200,7 @@ fn a_lasting_error_is_no_503_and_costs_only_its_own_log() {
     let home = Home::new();
     home.write(&claude_log(1), claude_lines(0..2));
     home.run(&["index"]);
-    execute(&home.database_url(), "UPDATE sessions SET details = '{'");
+    execute(&home.database_url(), "UPDATE sessions SET parent_id = 'no id'");
     home.write(&claude_log(1), claude_lines(0..4));
     for (number, has_server) in [(2, false), (3, true)] {
         let server = has_server.then(|| home.serve_without_watching());
@@ -245,4 +245,97 @@ fn a_page_of_events_has_a_limit_in_bytes() {
     assert_eq!(page("around_line=5"), json!([4, 1, 5]));
     let shown = server.request(Method::GET, &format!("/sessions/{}", id(1))).send().unwrap();
     assert!(shown.text().unwrap().contains("Part4"));
+}
+
+/// Turns the first byte of some JSON into another.
+fn garble(home: &Home, table: &str, column: &str, rows: &str) {
+    let update = format!("UPDATE {table} SET {column} = 'z' || substr({column}, 2) WHERE {rows}");
+    execute(&home.database_url(), &update);
+}
+
+#[test]
+fn a_damaged_row_is_named_costs_no_other_and_is_worked_out_again() {
+    let own = format!("id = '{}'", id(1));
+    let mut changes =
+        vec!["details = 'z' || substr(details, 2)", "summary_details = 'z}'", "details = '{'"];
+    if postgres().is_none() {
+        changes.push("details = CAST(x'fb' AS TEXT) || substr(details, 2)");
+    }
+    for change in changes {
+        let home = Home::new();
+        home.write(&claude_log(1), claude_line("/code/app", 0, "Count the walruses"));
+        home.write(&claude_log(2), claude_lines(10..14));
+        home.run(&["index"]);
+        let keeps_title = change != "details = '{'";
+        if keeps_title {
+            home.run(&["edit", &id(1), "--title", "My own title"]);
+        }
+        let whole = home.json(&["show", &id(1)]);
+        execute(&home.database_url(), &format!("UPDATE sessions SET {change} WHERE {own}"));
+
+        assert!(home.run(&["list"]).contains("00000002"), "{change}");
+        assert_eq!(home.json(&["health"])["status"], "degraded");
+        assert!(home.run(&["briefing", "--project", "app"]).contains("word10"));
+        assert!(home.run(&["export", &id(1)]).contains("walruses"));
+        home.run(&["index", "--rebuild"]);
+        assert_eq!(home.json(&["search", "message"])["total_matches"], 4);
+        assert!(verify(&home, &[]).0.starts_with("Damaged  00000001  its details"), "{change}");
+        assert!(verify(&home, &["--repair"]).1);
+        assert_eq!(home.json(&["show", &id(1)]), whole, "{change}");
+
+        garble(&home, "sessions", "details", &own);
+        let output = home.output(&["redact", "--stdin", "--yes"], "walruses");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("a secret may be left"));
+        assert!(!home.run(&["export", &id(1)]).contains("walruses"));
+        garble(&home, "sessions", "details", &own);
+        home.run(&["delete", &id(1)]);
+        assert_eq!(home.json(&["health"])["status"], "healthy");
+    }
+}
+
+#[test]
+fn damaged_json_in_other_rows_stops_nothing() {
+    let home = Home::new();
+    home.write(&claude_log(1), claude_lines(0..4));
+    home.run(&["index"]);
+    home.run(&["remember", "Deploy on Fridays", "--project", "app"]);
+    let briefing = || home.run(&["briefing", "--project", "app"]);
+    let whole = briefing();
+    for (table, column) in [("observations", "body"), ("checkpoints", "state"), ("notes", "site")] {
+        garble(&home, table, column, "TRUE");
+    }
+    assert!(briefing().contains("Fridays"));
+    assert!(verify(&home, &[]).0.contains("its facts"));
+    assert!(verify(&home, &["--repair"]).1);
+    assert_eq!(briefing(), whole);
+    home.write(&claude_log(1), claude_lines(0..6));
+    assert_eq!(home.json(&["index"])["events_inserted"], 2);
+    home.run(&["redact"]);
+    assert!(briefing().contains("Fridays"));
+    execute(&home.database_url(), "UPDATE source_blocks SET numbers = 'z1]'");
+    assert!(verify(&home, &[]).0.contains("1 source block"));
+    assert!(verify(&home, &["--repair"]).1);
+}
+
+#[test]
+fn a_file_that_is_no_database_points_to_a_backup() {
+    let home = Home::on_sqlite();
+    home.run(&["index"]);
+    std::fs::write(home.data().join("longhouse.db"), "garbage".repeat(2000)).unwrap();
+    for command in ["verify", "health", "list"] {
+        let output = home.output(&[command], "");
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.matches("is damaged").count() == 1 && said.contains("backup"), "{said}");
+        assert!(!said.contains("database.url") && !output.status.success(), "{said}");
+    }
+}
+
+#[test]
+fn a_few_digits_that_fit_many_sessions_are_too_short_to_delete_by() {
+    let home = Home::new();
+    let server = home.serve_without_watching();
+    (1..3).for_each(|number| drop(server.ingest(&chat(number, 5, "Hello", "Hi"))));
+    let refusal = home.fail(&["delete", "0"]);
+    assert!(refusal.contains("too short") && !refusal.contains(&id(1)), "{refusal}");
+    assert_eq!(answer(server.request(Method::DELETE, "sessions/0")).0, 422);
 }

@@ -194,3 +194,81 @@ fn restore_says_when_a_log_was_redacted() {
     assert!(home.remarks(&["restore", &id(1)]).contains("redacted in 5 places"));
     assert!(!home.remarks(&["restore", &id(2)]).contains("redacted"));
 }
+
+#[test]
+fn what_logs_are_built_from_is_refused_but_a_key_in_a_tools_input_goes() {
+    let home = Home::new();
+    let refused = |string: &str| {
+        let output = home.output(&["redact", "--stdin", "--yes"], &format!("{WORD}\n{string}"));
+        assert!(stderr(output).contains("string 2 is part of how agents write"), "{string}");
+    };
+    ["content", "assistant", "ssistan", "response_item", ":false,"].into_iter().for_each(refused);
+    let call = json!([{"type": "tool_use", "id": "t1", "name": "Deploy", "input": {WORD: 1}}]);
+    home.write(&claude_log(1), claude_lines(0..3) + &claude_line("/code/app", 3, call));
+    home.run(&["index"]);
+    refused("T00:00:0");
+    assert_eq!(home.select::<(i64,)>("SELECT salt FROM bans"), []);
+    let counted = messages(&home);
+    ban(&home, WORD);
+    home.run(&["index", "--rebuild"]);
+    assert_eq!((home.stored().copies_of(WORD), messages(&home)), (vec![], counted));
+}
+
+#[test]
+fn lines_that_a_ban_has_spoilt_cost_no_events_when_they_are_read_again() {
+    let home = Home::new();
+    // Nothing is stored yet to show that these are the ids and times of records.
+    ban(&home, &format!("{}\nT00:00:0", &id(2)[24..]));
+    home.write(&claude_log(1), claude_lines(0..4));
+    home.run(&["index"]);
+    let whole = home.run(&["export", &id(1), "--format", "json"]);
+    home.run(&["index", "--rebuild"]);
+    assert_eq!(home.run(&["export", &id(1), "--format", "json"]), whole);
+}
+
+#[test]
+fn a_folder_whose_name_is_banned_keeps_its_briefings_notes_and_rules() {
+    let home = Home::new();
+    let folder = home.write(&format!("{WORD}/file"), "").parent().unwrap().canonicalize().unwrap();
+    let cwd = folder.to_str().unwrap();
+    let log = |first| {
+        claude_line(cwd, first, "Count the herons on the shore")
+            + &claude_line(cwd, first + 1, "There are three herons.")
+    };
+    let here =
+        |arguments: &[&str]| stdout(home.command(arguments).current_dir(cwd).output().unwrap());
+    home.write(&claude_log(1), log(0));
+    home.run(&["index"]);
+    here(&["remember", "Deploy on Fridays"]);
+    ban(&home, WORD);
+    here(&["remember", "Never on Mondays"]);
+    assert_eq!(home.stored().copies_of(WORD), []);
+    let told = home.hook(&["session-start"], &json!({"cwd": cwd, "source": "startup"}).to_string());
+    assert!(["herons", "Fridays", "Mondays"].iter().all(|word| told.contains(word)), "{told}");
+    assert!(here(&["notes"]).contains("Fridays"));
+    assert!(home.run(&["list", "--project", WORD]).contains("herons"));
+
+    let briefing = || home.run(&["briefing", "--project", WORD]);
+    for subject in [format!("path = '{cwd}'"), format!("project = '{WORD}'")] {
+        home.configure(&format!("[[rules]]\n{subject}\nbriefing = false"));
+        assert!(!briefing().contains("herons"), "{subject}");
+    }
+    home.configure("[[rules]]\npath = '/elsewhere/private'\nbriefing = false");
+    assert!(briefing().contains("herons"));
+    home.configure(&format!("[[rules]]\npath = '{cwd}'\ningest = false"));
+    let server = home.serve_without_watching();
+    let upload = with(chat(2, 5, "Count the egrets", "Two."), json!({"cwd": cwd}));
+    assert_eq!(server.ingest(&upload)["events_inserted"], 0);
+}
+
+#[test]
+fn an_export_is_redacted_before_the_archive_is() {
+    let home = without_rules();
+    import_secrets(&home);
+    assert!(home.run(&["export", &id(1)]).contains(KEY));
+    let home = with_rules(home);
+    for format in ["markdown", "text", "html", "json", "jsonl"] {
+        let exported = home.run(&["export", &id(1), "--include-tools", "--format", format]);
+        assert!(exported.contains("[GITHUB_TOKEN]") && !exported.contains(KEY), "{exported}");
+    }
+}

@@ -26,7 +26,7 @@ impl Archive {
     }
 
     pub async fn session_to_delete(&self, name: &str) -> Result<Doomed> {
-        let session = self.find_session(name).await?;
+        let session = self.find_session_to_delete(name).await?;
         check_name_for_deletion(name, &session.clone().into())?;
         Ok(Doomed { sessions: vec![session], projects: Vec::new() })
     }

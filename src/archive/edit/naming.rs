@@ -3,6 +3,7 @@
 use super::Edit;
 use crate::model::Upload;
 use crate::project;
+use crate::settings::is_redacted;
 use crate::store::{Namer, SessionRow};
 use crate::wire::Result;
 
@@ -10,7 +11,8 @@ impl Edit<'_> {
     /// Moves a session that a rule has begun or ceased to name.
     pub(in crate::archive) async fn follow_rules(&mut self, session: &SessionRow) -> Result<()> {
         let ruled = self.as_ruled(session);
-        if !ruled.project_pinned && session.details.named_by != Some(Namer::Rule) {
+        let may_be_released = session.details.named_by == Some(Namer::Rule) && !is_redacted(&ruled);
+        if !ruled.project_pinned && !may_be_released {
             return Ok(());
         }
         let is_ours = |session: &SessionRow| session.details.named_by != Some(Namer::Person);

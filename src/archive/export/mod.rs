@@ -5,6 +5,7 @@ mod source;
 mod vanished;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::stream::{self, BoxStream};
@@ -15,6 +16,7 @@ pub(super) use self::formats::as_line;
 pub(super) use self::source::in_place_of_damaged;
 use self::source::{lost_from, source_lines};
 use super::Archive;
+use super::redaction::Redactor;
 use crate::model::{Role, Session};
 use crate::store::{EventFilter, EventRow, Store};
 use crate::wire::{ExportFormat, ExportQuery, Result, blocking};
@@ -31,7 +33,13 @@ pub struct Export {
 impl Archive {
     pub async fn export(&self, name: &str, query: ExportQuery) -> Result<Export> {
         let zone = self.settings.zone_named(query.tz.as_deref())?;
-        let row = self.find_session(name).await?;
+        let mut row = self.find_session(name).await?;
+        // What is stored is redacted again in the background, and never in a read-only folder.
+        let redactor =
+            Some(self.redactor().await?).filter(|it| row.redaction.lacks(it.redaction()));
+        if let Some(redactor) = &redactor {
+            redactor.heading(&mut row);
+        }
         let format = query.format.unwrap_or(ExportFormat::Jsonl);
         let mut blocks = Vec::new();
         if format == ExportFormat::Jsonl {
@@ -50,10 +58,10 @@ impl Archive {
         };
         let session = Session::from(row);
         let body = if !blocks.is_empty() || (query.superseded && format == ExportFormat::Jsonl) {
-            source_lines(self.store.clone(), blocks, lost)
+            source_lines(self.store.clone(), blocks, lost, redactor)
         } else {
             let document = Document { format, has_tools, zone };
-            events(self.store.clone(), filter, document, &session)
+            events(self.store.clone(), filter, document, &session, redactor)
         };
         let media_type = match format {
             ExportFormat::Markdown => "text/markdown; charset=utf-8",
@@ -79,6 +87,7 @@ fn events(
     filter: EventFilter,
     document: Document,
     session: &Session,
+    redactor: Option<Arc<Redactor>>,
 ) -> BoxStream<'static, Result<Bytes>> {
     let (opening, closing) = (document.opening(session), document.closing());
     let rows = stream::try_unfold((store, filter), |(store, mut filter)| {
@@ -88,10 +97,16 @@ fn events(
         })
     });
     let write = move |rows: Vec<EventRow>| {
+        let redactor = redactor.clone();
         blocking(move || {
             let mut text = String::new();
             for row in rows {
-                document.write(&row.stored(), &mut text);
+                let event = row.stored_after(|event| {
+                    if let Some(redactor) = &redactor {
+                        redactor.event(event);
+                    }
+                });
+                document.write(&event, &mut text);
             }
             Ok(text)
         })

@@ -1,6 +1,7 @@
 //! A session's source lines, streamed a block at a time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::StreamExt;
@@ -8,6 +9,7 @@ use futures::stream::{self, BoxStream};
 
 use super::detached;
 use super::vanished::{Vanished, vanished_lines};
+use crate::archive::redaction::Redactor;
 use crate::store::{BlockHead, Damaged, SessionRow, SourceBlock, Store};
 use crate::wire::{Error, Result, blocking};
 
@@ -50,15 +52,23 @@ pub(super) fn source_lines(
     store: Store,
     blocks: Vec<BlockHead>,
     mut lost: BTreeMap<i64, Vanished>,
+    redactor: Option<Arc<Redactor>>,
 ) -> BoxStream<'static, Result<Bytes>> {
     let count = blocks.len();
     let unpack = move |(index, head): (usize, BlockHead)| {
         let of_file = lost.entry(head.part).or_default();
         let vanished: Vanished = of_file.extract_if(..=head.last, |_, _| true).collect();
-        let store = store.clone();
+        let (store, redactor) = (store.clone(), redactor.clone());
         detached(async move {
             let block = current_block(&store, &head).await?;
-            let mut text = blocking(move || Ok(text_of(&block, &head, vanished))).await?;
+            let mut text = blocking(move || {
+                let mut text = text_of(&block, &head, vanished);
+                if let Some(redactor) = redactor {
+                    redactor.json(&mut text);
+                }
+                Ok(text)
+            })
+            .await?;
             if index + 1 < count && !text.ends_with('\n') {
                 text.push('\n');
             }

@@ -47,11 +47,16 @@ pub fn prepare(
         .or_else(|| upload.events.iter().find_map(|event| event.source_path.clone()));
     upload.git_repo = upload.git_repo.as_deref().and_then(paths::normalise_remote);
     upload.events.iter_mut().enumerate().try_for_each(limit_nesting)?;
+    // Rules name folders as they are, not as they are stored.
+    let verdict = settings.verdict_on(&upload);
     redactor.upload(&mut upload);
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
     let given_project = upload.project.clone().filter(|_| !upload.project_pinned);
-    let is_excluded = !settings.apply_rules(&mut upload).ingest;
+    if let Some(name) = verdict.name {
+        upload.project = Some(redactor.bans.remove_from_text(name).into_owned());
+        upload.project_pinned = true;
+    }
     let origin = if events.iter().any(|event| event.key.is_some()) || source.is_some() {
         Origin::Keys
     } else if events.iter().any(|event| event.source_offset.is_some()) {
@@ -72,7 +77,7 @@ pub fn prepare(
         id: known_as
             .map_or_else(SessionId::random, |id| SessionId::of(&upload.provider, parent, id)),
         is_bare: upload.checkpoint.is_some() && known_as.is_none() && events.is_empty(),
-        is_excluded,
+        is_excluded: !verdict.ingest,
         sent,
         events,
         header: upload,

@@ -29,6 +29,15 @@ impl Redactor {
             + self.own_id(session)
     }
 
+    /// Also what follows from its events, for a row that is shown before those are redacted.
+    pub(in crate::archive) fn heading(&self, session: &mut SessionRow) {
+        self.session(session);
+        let details = &mut *session.details;
+        let derived =
+            [&mut details.derived_title, &mut details.first_prompt, &mut session.project_name];
+        self.texts(derived.into_iter().flatten().chain(&mut details.files_edited));
+    }
+
     /// As a later upload will have it, which then still finds the session.
     fn own_id(&self, session: &mut SessionRow) -> u64 {
         let mut upload =

@@ -1,5 +1,6 @@
 //! Redacts what is already stored: when the rules have improved, or a person bans a string.
 
+mod admission;
 mod fields;
 mod redactor;
 mod session;
@@ -12,11 +13,9 @@ pub use self::redactor::Redactor;
 use self::strays::Strays;
 use self::survey::Survey;
 use super::{Archive, skip_if_lasting};
-use crate::model::{SessionNum, limits};
-use crate::processing::bans::{Ban, SHORTEST_BAN};
-use crate::processing::placeholders::REDACTED;
+use crate::model::SessionNum;
 use crate::settings::Settings;
-use crate::store::{Db, SessionFilter, hash_of, random_number};
+use crate::store::{Db, SessionFilter, hash_of};
 use crate::wire::{Error, Redacted, RedactionRequest, Result};
 
 /// Holds a hash of what the texts outside sessions were last redacted with.
@@ -90,15 +89,10 @@ impl Archive {
 
     /// They are saved first, so that uploads keep to them and an interrupted redaction goes on.
     async fn with_bans(&self, strings: &[String], dry_run: bool) -> Result<Redactor> {
-        if strings.len() > limits::BANS_AT_ONCE {
-            let limit = limits::BANS_AT_ONCE;
-            return Err(Error::Invalid(format!("strings: the limit is {limit} at once")));
-        }
+        let bans = self.admit(strings).await?;
         let mut db = if dry_run { self.store.read().await? } else { self.store.write().await? };
         let mut redactor = Redactor::current(&mut db, &self.settings).await?;
-        for (number, string) in (1..).zip(strings) {
-            let ban =
-                ban_of(string).map_err(|it| Error::Invalid(format!("string {number} {it}")))?;
+        for (string, ban) in strings.iter().zip(bans) {
             if !redactor.bans.has(string) {
                 if !dry_run {
                     db.add_ban(&ban).await?;
@@ -142,16 +136,4 @@ impl Archive {
         edit.db.set_counter(STRAYS_REDACTED, redactor.hash()).await?;
         edit.commit().await
     }
-}
-
-/// The error says what is wrong with the string, and does not quote it.
-fn ban_of(string: &str) -> std::result::Result<Ban, String> {
-    if string.len() > limits::BAN_BYTES || string.contains(['\n', '\r']) {
-        return Err(format!("must be one line of at most {} bytes", limits::BAN_BYTES));
-    }
-    if REDACTED.contains(string) && string.len() >= SHORTEST_BAN {
-        return Err("is what takes the place of a secret".into());
-    }
-    Ban::of(string, random_number())
-        .ok_or_else(|| format!("is shorter than {SHORTEST_BAN} bytes, and would turn up by chance"))
 }

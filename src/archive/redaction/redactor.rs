@@ -71,17 +71,13 @@ impl Redactor {
         for json in upload.source.as_mut().map(|source| &mut source.text).into_iter().chain(state) {
             rewrite(json, |json| self.bans.remove_from_json(json));
         }
+        self.bans.remove_from_site(upload);
         let fields = [
             &mut upload.title,
             &mut upload.findings.given_title,
-            &mut upload.project,
-            &mut upload.cwd,
-            &mut upload.repo_root,
             &mut upload.source_path,
-            &mut upload.git_repo,
             &mut upload.git_branch,
             &mut upload.version,
-            &mut upload.device_id,
             &mut upload.environment,
         ];
         let branches = upload.findings.branches.iter_mut().map(|visit| &mut visit.name);

@@ -29,14 +29,14 @@ impl Strays {
         let mut strays = Self { notes: db.notes(None).await?, ..Self::default() };
         strays.notes.retain_mut(|note| for_notes.text(&mut note.text));
         let places = db.places().await?;
-        for PlacedNote { id, at: NoteSite { place: from, mut site }, .. } in
+        for PlacedNote { id, at: NoteSite { place: from, mut site }, is_damaged, .. } in
             db.placed_notes().await?
         {
             let Some(row) = places.iter().find(|row| row.id == from) else { continue };
             let (mut place, ProjectQuery { project, git_repo, root, cwd, device_id, .. }) =
                 (row.place.clone(), &mut *site);
             let named = [project, git_repo, root, cwd, device_id].into_iter().flatten();
-            if redactor.texts(named) + redactor.place(&mut place) > 0 {
+            if redactor.texts(named) + redactor.place(&mut place) > 0 || is_damaged {
                 let to = NoteSite { place: place.id(), site };
                 strays.moves.push(NoteMove { id, from, place, to });
             }

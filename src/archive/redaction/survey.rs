@@ -42,8 +42,8 @@ impl Events {
 impl Survey {
     pub async fn of(db: &mut Db, session: &SessionRow, redactor: &Arc<Redactor>) -> Result<Self> {
         let Events { changed, packs, bytes, has_damaged } = events(db, session, redactor).await?;
-        let mut survey =
-            Self { places: changed, packs, blocks: Vec::new(), is_partial: has_damaged };
+        let is_partial = has_damaged || session.details.is_salvaged;
+        let mut survey = Self { places: changed, packs, blocks: Vec::new(), is_partial };
         survey.places += redactor.session(&mut session.clone());
         for mut decision in db.decisions_of(session.num).await? {
             survey.places += redactor.decision(&mut decision);

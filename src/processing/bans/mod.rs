@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 
 use self::escapes::Unescaped;
 use super::placeholders::REDACTED;
+use crate::model::Upload;
 
 /// A shorter string would turn up by chance.
 pub const SHORTEST_BAN: usize = 6;
@@ -88,6 +89,16 @@ impl Bans {
     /// Also where they are escaped as in JSON.
     pub fn remove_from_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         replace(text, self.find(text, 0).into_iter().map(|range| (range, REDACTED.into())))
+    }
+
+    /// From all that says where a session is, so that whoever asks from there is matched alike.
+    pub fn remove_from_site(&self, upload: &mut Upload) {
+        let Upload { project, cwd, repo_root, git_repo, device_id, .. } = upload;
+        for text in [project, cwd, repo_root, git_repo, device_id].into_iter().flatten() {
+            if let Cow::Owned(redacted) = self.remove_from_text(text) {
+                *text = redacted;
+            }
+        }
     }
 
     /// For one JSON value or many lines. Valid JSON stays valid, and the lines stay as many.
