@@ -265,6 +265,11 @@ fn a_damaged_row_is_named_costs_no_other_and_is_worked_out_again() {
         let home = Home::new();
         home.write(&claude_log(1), claude_line("/code/app", 0, "Count the walruses"));
         home.write(&claude_log(2), claude_lines(10..14));
+        home.write(
+            &claude_log(3),
+            claude_line("/code/app", 20, "Count the herons on the shore")
+                + &claude_line("/code/app", 21, "There are three herons."),
+        );
         home.run(&["index"]);
         let keeps_title = change != "details = '{'";
         if keeps_title {
@@ -275,7 +280,7 @@ fn a_damaged_row_is_named_costs_no_other_and_is_worked_out_again() {
 
         assert!(home.run(&["list"]).contains("00000002"), "{change}");
         assert_eq!(home.json(&["health"])["status"], "degraded");
-        assert!(home.run(&["briefing", "--project", "app"]).contains("word10"));
+        assert!(home.run(&["briefing", "--project", "app"]).contains("herons"));
         assert!(home.run(&["export", &id(1)]).contains("walruses"));
         home.run(&["index", "--rebuild"]);
         assert_eq!(home.json(&["search", "message"])["total_matches"], 4);
