@@ -2,9 +2,9 @@
 
 use super::line::{self, run};
 use super::name::{Holds, Mention};
-use super::span::{self, Span};
+use super::span::{self, REDACTED, Span};
 use super::value::{self, Form};
-use super::{extent, field, prose, separator};
+use super::{env_line, extent, field, prose, separator};
 
 const LONGEST_COOKIE: usize = 8192;
 const PROMPT_WORDS: [&str; 6] = ["Enter ", "New ", "new ", "Current ", "Confirm ", "Retype "];
@@ -29,7 +29,15 @@ impl Reader {
         let mut read = |(rest, form)| self.read(text, &mention, rest, form);
         let attached = separator::value_of(&mention);
         (attached.and_then(&mut read))
-            .or_else(|| field::in_value_field(&mention).and_then(&mut read))
+            .or_else(|| {
+                let password = env_line::password(&mention)?;
+                let start = span::offset(text, password);
+                Some(Span::new(start..start + password.len(), REDACTED))
+            })
+            .or_else(|| {
+                let earlier = field::in_earlier_field(&mention);
+                earlier.or_else(|| field::in_value_field(&mention)).and_then(&mut read)
+            })
             .or_else(|| field::in_result(&mention).and_then(&mut read))
             .or_else(|| field::on_next_line(&mention).and_then(&mut read))
             .or_else(|| {

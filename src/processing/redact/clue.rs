@@ -1,9 +1,9 @@
-//! The one pass over every byte: finds the few places where a secret could be.
+//! The pass over every byte: finds the few places where a secret could be.
 
 use super::keyword::{Keyword, TABLE};
 use super::long_word::{self, PIECE};
 use super::rule::{self, Shape};
-use super::{command, hint, name, pattern, url};
+use super::{command, hint, name, pattern, short_mark, url};
 
 const BLOCK: usize = u64::BITS as usize;
 /// So many blocks are filtered before any hit is followed, which lets their lookups overlap.
@@ -56,6 +56,7 @@ pub fn find(text: &str) -> Vec<Clue> {
                 .for_each(|piece| words.examine(text, start + piece * PIECE, &mut clues));
         }
     }
+    short_mark::find(bytes, &mut clues);
     clues.sort_by_key(|clue| clue.start);
     clues.dedup_by(|next, kept| {
         matches!((next.kind, kept.kind), (Kind::Name, Kind::Name)) && next.end == kept.end
@@ -119,7 +120,7 @@ fn confirm(text: &str, hit: usize, &Keyword { word, kind, anchor, .. }: &Keyword
     let is_clue = match kind {
         Kind::Rule(index) => match rule::get(index).shape {
             Shape::Token | Shape::Long => is_exact() && pattern::may_start_token(bytes, start),
-            Shape::Marked => is_exact(),
+            Shape::Marked | Shape::Short => is_exact(),
             Shape::Phrase => pattern::may_start_phrase(bytes, start, index),
             Shape::Amid => true,
         },

@@ -74,6 +74,27 @@ pub fn in_value_field<'a>(&Mention { before, after, .. }: &Mention<'a>) -> Optio
     None
 }
 
+/// `value: …` and then `name: X`, in one item of a list or in one pair of braces.
+pub fn in_earlier_field<'a>(&Mention { before, .. }: &Mention<'a>) -> Option<(&'a str, Form)> {
+    let lead = before.trim_end_matches(['"', '\'']).strip_suffix(": ")?;
+    let up_to_field = lead.trim_end_matches(|it: char| it.is_ascii_alphabetic());
+    holds_name(&lead[up_to_field.len()..]).then_some(())?;
+    let own_line = line::last(up_to_field, REACH);
+    let field = if own_line.ends_with(", ") {
+        own_line.rsplit_once('{').filter(|(_, inside)| !inside.contains('}'))?.1.trim_start()
+    } else {
+        let above = &up_to_field[..up_to_field.len() - own_line.len()];
+        let above = ["\r\n", "\n", "\\r\\n", "\\n"].iter().find_map(|it| above.strip_suffix(it))?;
+        let indent = line::without_margin(own_line);
+        let (opening, field) =
+            line::without_margin(line::last(above, REACH)).split_at_checked(indent.len())?;
+        let is_same_item = opening.ends_with("- ") && indent.ends_with("  ");
+        is_same_item.then_some(field)?
+    };
+    let (_, value) = field.split_once(": ").filter(|(field, _)| holds_value(field))?;
+    Some((&before[span::offset(before, skip_blanks(value))..], Form::Setting))
+}
+
 /// In Terraform's state, shown as lines.
 pub fn in_result<'a>(mention: &Mention<'a>) -> Option<(&'a str, Form)> {
     const FIELD: &str = "\"result\": ";

@@ -47,7 +47,7 @@ const fn build() -> (Table, Keywords) {
     let mut built = (Table { filter: [0; _], chains: [END; _], count: 0 }, [None; _]);
     let mut index = 0;
     while index < rule::COUNT {
-        if !matches!(rule::get(index).shape, Shape::Long) {
+        if !matches!(rule::get(index).shape, Shape::Long | Shape::Short) {
             add(&mut built, rule::get(index).keywords, Kind::Rule(index));
         }
         index += 1;

@@ -6,6 +6,7 @@
 mod assignment;
 mod clue;
 mod command;
+mod env_line;
 mod extent;
 mod field;
 mod hint;
@@ -23,6 +24,7 @@ mod prose;
 mod rule;
 mod separator;
 mod shell;
+mod short_mark;
 mod span;
 mod table;
 #[cfg(test)]

@@ -22,7 +22,8 @@ static COMPILED: [OnceLock<Option<Box<Regex>>>; rule::COUNT] = [const { OnceLock
 fn compiled(index: usize) -> Option<&'static Regex> {
     let compile = || {
         let rule = rule::get(index);
-        let anchor = if matches!(rule.shape, Shape::Marked | Shape::Amid) { "" } else { "^" };
+        let anchor =
+            if matches!(rule.shape, Shape::Marked | Shape::Short | Shape::Amid) { "" } else { "^" };
         let pattern = format!("{anchor}(?:{})", rule.pattern);
         RegexBuilder::new(&pattern).unicode(false).build().ok().map(Box::new)
     };
@@ -40,7 +41,7 @@ impl Matcher {
         let rule = rule::get(index);
         let range = match rule.shape {
             Shape::Token | Shape::Long => self.token(text, keyword, index)?,
-            Shape::Marked => marked_token(text, keyword.start, index)?,
+            Shape::Marked | Shape::Short => marked_token(text, keyword.start, index)?,
             Shape::Phrase => phrase(text, keyword.start, keyword.start, index)?,
             Shape::Amid => phrase(text, word_start(text, keyword.start), keyword.start, index)?,
         };

@@ -1,7 +1,7 @@
 //! The secrets that are known by a fixed phrase around them.
 
 use super::rule::{Rule, amid, password, phrase};
-use super::value::is_likely_password;
+use super::value::{is_likely_password, is_random};
 use super::wording::is_generated;
 
 #[rustfmt::skip]
@@ -16,7 +16,7 @@ pub const PHRASES: &[Rule] = &[
     phrase("[ZAPIER_WEBHOOK]", &["hooks.zapier.com/"], r"[\w.]+/hooks/catch/(\d+/\w+)", "hooks.zapier.com/hooks/catch/<d7>/<h7>"),
     // Connection strings that are no URL
     amid(&["@tcp(", "@unix("], r"[\w.-]+:(\S+)@(?:tcp|unix)\(", "app:<a12>@tcp(db:3306)/shop"),
-    amid(&[":543", ":643", ":654", "5432:", ":25060:", ":*:"], r#"[\w.*-]+:(?:\d{4,5}|\*):[\w*-]+:[\w.@*-]+:((?:[^\s"'`\\:]|\\[:\\])+)(?:[\r\n\f"'`\\]|$| *>)"#, "db:5432:shop:app:<a12>"),
+    amid(&[":543", ":643", ":654", "5432:", ":25060:", ":*:"], r#"(?:^|[^\w./*-])(?:[\w.*-]+|-?(?:/[\w-]+)+):(?:\d{4,5}|\*):\d*[A-Za-z_*][\w*-]*:[\w.@*-]+:((?:[^\s"'`\\:]|\\[:\\])+)(?:[\r\n\f"'`\\]|$| *>)"#, "db:5432:shop:app:<a12>"),
     password(&["oracle:thin:", "oracle:oci:", "sqlplus ", "expdp ", "impdp "], r#"(?:oracle:\w+:|\w+ (?:-\w+ )*)\w+/"?([^\s"]+)"?@"#, "jdbc:oracle:thin:app/<a12>@db"),
     // Statements and calls
     password(&["identified by", "identified with"], r#"(?i:identified (?:with \w+ )?by (?:password )?) *(?:'([^'\n]+)'|"([^"\n]+)")"#, "CREATE USER app IDENTIFIED BY '<a12>'"),
@@ -32,6 +32,7 @@ pub const PHRASES: &[Rule] = &[
     password(&["convertto-securestring "], r#"\S+ (?:-String )?(?:"([^"\n]+)"|'([^'\n]+)')"#, "ConvertTo-SecureString '<a12>' -AsPlainText"),
     password(&["net user "], r#"net user \S+ "?([^\s"/]+)"#, "net user ann <a12> /add").accepting(is_likely_password),
     password(&["vault login ", "operator unseal ", "cargo login "], r"\w+ \w+ ([\w.+/=-]+)", "vault login <a24>").accepting(is_generated),
+    password(&["config set ", "npm set "], r#"\w+ set (?:-\S+ )*\S*(?::_(?:authToken|auth|password)|npmAuthToken)["']? +["']?([^\s"'`\\]+)"#, "npm config set //registry.example.com/:_authToken <a12>").accepting(|it| is_likely_password(it) || is_random(it)),
     // Sentences
     password(&["credentials:", "credentials are", "creds:", "creds are", "login:", "in as ", "in with "], r"[\w ]+?[: ]\** *`?[\w.@-]+`? / `?([^\s`\\]*[^\s`\\.,])", "log in as ann / <a12>").needing(" / ").accepting(is_likely_password),
     password(&["credentials:", "creds:"], r"\w+:\** `?\w+[:/]([^\s`\\]*[^\s`\\.,])", "Credentials: ann:<a12>").accepting(is_likely_password),

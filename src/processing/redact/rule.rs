@@ -18,6 +18,8 @@ pub enum Shape {
     Long,
     /// A token with the keyword inside it or at its end.
     Marked,
+    /// A marked token whose keyword is too short for the table. Each costs a search of its own.
+    Short,
     /// The first group that took part in the match is the secret. Keywords are in any case.
     Phrase,
     /// A phrase that begins before its keyword.
@@ -26,7 +28,7 @@ pub enum Shape {
 
 pub struct Rule {
     pub placeholder: &'static str,
-    /// Three bytes or more, unless the shape is `Long`.
+    /// Three bytes or more, unless the shape is `Long` or `Short`.
     pub keywords: &'static [&'static str],
     pub pattern: &'static str,
     pub shape: Shape,
@@ -78,6 +80,10 @@ pub const fn long(placeholder: Text, keywords: Texts, pattern: Text, sample: Tex
 
 pub const fn marked(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {
     Rule { shape: Shape::Marked, ..token(placeholder, keywords, pattern, sample) }
+}
+
+pub const fn short(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {
+    Rule { shape: Shape::Short, ..token(placeholder, keywords, pattern, sample) }
 }
 
 pub const fn phrase(placeholder: Text, keywords: Texts, pattern: Text, sample: Text) -> Rule {

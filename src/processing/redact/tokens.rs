@@ -1,7 +1,7 @@
 //! The secrets that are known by their own shape.
 
-use super::rule::{Rule, long, marked, token};
-use super::wording::is_mixed_case;
+use super::rule::{Rule, long, marked, short, token};
+use super::wording::{is_generated, is_mixed_case};
 
 /// Of two rules that match the same text, the earlier names it.
 #[rustfmt::skip]
@@ -45,6 +45,7 @@ pub const TOKENS: &[Rule] = &[
     token("[DATABRICKS_TOKEN]", &["dapi", "dose"], r"d...[0-9a-f]{32}(?:-\d)?", "dapi<h32>"),
     token("[TAILSCALE_KEY]", &["tskey-"], r"tskey-[\w-]{24,}", "tskey-auth-<a12>-<a32>"),
     token("[VAULT_TOKEN]", &["hvs.", "hvb.", "hvr."], r"hv.\.[\w-]{24,}", "hvs.<a90>"),
+    short("[VAULT_TOKEN]", &["s."], r"s\.[[:alnum:]]{24}", "s.<a24>").accepting(|it| is_generated(it) && is_mixed_case(it)),
     token("[DOPPLER_TOKEN]", &["dp.pt.", "dp.st.", "dp.ct.", "dp.sa.", "dp.scim.", "dp.audit."], r"dp\.[a-z]+\.(?:[\w-]+\.)?[[:alnum:]]{40,}", "dp.st.dev.<a43>"),
     token("[PULUMI_TOKEN]", &["pul-"], r"pul-[0-9a-f]{40}", "pul-<h40>"),
     token("[ONEPASSWORD_TOKEN]", &["ops_eyJ"], r"ops_eyJ[\w+/-]{60,}=*", "ops_eyJ<a250>"),
@@ -121,7 +122,8 @@ pub const TOKENS: &[Rule] = &[
     token("[ADAFRUIT_KEY]", &["aio_"], r"aio_[[:alnum:]]{28}", "aio_<a28>"),
     long("[AIRTABLE_TOKEN]", &["pat"], r"pat[[:alnum:]]{14}\.[0-9a-f]{64}", "pat<a14>.<h64>"),
     token("[APIFY_TOKEN]", &["apify_api_"], r"apify_api_[[:alnum:]]{32,}", "apify_api_<a36>"),
-    token("[ASANA_TOKEN]", &["1/1", "2/1"], r"[12]/\d{15,17}(?:/\d{15,17})?:[0-9a-f]{32}", "1/1<d15>:<h32>"),
+    token("[ASANA_TOKEN]", &["1/1", "1/2", "1/3", "1/4", "1/5", "1/6", "1/7", "1/8", "1/9"], r"1/\d{13,17}(?:/\d{13,17})?:[0-9a-f]{32}", "1/<d16>:<h32>"),
+    token("[ASANA_TOKEN]", &["2/1", "2/2", "2/3", "2/4", "2/5", "2/6", "2/7", "2/8", "2/9"], r"2/\d{13,17}(?:/\d{13,17})?:[0-9a-f]{32}", "2/<d16>/<d16>:<h32>"),
     marked("[BRAINTREE_TOKEN]", &["$production$", "$sandbox$"], r"access_token\$[a-z]+\$[[:alnum:]]{16}\$[0-9a-f]{32}", "access_token$production$<h16>$<h32>"),
     token("[AMAZON_MWS_TOKEN]", &["amzn.mws."], r"amzn\.mws\.[0-9a-f-]{36}", "amzn.mws.<h8>-<h4>-<h4>-<h4>-<h12>"),
     token("[CONTENTFUL_TOKEN]", &["CFPAT-"], r"CFPAT-[\w-]{40,}", "CFPAT-<a43>"),
@@ -130,6 +132,7 @@ pub const TOKENS: &[Rule] = &[
     token("[DUFFEL_TOKEN]", &["duffel_"], r"duffel_(?:test|live)_[\w=-]{43}", "duffel_live_<a43>"),
     token("[EASYPOST_KEY]", &["EZAK", "EZTK"], r"EZ.K[[:alnum:]]{54}", "EZAK<a54>"),
     long("[FACEBOOK_TOKEN]", &["EAA"], r"EAA[B-Z][[:alnum:]]{80,}|EAAA[[:alnum:]]{100,}", "EAAM<a120>"),
+    short("[FACEBOOK_TOKEN]", &["|"], r"\d{15,17}\|(?:[0-9a-f]{32}|[\w-]{27})", "<d15>|<a13>-<a13>"),
     token("[INSTAGRAM_TOKEN]", &["IGQV", "IGAA"], r"IG..[\w-]{100,}", "IGQV<a140>"),
     marked("[FIREBASE_KEY]", &[":APA91b"], r"AAAA[\w-]{7}:APA91b[\w-]{100,}", "AAAA<a7>:APA91b<a134>"),
     token("[FLUTTERWAVE_KEY]", &["FLWSECK"], r"FLWSECK(?:_TEST)?-?[[:alnum:]]{12,}(?:-[[:alnum:]]+)*", "FLWSECK_TEST-<h32>-X"),
@@ -148,7 +151,7 @@ pub const TOKENS: &[Rule] = &[
     token("[PLAID_TOKEN]", &["access-sandbox-", "access-development-", "access-production-"], r"access-[a-z]+-[0-9a-f-]{36}", "access-sandbox-<h8>-<h4>-<h4>-<h4>-<h12>"),
     token("[RAZORPAY_KEY]", &["rzp_live_", "rzp_test_"], r"rzp_...._[[:alnum:]]{14,}", "rzp_live_<a14>"),
     long("[RESEND_KEY]", &["re_"], r"re_[[:alnum:]]{8}_[[:alnum:]]{24}", "re_<a8>_<a24>"),
-    marked("[SALESFORCE_TOKEN]", &["!AQ", "!AR"], r"00D[[:alnum:]]{12,15}![\w.]{80,}", "00D<a12>!AQ<a94>"),
+    marked("[SALESFORCE_TOKEN]", &["!AQ", "!AR"], r"00D[[:alnum:]]{12,15}![\w.-]{40,}", "00D<a12>!AQ<a40>-<a53>"),
     token("[SHIPPO_TOKEN]", &["shippo_"], r"shippo_(?:live|test)_[[:xdigit:]]{40}", "shippo_live_<h40>"),
     marked("[TELEGRAM_TOKEN]", &[":AA"], r"\d{5,16}:AA[\w-]{30,}", "<d10>:AA<a33>"),
     long("[TELNYX_KEY]", &["KEY0"], r"KEY0[0-9A-F]{31}_[[:alnum:]]{22}", "KEY0<d31>_<a22>"),

@@ -69,6 +69,9 @@ pub fn secret(name: Name, value: &str, form: Form) -> Option<Span> {
             values.any(|it| it.len() >= SHORTEST_HEADER_VALUE && is_opaque(it))
         }
         Holds::Password if is_unsure => is_made_up(found),
+        Holds::Token if name.is_vague && name.is_upper && form != Form::Nearby => {
+            is_generated(found) || is_short_token(found)
+        }
         _ if is_unsure => is_generated(found),
         Holds::Password if is_literal || is_variable => is_password(found),
         Holds::Password => {
@@ -94,6 +97,14 @@ pub fn secret(name: Name, value: &str, form: Form) -> Option<Span> {
         _ => REDACTED,
     };
     is_secret.then(|| Span::new(start..value.len(), placeholder))
+}
+
+/// Letters and digits that read as no word. `_PAT` also ends the names of patterns, which have signs.
+fn is_short_token(value: &str) -> bool {
+    value.len() >= SHORTEST_KEY
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && value.contains(|it: char| it.is_ascii_digit())
+        && is_opaque(value)
 }
 
 /// The length of a leading `Bearer ` or the like.
@@ -176,7 +187,7 @@ fn is_code(value: &str) -> bool {
         }
 }
 
-fn names_a_secret(value: &str) -> bool {
+pub fn names_a_secret(value: &str) -> bool {
     words(value).any(|word| {
         let singular = word.strip_suffix('s').unwrap_or(word);
         SECRET_WORDS

@@ -11,6 +11,12 @@ const TERMS: [&str; 12] = [
     "aes", "ed25519",
 ];
 
+/// Joined with each other and with numbers, these name an algorithm: `SHA-256`, `AES-128-GCM`.
+const ALGORITHMS: &[&str] = &[
+    "sha", "md", "aes", "rsa", "des", "hmac", "pbkdf", "argon", "bcrypt", "scrypt", "blake", "crc",
+    "chacha", "poly", "gcm", "cbc", "scram", "utf", "base",
+];
+
 /// What follows a provider's prefix, unless it is a name such as `sk-fading-circle-wrapper`.
 pub fn is_token_body(body: &str) -> bool {
     let is_name = body.contains(['-', '_']) && is_wordy(body);
@@ -69,6 +75,15 @@ pub fn is_made_up(value: &str) -> bool {
         && !is_expression(value)
         && !(is_wordy(value) && TERMS.iter().any(|term| lower.contains(term)))
         && !TERMS.iter().any(|term| lower == *term)
+        && !is_algorithm(&lower)
+}
+
+fn is_algorithm(lower: &str) -> bool {
+    let is_part = |part: &str| {
+        let word = part.trim_end_matches(|it: char| it.is_ascii_digit());
+        word.is_empty() || ALGORITHMS.contains(&word)
+    };
+    lower.contains(['-', '_']) && lower.split(['-', '_', '/']).all(is_part)
 }
 
 /// A call, an index or a generic type: `load(user)`, `env[name]`, `Option<String>`.
