@@ -104,10 +104,14 @@ impl Delete {
                     0 => format!("Deleted {sessions}."),
                     notes => format!("Deleted {sessions} and {}.", counted(notes, "note")),
                 };
-                match Vec::from_iter(deleted.forks_kept.iter().map(|id| id.short())).join(", ") {
-                    forks if forks.is_empty() => done,
-                    forks => format!("{done} Forks keep what they copied: {forks}."),
-                }
+                let kept = [
+                    ("Forks keep what they copied", &deleted.forks_kept),
+                    ("Shared turns are still searched and briefed in", &deleted.originals_kept),
+                ];
+                kept.iter().filter(|(_, ids)| !ids.is_empty()).fold(done, |said, (what, ids)| {
+                    let ids = Vec::from_iter(ids.iter().map(|id| id.short())).join(", ");
+                    format!("{said} {what}: {ids}.")
+                })
             })
             .await
     }

@@ -17,6 +17,10 @@ pub struct Findings {
     pub undone: Vec<Stretch>,
     /// All that this file repeats of the session `parent_id`, under new ids or times.
     pub copied: Vec<Stretch>,
+    /// How many other sessions its records say that they were written in. A fork names more than
+    /// its original does.
+    #[serde(deserialize_with = "whole", skip_serializing_if = "is_default")]
+    pub ancestors: u32,
     /// The session took the place of an earlier one of its family, and what it did not keep of
     /// that one is undone. Needs `log_started_at`.
     #[serde(skip_serializing_if = "is_default")]

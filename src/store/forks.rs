@@ -1,8 +1,10 @@
 //! Sessions that hold copies of the same records.
 
+use serde::{Deserialize, Serialize};
+
 use super::sql::{Sql, insert, row, sql};
 use super::{Db, Result, SessionRow};
-use crate::model::{EventId, SessionNum};
+use crate::model::{EventId, SessionNum, Timestamp};
 
 /// A session's events from an id on.
 #[derive(Clone, Copy)]
@@ -11,7 +13,43 @@ pub struct Gain {
     pub first_event: EventId,
 }
 
+/// How much of a log there was when the archive first had all of it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FirstReading {
+    Unfinished,
+    Until(Timestamp),
+}
+
 impl Db {
+    /// Earliest first, inherited or not.
+    pub async fn event_times(
+        &mut self,
+        session: SessionNum,
+        until: Option<Timestamp>,
+    ) -> Result<Vec<i64>> {
+        let select = sql!("SELECT at FROM events WHERE session = ?", session);
+        select.and("at <= ?", until).then(sql!("ORDER BY at")).column(self).await
+    }
+
+    /// The members of the family that have inherited a record which this one owns.
+    pub async fn heirs_of(
+        &mut self,
+        session: SessionNum,
+        family: SessionNum,
+    ) -> Result<Vec<SessionNum>> {
+        sharers(session, family, "NOT own.is_inherited AND other.is_inherited").column(self).await
+    }
+
+    /// The other members of the family that own a record which this one holds.
+    pub async fn owners_for(
+        &mut self,
+        session: SessionNum,
+        family: SessionNum,
+    ) -> Result<Vec<SessionNum>> {
+        sharers(session, family, "NOT other.is_inherited").column(self).await
+    }
+
     pub async fn add_anchor(&mut self, session: SessionNum, anchor: i64) -> Result<()> {
         let text = "INSERT INTO anchors (hash, session) VALUES (?, ?) ON CONFLICT DO NOTHING";
         sql!(text, anchor, session).run(self).await.map(drop)
@@ -99,6 +137,15 @@ impl Db {
              ) AS last JOIN events AS other ON other.key = last.key AND other.at = last.at WHERE TRUE", session);
         select.and_in("other.session", Some(others.iter().copied())).column(self).await
     }
+}
+
+fn sharers(session: SessionNum, family: SessionNum, condition: &str) -> Sql<'static> {
+    let text = format!(
+        "SELECT num FROM sessions WHERE family = ? AND num <> ? AND EXISTS (
+            SELECT 1 FROM events AS own JOIN events AS other ON other.key = own.key AND other.at = own.at
+            WHERE own.session = ? AND other.session = sessions.num AND {condition})"
+    );
+    sql!(text, family, session, session)
 }
 
 fn is_held_by(sessions: &[SessionNum]) -> Sql<'static> {

@@ -44,7 +44,7 @@ pub use decisions::{DecisionRow, NewDecision};
 pub use event_row::{EventRow, KnownEvent, NewEvent, Order};
 pub use events::{EventFilter, EventSize, HeldEvent};
 pub use feed::{Change, ChangeKind, FeedPosition};
-pub use forks::Gain;
+pub use forks::{FirstReading, Gain};
 pub use jobs::{Job, JobKind, Lease, NewJob};
 pub use keys::{Mark, hash_of, random_number};
 pub use notes::{NoteSite, PlacedNote};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::FirstReading;
 use super::{Json, Order, Place, Redaction};
 use crate::model::{
     BranchVisit, Commit, ProjectId, Session, SessionId, SessionNum, Starter, Stretch, SubagentCall,
@@ -68,6 +69,11 @@ pub struct Details {
     pub owner: Option<String>,
     pub origin: Origin,
     pub log_started_at: Option<Timestamp>,
+    /// These two tell a fork from its original if their logs begin at the same time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ancestors: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_reading: Option<FirstReading>,
     /// The name that was posted for its project, before any rule.
     pub given_project: Option<String>,
     /// Who pinned its project here. A shipper's own rules may have, too.

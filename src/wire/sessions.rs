@@ -130,6 +130,9 @@ pub struct Deleted {
     /// Their forks, which keep what they copied.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forks_kept: Vec<SessionId>,
+    /// The sessions that they copied from, in which those records are still found and briefed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub originals_kept: Vec<SessionId>,
 }
 
 /// What to say in place of listing the sessions that a few digits fit, if the name is that short.

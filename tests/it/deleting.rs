@@ -44,6 +44,61 @@ fn a_fork_does_not_take_over_what_it_copied_from_a_deleted_session() {
     assert_eq!(home.json(&["show", &id(2)])["parent_id"], id(1));
 }
 
+/// Each one's parent and how many events are its own.
+fn lineage(home: &Home, sessions: &[usize]) -> Value {
+    let shown = sessions.iter().map(|number| home.json(&["show", &id(*number)]));
+    shown.map(|session| json!([session["parent_id"], session["message_count"]])).collect()
+}
+
+#[test]
+fn a_log_that_its_forks_contain_is_the_original_in_any_order_and_when_it_goes_on() {
+    for imports in [vec![vec![3, 2, 1]], vec![vec![3], vec![2], vec![1]], vec![vec![1], vec![2, 3]]]
+    {
+        let home = Home::new();
+        for numbers in &imports {
+            for &number in numbers {
+                home.write(&claude_log(number), claude_lines(0..10 - 2 * number));
+            }
+            home.run(&["index"]);
+        }
+        home.write(&claude_log(3), claude_lines(0..4) + &claude_lines(20..22));
+        home.run(&["index"]);
+        home.run(&["index", "--rebuild"]);
+        let expected = json!([[null, 6], [id(3), 2], [id(2), 2]]);
+        assert_eq!(lineage(&home, &[3, 2, 1]), expected, "{imports:?}");
+
+        let deleted = home.json(&["delete", &id(3)]);
+        assert_eq!(deleted["forks_kept"].as_array().map(Vec::len), Some(2), "{deleted}");
+        assert_eq!(deleted["originals_kept"], Value::Null);
+        assert_eq!(home.json(&["search", "word2"])["total_matches"], 0);
+    }
+}
+
+#[test]
+fn a_log_whose_records_name_another_session_is_the_fork() {
+    let written_in = |number: usize, records| {
+        claude_lines(records)
+            .replace("\"cwd\"", &format!("\"sessionId\":\"{}\",\"cwd\"", id(number)))
+    };
+    let home = Home::new();
+    home.write(&claude_log(1), written_in(2, 0..4) + &written_in(1, 10..12));
+    home.write(&claude_log(2), written_in(2, 0..4) + &written_in(2, 20..22));
+    home.run(&["index"]);
+    assert_eq!(lineage(&home, &[2, 1]), json!([[null, 6], [id(2), 2]]));
+}
+
+#[test]
+fn a_deletion_names_the_session_in_which_shared_turns_are_still_found() {
+    let home = Home::new();
+    // Nothing says which is the fork, so the one that went on first is taken for the original.
+    home.write(&claude_log(1), claude_lines(0..4) + &claude_lines(20..22));
+    home.write(&claude_log(2), claude_lines(0..4) + &claude_lines(10..12));
+    home.run(&["index"]);
+    let said = home.run(&["delete", &id(1)]);
+    assert!(said.contains("still searched and briefed in: 00000002."), "{said}");
+    assert_eq!(texts(&home.json(&["search", "word2"])["hits"], "session_id"), [id(2)]);
+}
+
 #[test]
 fn less_than_the_short_id_deletes_nothing() {
     let home = Home::new();

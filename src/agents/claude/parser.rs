@@ -1,5 +1,6 @@
 //! Turns Claude Code's records into events.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,7 @@ use crate::model::{
 /// How the ids begin of subagents that are given the whole conversation and then one task: a side
 /// question, or a compaction.
 const REPLAYING_SUBAGENTS: &[&str] = &["aside_question", "acompact"];
+const MOST_SESSION_IDS: usize = 32;
 const GOAL_CLEARERS: &[&str] = &["", "clear", "stop", "off", "reset", "none", "cancel"];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +34,9 @@ pub struct Parser {
     latest_at: Option<Timestamp>,
     /// As the first message gives it; in a subagent's file this is the parent.
     session_id: Option<String>,
+    /// All that its messages give. Older versions leave the original's on what a fork copies.
+    #[serde(default)]
+    session_ids: BTreeSet<String>,
     #[serde(rename = "agent_id")]
     subagent_id: Option<String>,
     cwd: Option<String>,
@@ -141,6 +146,7 @@ impl LineParser for Parser {
             self.custom_title.clone().filter(|_| self.custom_title != self.stale_title);
         let replays = REPLAYING_SUBAGENTS.iter().any(|start| own_id.starts_with(start));
         let copied = self.later_task_position.filter(|_| replays);
+        let ancestors = self.session_ids.iter().filter(|id| named_by_file && *id != own_id);
         let task = cowork::task_of(path).unwrap_or_default();
         let task_title = task.title.filter(|_| subagent.is_none());
         Some(Upload {
@@ -154,6 +160,7 @@ impl LineParser for Parser {
             findings: Findings {
                 undone: self.rewinds.undone(),
                 copied: Vec::from_iter(copied.map(|until| Stretch { from: 0, until })),
+                ancestors: ancestors.count() as u32,
                 given_title,
                 branches: self.branches.clone(),
                 subagent_calls: self.calls.subagents.clone(),
@@ -184,6 +191,13 @@ impl Parser {
             if kept.is_none() {
                 *kept = given.clone().filter(|value| !value.is_empty());
             }
+        }
+        if let Some(id) = &record.session_id
+            && self.session_ids.len() < MOST_SESSION_IDS
+            && !self.session_ids.contains(id)
+            && Uuid::try_parse(id).is_ok()
+        {
+            self.session_ids.insert(id.clone());
         }
         if !self.has_messages {
             self.subagent_id.clone_from(&record.subagent_id);

@@ -1,13 +1,15 @@
 //! Deletes sessions from the database, for good.
 
+mod kin;
 mod scope;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use self::kin::Kin;
 use super::Archive;
 use super::edit::lock_of;
 use super::ingest::tombstones;
-use crate::model::{PlaceId, SessionNum};
+use crate::model::{PlaceId, SessionId, SessionNum};
 use crate::project::{self, Project};
 use crate::store::{Change, ChangeKind, SessionFilter, SessionRow};
 use crate::wire::{Deleted, ProjectDeletion, Result, check_name_for_deletion};
@@ -58,7 +60,7 @@ impl Archive {
         Doomed { sessions, projects }: Doomed,
         on_removed: impl Fn(&[SessionNum]),
     ) -> Result<Deleted> {
-        let (mut removed, mut forks) = (BTreeSet::new(), Vec::new());
+        let (mut removed, mut kin) = (BTreeSet::new(), Kin::default());
         for some in sessions.chunks(256) {
             let mut edit = self.edit().await?;
             let locks = |sessions: &[SessionRow]| {
@@ -68,9 +70,7 @@ impl Archive {
             let all = [some, &edit.subagents(some).await?].concat();
             edit.db.lock(locks(&all[some.len()..])).await?;
             let nums: Vec<SessionNum> = all.iter().map(|session| session.num).collect();
-            let parents = Some(some.iter().map(|session| session.id).collect());
-            let children = SessionFilter { parents, ..SessionFilter::default() };
-            forks.extend(edit.db.sessions(&children, usize::MAX, 0).await?);
+            kin.add(&mut edit.db, &all).await?;
             edit.db
                 .remove_sessions(&all.iter().map(|it| (it.num, tombstones(it))).collect())
                 .await?;
@@ -88,9 +88,19 @@ impl Archive {
         for places in projects {
             notes_deleted += self.remove_notes(places).await?;
         }
-        let forks_kept =
-            forks.iter().filter(|it| !removed.contains(&it.num)).map(|it| it.id).collect();
-        Ok(Deleted { sessions_deleted: removed.len() as u64, notes_deleted, forks_kept })
+        let kept = |sessions: BTreeMap<SessionNum, SessionId>| {
+            sessions
+                .into_iter()
+                .filter(|(num, _)| !removed.contains(num))
+                .map(|(_, id)| id)
+                .collect()
+        };
+        Ok(Deleted {
+            sessions_deleted: removed.len() as u64,
+            notes_deleted,
+            forks_kept: kept(kin.forks),
+            originals_kept: kept(kin.originals),
+        })
     }
 
     /// Unless the project lives on in another of its clones. Returns how many went.

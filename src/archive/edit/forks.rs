@@ -1,5 +1,5 @@
 //! Forks keep what they copied, marked as inherited. Of the sessions that hold a record, it belongs
-//! to the one whose log began first, whatever the order in which they arrived.
+//! to the one that came first, which `seniority` decides.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +14,7 @@ impl Edit<'_> {
     pub(in crate::archive) async fn find_kin(
         &mut self,
         session: &mut SessionRow,
+        before: &SessionRow,
         events: &[NewEvent],
         first_added: Option<EventId>,
         begins: bool,
@@ -34,7 +35,9 @@ impl Edit<'_> {
         else {
             return Ok(());
         };
+        let may_have_moved = self.may_have_changed_rank(session, &before.details).await?;
         let gain = match (families.len(), session.family, first_added) {
+            _ if may_have_moved => None,
             (1, _, None) => return Ok(()),
             (1, _, Some(first_event)) => Some(Gain { session: session.num, first_event }),
             (2, None, _) => Some(Gain { session: session.num, first_event: EventId::FIRST }),
@@ -94,7 +97,7 @@ impl Edit<'_> {
         family: SessionNum,
         gain: Option<Gain>,
     ) -> Result<()> {
-        let members = self.members(family).await?;
+        let members = self.members_by_seniority(family).await?;
         let nums: Vec<SessionNum> = members.iter().map(|member| member.num).collect();
         let first_affected =
             gain.and_then(|gain| nums.iter().position(|num| *num == gain.session)).unwrap_or(0);

@@ -5,11 +5,13 @@ mod models;
 mod naming;
 mod place;
 mod schedule;
+mod seniority;
 
 use std::collections::BTreeSet;
 
 pub use self::models::VectorUpdate;
 pub use self::schedule::{IMPORT_LULL, RECENT};
+pub(super) use self::seniority::note_first_reading;
 use crate::model::limits;
 use crate::model::paths;
 use crate::model::{BranchVisit, EventId, EventRange, PlaceId, SessionId, SessionNum};

@@ -98,7 +98,8 @@ impl Edit<'_> {
         if is_new {
             self.claim_copies(session).await?;
         }
-        self.find_kin(session, &upload.events, added.map(|added| added.first), begins).await?;
+        let first_added = added.map(|added| added.first);
+        self.find_kin(session, &arrival.before, &upload.events, first_added, begins).await?;
         if has_news {
             let is_more_coming =
                 upload.header.checkpoint.as_ref().is_some_and(Checkpoint::is_unfinished);

@@ -4,7 +4,7 @@ use super::Prepared;
 use super::findings::take_findings;
 use super::totals::note_totals;
 use crate::agents::READING_VERSION;
-use crate::archive::edit::Edit;
+use crate::archive::edit::{Edit, note_first_reading};
 use crate::project;
 use crate::store::{Namer, Origin, Place, SessionRow};
 use crate::wire::Result;
@@ -48,6 +48,7 @@ impl Edit<'_> {
         details.events_have_lines = (is_first || details.events_have_lines)
             && upload.events.iter().all(|new| new.line().is_some() || !new.event.is_shown());
         details.log_started_at = details.log_started_at.or(header.log_started_at);
+        note_first_reading(details, header.checkpoint.as_ref(), &upload.events);
         details.agent_title = header.title.clone().or(details.agent_title.take());
         if header.findings.version > 0 {
             take_findings(details, &header.findings, header.part);

@@ -30,6 +30,7 @@ pub(super) fn take_findings(details: &mut Details, findings: &Findings, part: i6
     if findings.lines_before > 0 && details.lines_before.len() < MOST_FILES {
         details.lines_before.insert(part, findings.lines_before);
     }
+    details.ancestors = details.ancestors.max(findings.ancestors);
     details.is_restored |= findings.is_restored;
     details.first_snapshot_at = findings.first_snapshot_at.or(details.first_snapshot_at);
     details.given_title = findings.given_title.clone().or(details.given_title.take());
