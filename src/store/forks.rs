@@ -27,9 +27,10 @@ impl Db {
         &mut self,
         session: SessionNum,
         until: Option<Timestamp>,
-    ) -> Result<Vec<i64>> {
+    ) -> Result<Vec<Timestamp>> {
         let select = sql!("SELECT at FROM events WHERE session = ?", session);
-        select.and("at <= ?", until).then(sql!("ORDER BY at")).column(self).await
+        let select = select.and("at <= ?", until).then(sql!("ORDER BY at"));
+        Ok(select.column::<i64>(self).await?.into_iter().map(Timestamp::from_micros).collect())
     }
 
     /// The members of the family that have inherited a record which this one owns.

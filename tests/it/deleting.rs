@@ -75,6 +75,18 @@ fn a_log_that_its_forks_contain_is_the_original_in_any_order_and_when_it_goes_on
 }
 
 #[test]
+fn a_snapshot_just_after_the_first_prompt_does_not_make_the_original_the_later_log() {
+    let prompt: Value = serde_json::from_str(&claude_lines(0..1)).unwrap();
+    let just_after = prompt["timestamp"].as_str().unwrap().replace('Z', ".004Z");
+    let snapshot = json!({"type": "file-history-snapshot", "snapshot": {"timestamp": just_after}});
+    let home = Home::new();
+    home.write(&claude_log(2), format!("{snapshot}\n{}", claude_lines(0..4)));
+    home.write(&claude_log(1), claude_lines(0..6));
+    home.run(&["index"]);
+    assert_eq!(lineage(&home, &[2, 1]), json!([[null, 4], [id(2), 2]]));
+}
+
+#[test]
 fn a_log_whose_records_name_another_session_is_the_fork() {
     let written_in = |number: usize, records| {
         claude_lines(records)

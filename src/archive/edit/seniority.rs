@@ -1,22 +1,28 @@
 //! Which member of a family came first. A fork's log may begin with the very record that its
 //! original's does, and then its start does not tell.
 
+use chrono::TimeDelta;
+
 use super::Edit;
-use crate::model::{Checkpoint, SessionNum};
+use crate::model::{Checkpoint, SessionNum, Timestamp};
 use crate::store::{Details, FirstReading, NewEvent, SessionRow};
 use crate::wire::Result;
 
-/// Sorts sessions whose logs begin at the same time, the original first. The fields are in order
+/// Bookkeeping that stands before a log's first prompt may be dated so much after it.
+const BOOKKEEPING_LAG: TimeDelta = TimeDelta::seconds(1);
+
+/// Sorts sessions whose logs begin at about the same time, the original first. The fields are in order
 /// of their weight.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Seniority {
+    start: Option<Timestamp>,
     ancestors: u32,
     /// The first piece of a long fork would look like a whole original.
     is_unfinished: bool,
     /// Of the events that it had when it was first archived, so that going on later costs an
     /// original nothing. A log that another contains sorts before it; of two that part, the one
     /// that went on first does.
-    times: Vec<i64>,
+    times: Vec<Timestamp>,
     arrival: SessionNum,
 }
 
@@ -61,18 +67,25 @@ impl Edit<'_> {
             Some(FirstReading::Until(time)) => Some(time),
             Some(FirstReading::Unfinished) | None => None,
         };
+        let times = self.db.event_times(member.num, until).await?;
+        let start = member.details.log_started_at.map(|start| match times.first() {
+            Some(&first) if first < start && start - first <= BOOKKEEPING_LAG => first,
+            _ => start,
+        });
         Ok(Seniority {
+            start,
             ancestors: member.details.ancestors,
             is_unfinished: reading == Some(FirstReading::Unfinished),
-            times: self.db.event_times(member.num, until).await?,
+            times,
             arrival: member.num,
         })
     }
 }
 
 fn begin_together(one: &SessionRow, other: &SessionRow) -> bool {
+    let starts = one.details.log_started_at.zip(other.details.log_started_at);
     one.is_subagent == other.is_subagent
-        && one.details.log_started_at == other.details.log_started_at
+        && starts.is_some_and(|(one, other)| (one - other).abs() <= BOOKKEEPING_LAG)
 }
 
 /// Only an upload with a checkpoint says whether it reaches the end of its log.
