@@ -1,7 +1,7 @@
 //! The secrets that are known by their own shape.
 
 use super::rule::{Rule, long, marked, short, token};
-use super::wording::{is_generated, is_mixed_case};
+use super::wording::{is_generated, is_mixed_case, is_opaque};
 
 /// Of two rules that match the same text, the earlier names it.
 #[rustfmt::skip]
@@ -132,7 +132,7 @@ pub const TOKENS: &[Rule] = &[
     token("[DUFFEL_TOKEN]", &["duffel_"], r"duffel_(?:test|live)_[\w=-]{43}", "duffel_live_<a43>"),
     token("[EASYPOST_KEY]", &["EZAK", "EZTK"], r"EZ.K[[:alnum:]]{54}", "EZAK<a54>"),
     long("[FACEBOOK_TOKEN]", &["EAA"], r"EAA[B-Z][[:alnum:]]{80,}|EAAA[[:alnum:]]{100,}", "EAAM<a120>"),
-    short("[FACEBOOK_TOKEN]", &["|"], r"\d{15,17}\|(?:[0-9a-f]{32}|[\w-]{27})", "<d15>|<a13>-<a13>"),
+    short("[FACEBOOK_TOKEN]", &["|"], r"\d{15,17}\|(?:[0-9a-f]{32}|[\w-]{27})", "<d15>|<a13>-<a13>").accepting(|it| it.rsplit('|').next().is_some_and(is_opaque)),
     token("[INSTAGRAM_TOKEN]", &["IGQV", "IGAA"], r"IG..[\w-]{100,}", "IGQV<a140>"),
     marked("[FIREBASE_KEY]", &[":APA91b"], r"AAAA[\w-]{7}:APA91b[\w-]{100,}", "AAAA<a7>:APA91b<a134>"),
     token("[FLUTTERWAVE_KEY]", &["FLWSECK"], r"FLWSECK(?:_TEST)?-?[[:alnum:]]{12,}(?:-[[:alnum:]]+)*", "FLWSECK_TEST-<h32>-X"),
