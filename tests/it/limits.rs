@@ -111,3 +111,16 @@ fn a_query_too_long_for_a_url_is_not_blamed_on_the_server() {
     let _server = home.serve();
     assert!(home.fail(&["search", &query]).contains("64 KiB"));
 }
+
+#[test]
+fn a_name_is_measured_before_it_is_redacted() {
+    let home = Home::new();
+    let server = home.serve();
+    let version = format!("ghp_{}", "aB3".repeat(400));
+    let upload = with(chat(1, 5, "Count the herons", "Nine."), json!({"version": version}));
+    let (status, problem) = answer(server.request(Method::POST, "ingest").json(&upload));
+    assert!(
+        status == 422 && problem.to_string().contains("version: the limit"),
+        "{status} {problem}"
+    );
+}

@@ -49,7 +49,10 @@ pub fn prepare(
     upload.events.iter_mut().enumerate().try_for_each(limit_nesting)?;
     // Rules name folders as they are, not as they are stored.
     let verdict = settings.verdict_on(&upload);
+    // A placeholder may be shorter than its secret, or longer.
+    limit_names(&mut upload)?;
     redactor.upload(&mut upload);
+    limit_names(&mut upload)?;
     tidy_header(&mut upload)?;
     let (mut events, source) = (std::mem::take(&mut upload.events), upload.source.take());
     let given_project = upload.project.clone().filter(|_| !upload.project_pinned);
@@ -105,6 +108,17 @@ fn limit_nesting((index, event): (usize, &mut Event)) -> Result<()> {
     Ok(())
 }
 
+fn limit_names(upload: &mut Upload) -> Result<()> {
+    for (field, value, limit) in upload.names_mut() {
+        let Some(text) = value.take().filter(|text| !text.trim().is_empty()) else { continue };
+        if text.len() > limit {
+            return Err(Error::Invalid(format!("{field}: the limit is {limit} bytes")));
+        }
+        *value = Some(text.replace('\0', "\u{fffd}"));
+    }
+    Ok(())
+}
+
 fn tidy_header(upload: &mut Upload) -> Result<()> {
     upload.provider = canonical_provider(&upload.provider);
     if !(1..=limits::NAME_BYTES).contains(&upload.provider.len()) {
@@ -112,13 +126,6 @@ fn tidy_header(upload: &mut Upload) -> Result<()> {
             "provider: name the agent, such as claude_code, in at most {} bytes",
             limits::NAME_BYTES
         )));
-    }
-    for (field, value, limit) in upload.names_mut() {
-        let Some(text) = value.take().filter(|text| !text.trim().is_empty()) else { continue };
-        if text.len() > limit {
-            return Err(Error::Invalid(format!("{field}: the limit is {limit} bytes")));
-        }
-        *value = Some(text.replace('\0', "\u{fffd}"));
     }
     for title in [&mut upload.title, &mut upload.findings.given_title] {
         let line = title.as_deref().map(text::one_line).filter(|line| !line.is_empty());
