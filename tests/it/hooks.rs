@@ -1,5 +1,7 @@
 //! The hooks, as agents run them.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -75,6 +77,35 @@ fn a_stop_catches_up_on_agents_that_have_no_hooks() {
     }
     eventually("all is caught up", || home.data().join("caught-up").exists());
     assert_eq!(sessions(&home), sessions(&all) + 1);
+}
+
+#[test]
+fn catching_up_is_left_to_a_process_that_is_already_waiting_to() {
+    let home = Home::new();
+    home.run(&["index"]);
+    write_log(&home, 1, "herons");
+    let waiting = std::fs::File::create(home.data().join("catch-up-queue.lock")).unwrap();
+    waiting.lock().unwrap();
+    home.run(&["hook", "archive"]);
+    assert_eq!(sessions(&home), 0);
+    waiting.unlock().unwrap();
+    home.run(&["hook", "archive"]);
+    assert_eq!(sessions(&home), 1);
+}
+
+#[test]
+fn hooks_go_on_from_an_install_that_was_interrupted() {
+    let home = Home::on_sqlite();
+    for number in 1..=60 {
+        write_log(&home, number, "herons");
+    }
+    let install = Process(
+        home.command(&["install"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
+    );
+    eventually("it imports", || home.data().join("longhouse.db").exists());
+    drop(install);
+    home.run(&["hook", "archive"]);
+    assert_eq!(sessions(&home), 60);
 }
 
 #[test]
